@@ -1,0 +1,235 @@
+//! The one error type, and the quoting of users' text in messages.
+
+use std::fmt;
+use std::io;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A board, a row or a file that cannot be read without guessing.
+    Data,
+    /// Input past a stated limit, or a request that cannot be met.
+    Limit,
+    /// Reading or writing failed.
+    Io,
+    /// An option is malformed, or does not fit the others.
+    Usage,
+    /// The job was stopped from outside.
+    Interrupted,
+}
+
+/// A fault with its place, its cause and the way out.
+///
+/// ```
+/// let error = "++x".parse::<flipgame::Board>().unwrap_err();
+/// assert_eq!(error.kind(), flipgame::ErrorKind::Data);
+/// assert!(error.to_string().starts_with("character 3 is \"x\""));
+/// ```
+#[derive(Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    kind: ErrorKind,
+    cause: String,
+    help: Option<String>,
+    file: Option<String>,
+    place: Option<Place>,
+    column: Option<String>,
+    source: Option<io::Error>,
+}
+
+/// Where a row stands: text has lines, tables have rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Line(u64),
+    Row(u64),
+}
+
+impl Place {
+    pub(crate) fn number(self) -> u64 {
+        let (Self::Line(number) | Self::Row(number)) = self;
+        number
+    }
+
+    pub(crate) fn after(self, count: u64) -> Self {
+        match self {
+            Self::Line(number) => Self::Line(number + count),
+            Self::Row(number) => Self::Row(number + count),
+        }
+    }
+}
+
+impl Error {
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The line of the input (or the row of a table) at fault, counted from 1.
+    pub fn line(&self) -> Option<u64> {
+        self.0.place.map(Place::number)
+    }
+
+    #[cold]
+    fn new(kind: ErrorKind, cause: String) -> Self {
+        let (help, file, place, column, source) = (None, None, None, None, None);
+        Self(Box::new(Details { kind, cause, help, file, place, column, source }))
+    }
+
+    pub(crate) fn data(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Data, cause.into())
+    }
+
+    pub(crate) fn limit(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Limit, cause.into())
+    }
+
+    pub(crate) fn usage(cause: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Usage, cause.into())
+    }
+
+    pub(crate) fn interrupted() -> Self {
+        Self::new(ErrorKind::Interrupted, "interrupted".into())
+    }
+
+    /// `action` completes "cannot …".
+    pub(crate) fn io(action: &str, source: io::Error) -> Self {
+        use io::ErrorKind::*;
+        let mut error = Self::new(ErrorKind::Io, format!("cannot {action}: {source}"));
+        error.0.help = match source.kind() {
+            NotFound => Some("check the path"),
+            PermissionDenied => Some("check the permissions of the file and its folder"),
+            IsADirectory => Some("name a file, not a folder"),
+            StorageFull | QuotaExceeded | FileTooLarge => {
+                Some("free some space, write fewer --columns, or compress with a name in .zst")
+            }
+            _ => None,
+        }
+        .map(String::from);
+        error.0.source = Some(source);
+        error
+    }
+
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Adds one more way out to those that the error names.
+    pub(crate) fn or_help(mut self, other: &str) -> Self {
+        self.0.help = Some(match self.0.help.take() {
+            Some(help) => format!("{help}, or {other}"),
+            None => other.into(),
+        });
+        self
+    }
+
+    /// Names the file, unless the error has one already.
+    pub(crate) fn in_file(mut self, file: &str) -> Self {
+        if !file.is_empty() {
+            self.0.file.get_or_insert_with(|| file.into());
+        }
+        self
+    }
+
+    pub(crate) fn at(mut self, place: Place) -> Self {
+        self.0.place = Some(place);
+        self
+    }
+
+    pub(crate) fn in_column(mut self, column: &str) -> Self {
+        self.0.column = Some(column.into());
+        self
+    }
+
+    pub(crate) fn cause(&self) -> &str {
+        &self.0.cause
+    }
+
+    pub(crate) fn is_closed_pipe(&self) -> bool {
+        self.0.source.as_ref().is_some_and(|source| source.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = self.0.place.map(|place| match place {
+            Place::Line(number) => format!("line {number}"),
+            Place::Row(number) => format!("row {number}"),
+        });
+        let column = self.0.column.as_ref().map(|name| format!("column {}", quoted(name)));
+        let parts: Vec<_> = [self.0.file.clone(), place, column].into_iter().flatten().collect();
+        if !parts.is_empty() {
+            write!(f, "{}: ", printable(&parts.join(", ")))?;
+        }
+        f.write_str(&printable(&self.0.cause))?;
+        self.0.help.iter().try_for_each(|help| write!(f, "\nhelp: {}", printable(help)))
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_ref().map(|source| source as _)
+    }
+}
+
+/// Escapes whatever could steer a terminal or hide in it.
+pub(crate) fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        let hidden = matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+        if c.is_control() || hidden {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
+/// A user's text as a message shows it: in quotes, short and printable.
+pub(crate) fn quoted(text: impl AsRef<[u8]>) -> String {
+    const SHOWN: usize = 40;
+    let bytes = text.as_ref();
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * SHOWN + 4)]);
+    let shown: String = text.chars().take(SHOWN).collect();
+    let more = if shown.len() < text.len() { "…" } else { "" };
+    format!("\"{}{more}\"", printable(&shown))
+}
+
+/// Names in quotes, separated by commas; a long list is cut short.
+pub(crate) fn quoted_list<T: AsRef<[u8]>>(names: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 20;
+    let mut shown: Vec<_> = names.into_iter().take(SHOWN + 1).map(quoted).collect();
+    if let Some(last) = shown.get_mut(SHOWN) {
+        *last = "…".into();
+    }
+    shown.join(", ")
+}
+
+/// A number with commas between its thousands.
+pub(crate) fn grouped(number: impl fmt::Display) -> String {
+    let digits = number.to_string();
+    let mut text = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index) % 3 == 0 {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// "1 row", "1,200 rows".
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", grouped(count))
+}

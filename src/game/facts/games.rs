@@ -1,0 +1,135 @@
+//! The number of whole games.
+
+use super::{Count, check_cells, check_run};
+use crate::error::Result;
+use crate::game::{Key, Rules};
+
+const MAX_FLIP_CELLS: usize = 10_000;
+const MAX_OTHER_CELLS: usize = 1_000;
+/// The table for other rules costs the fourth power of this.
+const MAX_OTHER_RUN: usize = 128;
+
+/// Entry `k` counts something that has `k` plies.
+type ByPlies = Vec<Count>;
+
+#[derive(Debug, Default)]
+pub(super) struct GameCounts {
+    by_run: Vec<ByPlies>,
+    binomials: Vec<Vec<Count>>,
+}
+
+impl GameCounts {
+    pub(super) fn of(&mut self, rules: &Rules, key: &Key) -> Result<Count> {
+        if rules.is_flip_game() {
+            check_cells("game_count", rules, key, MAX_FLIP_CELLS)?;
+        } else {
+            check_run("game_count", rules, key, MAX_OTHER_RUN)?;
+            check_cells("game_count", rules, key, MAX_OTHER_CELLS)?;
+        }
+        let mut of_runs = |runs: &[usize]| {
+            if rules.is_flip_game() { flip_games(runs) } else { self.by_table(rules, runs) }
+        };
+        Ok(match key.ring() {
+            Some(ring) => rules
+                .ring_splits(ring)
+                .map(|split| &of_runs(&[split.right]) * &split.moves.into())
+                .sum(),
+            None => of_runs(&key.lengths().collect::<Vec<_>>()),
+        })
+    }
+
+    /// `runs` come longest first.
+    fn by_table(&mut self, rules: &Rules, runs: &[usize]) -> Count {
+        for run in self.by_run.len()..=runs.first().copied().unwrap_or(0) {
+            let mut games = vec![Count::from(usize::from(!rules.has_move(run)))];
+            for split in rules.splits(run) {
+                let rest = interleave(
+                    &self.by_run[split.left],
+                    &self.by_run[split.right],
+                    &mut self.binomials,
+                );
+                games.resize(games.len().max(rest.len() + 1), Count::ZERO);
+                for (sum, count) in games[1..].iter_mut().zip(&rest) {
+                    *sum += &(count * &split.moves.into());
+                }
+            }
+            self.by_run.push(games);
+        }
+        let add_run = |games: ByPlies, &run: &usize| {
+            interleave(&games, &self.by_run[run], &mut self.binomials)
+        };
+        runs.iter().fold(vec![Count::ONE], add_run).into_iter().sum()
+    }
+}
+
+/// The games on two boards side by side: `i` and `j` plies interleave in `C(i + j, j)` ways.
+fn interleave(a: &ByPlies, b: &ByPlies, binomials: &mut Vec<Vec<Count>>) -> ByPlies {
+    let (long, short) = if a.len() < b.len() { (b, a) } else { (a, b) };
+    binomials.resize(binomials.len().max(short.len()), vec![Count::ONE]);
+    for (j, row) in binomials.iter_mut().enumerate().take(short.len()) {
+        for i in row.len()..long.len() {
+            row.push(row[i - 1].scaled(i + j, i));
+        }
+    }
+    convolve(long, short, |i, j| &(&short[j] * &binomials[j][i]) * &long[i])
+}
+
+/// Entry `k` sums `term(i, j)` over `i + j = k`, where neither factor is 0.
+fn convolve(a: &ByPlies, b: &ByPlies, term: impl Fn(usize, usize) -> Count) -> ByPlies {
+    let first_nonzero =
+        |counts: &ByPlies| counts.iter().take_while(|&count| *count == Count::ZERO).count();
+    let (mut sums, first_j) = (vec![Count::ZERO; a.len() + b.len() - 1], first_nonzero(b));
+    for i in first_nonzero(a)..a.len() {
+        for j in first_j..b.len() {
+            sums[i + j] += &term(i, j);
+        }
+    }
+    sums
+}
+
+/// In the Flip Game a final board fixes its `k` moves, which can come in any of `k!` orders.
+fn flip_games(runs: &[usize]) -> Count {
+    let add_run = |boards: ByPlies, &run: &usize| {
+        let of_run = final_boards(run);
+        convolve(&boards, &of_run, |i, j| &boards[i] * &of_run[j])
+    };
+    let boards = runs.iter().fold(vec![Count::ONE], add_run);
+    // Horner's rule for the sum of boards[k] * k!.
+    boards.iter().enumerate().rev().fold(Count::ZERO, |sum, (plies, boards)| {
+        let mut sum = &sum * &(plies + 1).into();
+        sum += boards;
+        sum
+    })
+}
+
+/// `k` moves leave `run - 2k` single `+` in the `k + 1` places between and around them.
+fn final_boards(run: usize) -> ByPlies {
+    let mut boards = vec![Count::ZERO; run / 2 + 1];
+    let mut ways = Count::from(if run % 2 == 1 { run / 2 + 1 } else { 1 });
+    for plies in ((run + 1) / 3..=run / 2).rev() {
+        let (places, singles) = (plies + 1, run - 2 * plies);
+        let free = places - singles;
+        // From C(places, singles) to C(places - 1, singles + 2).
+        let next = ways
+            .scaled(free, places)
+            .scaled(free.saturating_sub(1), singles + 1)
+            .scaled(free.saturating_sub(2), singles + 2);
+        boards[plies] = std::mem::replace(&mut ways, next);
+    }
+    boards
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_closed_form_agrees_with_the_table_far_past_64_bits() {
+        let mut table = GameCounts::default();
+        for run in 0..=70 {
+            let runs = [run, run / 2, run / 7];
+            assert_eq!(flip_games(&runs), table.by_table(&Rules::default(), &runs), "{runs:?}");
+        }
+        assert!(matches!(flip_games(&[70]), Count::Big(_)));
+    }
+}

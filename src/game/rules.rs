@@ -1,0 +1,176 @@
+//! Octal rules: which flips a run of `+` allows.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::error::{Error, quoted};
+
+const MAX_DIGITS: usize = 255;
+const NAMES: [(&str, &str); 4] =
+    [("flip", "0.07"), ("dawsons-kayles", "0.07"), ("dawsons-chess", "0.137"), ("kayles", "0.77")];
+
+/// The rules of a finite octal game. The default is the Flip Game, `0.07`.
+///
+/// In `0.d1d2…`, digit `k` rules the move that flips `k` adjacent `+`. Its bit 1 allows the move
+/// if it leaves nothing of the run, bit 2 if it leaves one piece, and bit 4 if it leaves two.
+///
+/// ```
+/// use flipgame::Rules;
+///
+/// assert_eq!("kayles".parse::<Rules>()?.to_string(), "0.77");
+/// assert!("0.08".parse::<Rules>().is_err());
+/// # Ok::<(), flipgame::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Rules {
+    /// The digits that are not 0, by width.
+    flips: Vec<Flip>,
+}
+
+/// One digit of an octal code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Flip {
+    pub(crate) width: usize,
+    digit: u8,
+}
+
+impl Flip {
+    /// Whether the move may leave this many pieces of its run.
+    pub(crate) fn leaves(self, pieces: usize) -> bool {
+        self.digit >> pieces & 1 == 1
+    }
+
+    /// Whether the move may leave `left` and `right` cells on its two sides.
+    pub(crate) fn fits(self, left: usize, right: usize) -> bool {
+        self.leaves(usize::from(left > 0) + usize::from(right > 0))
+    }
+
+    /// In how many places of a run the move can be made.
+    pub(crate) fn places(self, run: usize) -> usize {
+        match run.checked_sub(self.width) {
+            None => 0,
+            Some(0) => usize::from(self.leaves(0)),
+            Some(rest) => {
+                2 * usize::from(self.leaves(1)) + (rest - 1) * usize::from(self.leaves(2))
+            }
+        }
+    }
+}
+
+/// A way to split a run, which stands for its mirror image too: `left <= right`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Split {
+    pub(crate) left: usize,
+    pub(crate) right: usize,
+    /// How many moves give it.
+    pub(crate) moves: usize,
+}
+
+impl Rules {
+    pub(crate) fn flips(&self) -> &[Flip] {
+        &self.flips
+    }
+
+    pub(crate) fn is_flip_game(&self) -> bool {
+        self.flips == [Flip { width: 2, digit: 7 }]
+    }
+
+    pub(crate) fn widest(&self) -> usize {
+        self.flips.last().map_or(0, |flip| flip.width)
+    }
+
+    /// The widths of the moves that may leave two pieces.
+    pub(crate) fn splitting_widths(&self) -> impl Iterator<Item = usize> {
+        self.flips.iter().filter(|flip| flip.leaves(2)).map(|flip| flip.width)
+    }
+
+    pub(crate) fn move_count(&self, run: usize) -> usize {
+        self.flips.iter().map(|flip| flip.places(run)).sum()
+    }
+
+    pub(crate) fn has_move(&self, run: usize) -> bool {
+        self.move_count(run) > 0
+    }
+
+    /// What the moves in a run leave of it.
+    pub(crate) fn splits(&self, run: usize) -> impl Iterator<Item = Split> + Clone {
+        self.flips.iter().filter(move |flip| flip.width <= run).flat_map(move |flip| {
+            let rest = run - flip.width;
+            let first = usize::from(!flip.fits(0, rest));
+            let last = if flip.leaves(2) { rest / 2 } else { 0 };
+            (first..last + 1).map(move |left| {
+                let right = rest - left;
+                Split { left, right, moves: if left == right { 1 } else { 2 } }
+            })
+        })
+    }
+
+    /// What the first move on a full ring leaves of it: one run, or none.
+    pub(crate) fn ring_splits(&self, ring: usize) -> impl Iterator<Item = Split> + Clone {
+        self.flips.iter().filter_map(move |flip| {
+            let right = ring.checked_sub(flip.width).filter(|&rest| flip.fits(0, rest))?;
+            Some(Split { left: 0, right, moves: if right == 0 { 1 } else { ring } })
+        })
+    }
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self { flips: vec![Flip { width: 2, digit: 7 }] }
+    }
+}
+
+impl FromStr for Rules {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let refuse = |why: &str| {
+            let names = NAMES.map(|(name, _)| name).join(", ");
+            Err(Error::usage(format!("the rules {} {why}", quoted(text)))
+                .help(format!("give an octal code such as 0.07 or 0.137, or a name: {names}")))
+        };
+        let named = NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
+        let code = named.map_or(text.trim(), |(_, code)| code);
+        let digits = match code.split_once('.') {
+            Some(("0" | "", digits)) => digits,
+            Some(("4", _)) => return refuse("split a run without a flip, which no board can show"),
+            _ => return refuse("are not an octal code that begins with \"0.\""),
+        };
+        if !digits.bytes().all(|digit| matches!(digit, b'0'..=b'7')) {
+            return refuse("may hold only the digits 0 to 7 after the point");
+        }
+        if digits.trim_end_matches('0').len() > MAX_DIGITS {
+            return refuse(&format!("have more than {MAX_DIGITS} digits"));
+        }
+        let flips =
+            digits.bytes().zip(1..).map(|(digit, width)| Flip { width, digit: digit - b'0' });
+        let flips: Vec<_> = flips.filter(|flip| flip.digit != 0).collect();
+        if flips.is_empty() { refuse("allow no move") } else { Ok(Self { flips }) }
+    }
+}
+
+impl fmt::Display for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut digits = vec!['0'; self.widest()];
+        for flip in &self.flips {
+            digits[flip.width - 1] = char::from(b'0' + flip.digit);
+        }
+        write!(f, "0.{}", String::from_iter(digits))
+    }
+}
+
+/// Everything that defines a game: the moves, the board's shape, and who wins at the end.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Variant {
+    pub(crate) rules: Rules,
+    pub(crate) circular: bool,
+    pub(crate) misere: bool,
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shape = if self.circular { " on a ring" } else { "" };
+        let play = if self.misere { "misère" } else { "normal" };
+        write!(f, "{}{shape}, {play} play", self.rules)
+    }
+}

@@ -1,0 +1,172 @@
+//! The Sprague-Grundy values of single runs in normal play, computed from the rules.
+
+mod period;
+mod sparse;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::grundy::mex;
+use super::{Grundy, Rules, Watch};
+use crate::error::{Error, Result, grouped};
+pub(crate) use period::Period;
+use sparse::Table;
+
+/// The longest run that is valued without a proved period.
+pub(crate) const MAX_RUN_WITHOUT_PERIOD: usize = 2_000_000;
+/// The work spent looking for a period before a longer run is refused: well under a second.
+const PERIOD_HUNT_WORK: u64 = 500_000_000;
+
+/// The values known at some moment. Cheap to clone.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Values {
+    table: Arc<[u16]>,
+    period: Option<Period>,
+    /// Runs shorter than this are answered.
+    reach: usize,
+}
+
+impl Values {
+    pub(crate) fn covers(&self, run: usize) -> bool {
+        run < self.reach
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_run(&self, run: usize) -> Grundy {
+        let index = match self.period {
+            Some(Period { start, length }) if run >= self.table.len() => {
+                start + (run - start) % length
+            }
+            _ => run,
+        };
+        Grundy(self.table[index].into())
+    }
+
+    pub(crate) fn of_runs(&self, runs: impl Iterator<Item = usize>) -> Grundy {
+        runs.fold(Grundy(0), |sum, run| sum ^ self.of_run(run))
+    }
+
+    pub(crate) fn of_ring(&self, rules: &Rules, ring: usize) -> Grundy {
+        Grundy(mex(rules.ring_splits(ring).map(|split| self.of_run(split.right).0)))
+    }
+
+    /// The period of runs, or of full rings, if the runs of up to `up_to` cells prove it.
+    pub(crate) fn period(&self, rules: &Rules, of_rings: bool, up_to: usize) -> Option<Period> {
+        let period = self.period.filter(|period| period.last_run_needed(rules) <= up_to)?;
+        let known = Period { start: period.start + rules.widest() + 1, ..period };
+        Some(if of_rings { known.tightened(|ring| self.of_ring(rules, ring)) } else { period })
+    }
+}
+
+/// The values of one game, extended on demand.
+#[derive(Debug)]
+pub(crate) struct Sequence {
+    rules: Rules,
+    table: Table,
+    period: Option<Period>,
+    /// Whether the period came within the work of a hunt, however it was in fact found. Only such
+    /// a period lifts the limit, so that no refusal depends on what was asked before.
+    is_period_cheap: bool,
+    /// The table grows through fixed lengths, at each of which a period is looked for.
+    next_stop: usize,
+    snapshot: Values,
+}
+
+impl Sequence {
+    pub(crate) fn new(rules: Rules) -> Self {
+        let table = Table::new(rules.clone());
+        Self {
+            rules,
+            table,
+            period: None,
+            is_period_cheap: false,
+            next_stop: 256,
+            snapshot: Values::default(),
+        }
+    }
+
+    pub(crate) fn values(&self) -> Values {
+        self.snapshot.clone()
+    }
+
+    /// Makes `values` cover `run`.
+    pub(crate) fn reach(&mut self, run: usize, watch: &Watch) -> Result<()> {
+        let needs_period = run > MAX_RUN_WITHOUT_PERIOD;
+        let target = run.min(MAX_RUN_WITHOUT_PERIOD);
+        let in_budget = |table: &Table| table.work() <= PERIOD_HUNT_WORK;
+        while self.period.is_none()
+            && self.table.len() <= target
+            && (!needs_period || in_budget(&self.table))
+        {
+            if watch.is_stopped() {
+                return Err(Error::interrupted());
+            }
+            self.table.extend_to(self.next_stop.min(self.table.len() + 256))?;
+            watch.values_wanted.store(target as u64, Relaxed);
+            watch.values_done.store(self.table.len() as u64, Relaxed);
+            if self.table.len() == self.next_stop {
+                self.look_for_period();
+                self.table.choose_colouring();
+                self.next_stop += (self.next_stop / 4).next_multiple_of(256);
+            }
+        }
+        watch.values_wanted.store(0, Relaxed);
+        if needs_period && !self.is_period_cheap {
+            let cause = format!(
+                "a run of {} cells is past the limit of {} for {}, whose values have no period that is quick to prove",
+                grouped(run),
+                grouped(MAX_RUN_WITHOUT_PERIOD),
+                self.rules
+            );
+            return Err(Error::limit(cause).help("keep the runs within the limit"));
+        }
+        if !self.snapshot.covers(run) {
+            self.take_snapshot();
+        }
+        Ok(())
+    }
+
+    /// The values once the table as it stands, between two stops, has been searched for a period.
+    pub(crate) fn with_latest_period(&self) -> Values {
+        let period = self.period.or_else(|| Period::prove(self.table.values(), &self.rules));
+        Values { table: self.table.values().into(), period, reach: self.table.len() }
+    }
+
+    fn look_for_period(&mut self) {
+        self.period = Period::prove(self.table.values(), &self.rules);
+        self.is_period_cheap = self.period.is_some() && self.table.work() <= PERIOD_HUNT_WORK;
+    }
+
+    fn take_snapshot(&mut self) {
+        let reach = match self.period {
+            Some(_) if self.is_period_cheap => usize::MAX,
+            Some(_) => MAX_RUN_WITHOUT_PERIOD + 1,
+            None => self.table.len().min(MAX_RUN_WITHOUT_PERIOD + 1),
+        };
+        self.snapshot = Values { table: self.table.values().into(), period: self.period, reach };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sparse_space_and_periods_agree_with_the_plain_mex() {
+        let codes = "0.07 0.6 0.007 0.16 0.56 0.127 0.106 0.104 0.376 0.77 0.3 0.4 0.644 0.0405";
+        for code in codes.split(' ') {
+            let rules: Rules = code.parse().unwrap();
+            let mut sequence = Sequence::new(rules.clone());
+            sequence.reach(4000, &Watch::default()).unwrap();
+            let (fast, mut plain) = (sequence.values(), Vec::<usize>::new());
+            for run in 0..=4000 {
+                let mut seen = [false; 2048];
+                rules
+                    .splits(run)
+                    .for_each(|split| seen[plain[split.left] ^ plain[split.right]] = true);
+                plain.push(seen.iter().position(|&seen| !seen).unwrap());
+                assert_eq!(fast.of_run(run).0 as usize, plain[run], "{code}, run {run}");
+            }
+        }
+    }
+}

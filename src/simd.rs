@@ -1,0 +1,144 @@
+//! Every vector kernel, each with a portable twin. All `unsafe` outside `cli` is here.
+
+/// Bytes that a kernel may read past the text it is asked about.
+pub(crate) const WINDOW: usize = 64;
+
+/// Runs `kernel` compiled for the best instruction set of this CPU.
+///
+/// Only code inlined into the closure gains, so mark it and what it calls `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn tuned<T>(kernel: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn with_avx2<T>(kernel: impl FnOnce() -> T) -> T {
+            kernel()
+        }
+        use std::arch::is_x86_feature_detected as has;
+        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt") {
+            // SAFETY: the CPU has every feature that the function was compiled for.
+            return unsafe { with_avx2(kernel) };
+        }
+    }
+    kernel()
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) use portable::*;
+#[cfg(target_arch = "x86_64")]
+pub(crate) use sse2::*;
+
+/// Bit `i` tells whether byte `i` is `wanted`.
+#[inline(always)]
+pub(crate) fn equal_bits<const N: usize>(bytes: &[u8; N], wanted: u8) -> u64 {
+    let mut bits = 0;
+    for (index, chunk) in bytes.as_chunks().0.iter().enumerate() {
+        bits |= u64::from(equal_bits_16(chunk, wanted)) << (16 * index);
+    }
+    bits
+}
+
+/// SSE2 is part of every x86-64 CPU, so it needs no check at run time.
+#[cfg(target_arch = "x86_64")]
+mod sse2 {
+    use std::arch::x86_64::*;
+
+    #[inline(always)]
+    pub(crate) fn equal_bits_16(bytes: &[u8; 16], wanted: u8) -> u16 {
+        // SAFETY: SSE2 is always there, and the unaligned load reads the 16 bytes of the array.
+        unsafe {
+            let bytes = _mm_loadu_si128(bytes.as_ptr().cast());
+            _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted as i8))) as u16
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn special_bits(bytes: &[u8; 16], delimiter: u8) -> u16 {
+        // SAFETY: as above.
+        unsafe {
+            let bytes = _mm_loadu_si128(bytes.as_ptr().cast());
+            let is = |wanted: u8| _mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted as i8));
+            let control = _mm_cmpeq_epi8(bytes, _mm_min_epu8(bytes, _mm_set1_epi8(b'\r' as i8)));
+            let marks = _mm_or_si128(_mm_or_si128(is(b'"'), is(b',')), is(delimiter));
+            _mm_movemask_epi8(_mm_or_si128(marks, control)) as u16
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch<T>(place: &T) {
+        // SAFETY: a prefetch is only a hint, and the reference is valid.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(place).cast()) }
+    }
+}
+
+#[cfg(any(test, not(target_arch = "x86_64")))]
+mod portable {
+    #[inline(always)]
+    fn bits_where(bytes: &[u8; 16], holds: impl Fn(u8) -> bool) -> u16 {
+        // The product gathers the low bit of each of eight bytes in the top byte.
+        let gather = |flags: u64| (flags.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u16;
+        let flags = u128::from_le_bytes(bytes.map(|byte| u8::from(holds(byte))));
+        gather(flags as u64) | gather((flags >> 64) as u64) << 8
+    }
+
+    #[inline(always)]
+    pub(crate) fn equal_bits_16(bytes: &[u8; 16], wanted: u8) -> u16 {
+        bits_where(bytes, |byte| byte == wanted)
+    }
+
+    /// Marks what may end a cell or need quotes: the delimiter, `,`, `"`, and bytes up to CR.
+    #[inline(always)]
+    pub(crate) fn special_bits(bytes: &[u8; 16], delimiter: u8) -> u16 {
+        bits_where(bytes, |b| (b == delimiter) | (b == b',') | (b == b'"') | (b <= b'\r'))
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    pub(crate) fn prefetch<T>(_place: &T) {}
+}
+
+/// Whether `left[i] ^ right[i]` is `wanted` for some `i`. The compiler vectorises each chunk.
+#[inline(always)]
+pub(crate) fn any_xor_is(left: &[u16], right: &[u16], wanted: u16) -> bool {
+    const CHUNK: usize = 128;
+    let (left_chunks, left_rest) = left.as_chunks::<CHUNK>();
+    let (right_chunks, right_rest) = right.as_chunks::<CHUNK>();
+    for (left, right) in left_chunks.iter().zip(right_chunks) {
+        let mut found = 0;
+        for index in 0..CHUNK {
+            found |= u16::from(left[index] ^ right[index] == wanted).wrapping_neg();
+        }
+        if found != 0 {
+            return true;
+        }
+    }
+    left_rest.iter().zip(right_rest).fold(false, |found, (a, b)| found | (a ^ b == wanted))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn byte_kernels_agree_with_their_twins_for_every_byte_in_every_lane() {
+        for byte in 0..=u8::MAX {
+            for lane in 0..16 {
+                let mut bytes = *b"+-a;+,\"\n9 +\t\xc3\xa9--";
+                bytes[lane] = byte;
+                let plain = (0..16).map(|i| u16::from(bytes[i] == b'+') << i).sum::<u16>();
+                assert_eq!(equal_bits_16(&bytes, b'+'), plain);
+                assert_eq!(portable::equal_bits_16(&bytes, b'+'), plain);
+                assert_eq!(special_bits(&bytes, b';'), portable::special_bits(&bytes, b';'));
+            }
+        }
+    }
+
+    #[test]
+    fn the_xor_scan_finds_a_value_wherever_it_stands() {
+        for place in 0..300 {
+            let (mut left, right) = ([5; 300], [3; 300]);
+            left[place] = 512;
+            assert!(tuned(|| any_xor_is(&left, &right, 515)));
+            assert!(!tuned(|| any_xor_is(&left, &right, 514)));
+        }
+    }
+}
