@@ -36,6 +36,7 @@ struct Details {
     kind: ErrorKind,
     cause: String,
     help: Option<String>,
+    more_help: Option<&'static str>,
     file: Option<String>,
     place: Option<Place>,
     column: Option<String>,
@@ -77,7 +78,7 @@ impl Error {
     #[cold]
     fn new(kind: ErrorKind, cause: String) -> Self {
         let (help, file, place, column, source) = (None, None, None, None, None);
-        Self(Box::new(Details { kind, cause, help, file, place, column, source }))
+        Self(Box::new(Details { kind, cause, help, more_help: None, file, place, column, source }))
     }
 
     pub(crate) fn data(cause: impl Into<String>) -> Self {
@@ -128,6 +129,12 @@ impl Error {
         self
     }
 
+    /// Adds a line of help.
+    pub(crate) fn and_help(mut self, more: &'static str) -> Self {
+        self.0.more_help = Some(more);
+        self
+    }
+
     /// Names the file, unless the error has one already.
     pub(crate) fn in_file(mut self, file: &str) -> Self {
         if !file.is_empty() {
@@ -167,7 +174,12 @@ impl fmt::Display for Error {
             write!(f, "{}: ", printable(&parts.join(", ")))?;
         }
         f.write_str(&printable(&self.0.cause))?;
-        self.0.help.iter().try_for_each(|help| write!(f, "\nhelp: {}", printable(help)))
+        self.0
+            .help
+            .as_deref()
+            .into_iter()
+            .chain(self.0.more_help)
+            .try_for_each(|help| write!(f, "\nhelp: {}", printable(help)))
     }
 }
 
@@ -216,7 +228,7 @@ pub(crate) fn grouped(number: impl fmt::Display) -> String {
     let digits = number.to_string();
     let mut text = String::new();
     for (index, digit) in digits.chars().enumerate() {
-        if index > 0 && (digits.len() - index) % 3 == 0 {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
             text.push(',');
         }
         text.push(digit);

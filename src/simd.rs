@@ -1,4 +1,4 @@
-//! Every vector kernel, each with a portable twin. All `unsafe` outside `cli` is here.
+//! Every vector kernel, each with a portable twin.
 
 /// Bytes that a kernel may read past the text it is asked about.
 pub(crate) const WINDOW: usize = 64;

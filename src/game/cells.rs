@@ -32,7 +32,8 @@ impl Symbols {
         self.has(byte).then_some(byte)
     }
 
-    fn has(self, byte: u8) -> bool {
+    #[inline(always)]
+    pub(crate) fn has(self, byte: u8) -> bool {
         (byte == self.plus) | (byte == self.minus)
     }
 

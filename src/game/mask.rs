@@ -7,7 +7,7 @@
 //! starts   1 0 0 0 1 0     mask & !(mask << 1)
 //! ```
 
-use super::Grundy;
+use super::{Grundy, Symbols};
 use crate::simd;
 
 pub(crate) const MAX_CELLS: usize = 64;
@@ -21,6 +21,13 @@ pub(crate) fn of(bytes: &[u8], len: usize, plus: u8) -> u64 {
             bytes[..len].iter().rev().fold(0, |mask, &byte| mask << 1 | u64::from(byte == plus))
         }
     }
+}
+
+/// The `+` in a window, and how many of its first bytes are cells.
+#[inline(always)]
+pub(crate) fn leading_board(window: &[u8; MAX_CELLS], symbols: Symbols) -> (u64, usize) {
+    let plus = simd::equal_bits(window, symbols.plus);
+    (plus, (plus | simd::equal_bits(window, symbols.minus)).trailing_ones() as usize)
 }
 
 #[inline(always)]

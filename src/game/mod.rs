@@ -15,11 +15,12 @@ mod watch;
 
 pub use board::{Board, Move};
 pub(crate) use cells::{Cells, MAX_CELLS, Symbols, clean, resembles_board, unwrap_cell};
-pub(crate) use facts::{Count, Facts};
+pub(crate) use facts::Facts;
 pub use grundy::{Grundy, Outcome};
 pub(crate) use key::Key;
 pub(crate) use position::{Position, Step};
 pub use rules::Rules;
 pub(crate) use rules::Variant;
-pub(crate) use solver::{DEFAULT_SEARCH_LIMIT, Engine, Method, Needs, Solver};
-pub(crate) use watch::Watch;
+pub use solver::SolverKind;
+pub(crate) use solver::{DEFAULT_SEARCH_LIMIT, Engine, Needs, Solver};
+pub use watch::Watch;

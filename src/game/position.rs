@@ -21,6 +21,12 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    /// A flip of two cells, for those who do not ask what it leaves.
+    #[inline(always)]
+    pub(crate) fn of_pair(start: usize) -> Self {
+        Self { start, width: 2, left: 0, right: 0 }
+    }
+
     pub(crate) fn run(self) -> usize {
         self.left + self.width + self.right
     }

@@ -92,6 +92,18 @@ impl Rules {
         self.move_count(run) > 0
     }
 
+    /// For each weight up to `weight`, the keys that are no heavier and have no run past `longest`.
+    /// A run weighs its cells plus `gap`.
+    pub(crate) fn count_keys(&self, weight: usize, longest: usize, gap: usize) -> Vec<u64> {
+        let mut counts = vec![1u64; weight + 1];
+        for part in (1..=longest).filter(|&run| self.has_move(run)).map(|run| run + gap) {
+            for total in part..=weight {
+                counts[total] = counts[total].saturating_add(counts[total - part]);
+            }
+        }
+        counts
+    }
+
     /// What the moves in a run leave of it.
     pub(crate) fn splits(&self, run: usize) -> impl Iterator<Item = Split> + Clone {
         self.flips.iter().filter(move |flip| flip.width <= run).flat_map(move |flip| {

@@ -17,10 +17,14 @@ pub(crate) const DEFAULT_SEARCH_LIMIT: u64 = 10_000_000;
 /// Runs in the keys that one solver remembers per question.
 const MEMO_RUNS: usize = 1 << 17;
 
+/// How outcomes and values are found. Both ways give the same answers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Method {
+#[non_exhaustive]
+pub enum SolverKind {
+    /// By Sprague-Grundy values, in time linear in the board; by search only where they fail.
     #[default]
     Auto,
+    /// By a search of whole positions that never xors runs.
     Search,
 }
 
@@ -64,8 +68,8 @@ impl BitOr for Needs {
 #[derive(Debug)]
 pub(crate) struct Engine {
     pub(crate) variant: Variant,
-    pub(crate) method: Method,
-    pub(crate) search_limit: u64,
+    method: SolverKind,
+    search_limit: u64,
     pub(crate) watch: Arc<Watch>,
     sequence: Mutex<Sequence>,
     searches: [Mutex<Option<Search>>; 3],
@@ -74,7 +78,7 @@ pub(crate) struct Engine {
 impl Engine {
     pub(crate) fn new(
         variant: Variant,
-        method: Method,
+        method: SolverKind,
         search_limit: u64,
         watch: Arc<Watch>,
     ) -> Arc<Self> {
@@ -91,7 +95,7 @@ impl Engine {
 
     /// Whether a board's value is the xor of its runs' values.
     pub(crate) fn uses_values(&self) -> bool {
-        self.method == Method::Auto && !self.variant.misere
+        self.method == SolverKind::Auto && !self.variant.misere
     }
 
     /// The normal-play values of the runs of up to `run` cells.
@@ -114,7 +118,7 @@ impl Engine {
 
     /// The table for the mask kernels, if they play this game.
     pub(crate) fn run_values(&self) -> Option<RunValues> {
-        let fits = self.variant == Variant::default() && self.method == Method::Auto;
+        let fits = self.variant == Variant::default() && self.method == SolverKind::Auto;
         let values = fits.then(|| self.values(mask::MAX_CELLS).ok())??;
         Some(RunValues::new(|run| values.of_run(run)))
     }
@@ -124,7 +128,7 @@ impl Engine {
         let mut search =
             self.searches[question as usize].lock().unwrap_or_else(PoisonError::into_inner);
         let search = search.get_or_insert_with(|| {
-            Search::new(rules.clone(), *misere, question, self.method == Method::Auto)
+            Search::new(rules.clone(), *misere, question, self.method == SolverKind::Auto)
         });
         // A stopped job writes nothing more, so any answer does.
         let mut answer = |key: &Key| search.answer(key, &self.watch).unwrap_or(0);
@@ -168,8 +172,10 @@ pub(crate) struct Solver {
     needs: Needs,
     pub(crate) position: Position,
     key: Key,
+    key_text: Vec<u8>,
     answers: Answers,
     bound: Bound,
+    search_limit: u64,
     facts: FactFinder,
 }
 
@@ -205,10 +211,16 @@ impl Solver {
             needs,
             position: Position::new(&engine.variant),
             key: Key::default(),
+            key_text: Vec::new(),
             answers,
             bound: Bound::new(engine.variant.rules.clone()),
+            search_limit: engine.search_limit,
             facts: FactFinder::new(engine.variant.clone(), needs),
         }
+    }
+
+    pub(crate) fn lift_search_limit(&mut self) {
+        self.search_limit = u64::MAX;
     }
 
     pub(crate) fn load(&mut self, cells: Cells) -> Result<()> {
@@ -230,7 +242,7 @@ impl Solver {
             position.fill_key(&mut self.key);
         }
         if searches {
-            let limit = self.engine.search_limit;
+            let limit = self.search_limit;
             check_search_limit(self.bound.positions(&self.key, limit), limit)?;
         }
         if needs.has(Needs::FACTS) {
@@ -249,8 +261,10 @@ impl Solver {
         Ok(())
     }
 
-    pub(crate) fn key(&self) -> &Key {
-        &self.key
+    pub(crate) fn key_text(&mut self) -> &[u8] {
+        self.key_text.clear();
+        self.key.write_text(&mut self.key_text);
+        &self.key_text
     }
 
     pub(crate) fn facts(&self) -> &Facts {

@@ -123,7 +123,7 @@ impl Atoms {
 
     fn next_prime(&self, options: &[Sum], value: u32) -> Prime {
         let mut prime = self.primes.last().map_or(2, |last| last.prime + 1);
-        while self.primes.iter().any(|smaller| prime % smaller.prime == 0) {
+        while self.primes.iter().any(|smaller| prime.is_multiple_of(smaller.prime)) {
             prime += 1;
         }
         // Newton's iteration doubles the correct low bits. It means nothing for 2, which is shifted out.

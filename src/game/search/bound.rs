@@ -39,7 +39,7 @@ impl Bound {
             bound = bound.min(per_length.fold(1, u64::saturating_mul));
         }
         if bound > limit && weight < MAX_WEIGHT {
-            bound = bound.min(self.count_partitions(weight, key.longest())[weight]);
+            bound = bound.min(self.rules.count_keys(weight, key.longest(), gap)[weight]);
         }
         bound
     }
@@ -54,21 +54,9 @@ impl Bound {
     fn of_weight(&mut self, weight: usize) -> u64 {
         if (self.up_to_weight.len()..MAX_WEIGHT).contains(&weight) {
             let covered = (weight + 1).next_power_of_two();
-            self.up_to_weight = self.count_partitions(covered - 1, covered);
+            self.up_to_weight = self.rules.count_keys(covered - 1, covered, self.gap.unwrap_or(1));
         }
         self.up_to_weight.get(weight).copied().unwrap_or(u64::MAX)
-    }
-
-    /// For each weight up to `weight`: the positions no heavier, with no run past `longest`.
-    fn count_partitions(&self, weight: usize, longest: usize) -> Vec<u64> {
-        let mut counts = vec![1u64; weight + 1];
-        for run in (1..=longest).filter(|&run| self.rules.has_move(run)) {
-            let part = run + self.gap.unwrap_or(1);
-            for total in part..=weight {
-                counts[total] = counts[total].saturating_add(counts[total - part]);
-            }
-        }
-        counts
     }
 }
 

@@ -1,0 +1,199 @@
+//! The commands and the flags that belong to one of them.
+
+use std::ops::RangeInclusive;
+
+use clap::{ArgGroup, Args, Parser, Subcommand};
+
+use super::flags::{
+    CarryFlags, GameFlags, InputFlags, OutputFlags, RunFlags, SplitFlags, SymbolFlags,
+};
+use super::parse::{self, choice};
+use crate::columns::Column;
+use crate::jobs::generate::Unique;
+use crate::jobs::grade::{AnswerKind, Task};
+
+/// Help that opens with examples, and then says what the command does.
+macro_rules! opening {
+    ($($example:literal),+) => {
+        concat!("Example:\n", $("  ", $example, "\n",)+ "\n{about}\n\n{usage-heading} {usage}\n\n{all-args}{after-help}")
+    };
+}
+
+/// Exact, fast analysis of Flip Game boards in bulk
+#[derive(Parser)]
+#[command(name = "flipgame", bin_name = "flipgame", version, max_term_width = 100)]
+#[command(help_template = opening!("flipgame analyze boards.csv --solve -o results.csv", "flipgame show +++-++"))]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub(super) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Write the moves, statistics and verdicts of many boards
+    #[command(after_help = column_reference())]
+    #[command(help_template = opening!("flipgame analyze boards.csv --solve -o results.csv", "flipgame analyze boards.csv --columns outcome,move_starts -o results.jsonl"))]
+    Analyze(Analyze),
+    /// Explain one board: its runs, its moves, and who wins
+    #[command(help_template = opening!("flipgame show +++-++", "flipgame show --++++ --rules kayles --misere"))]
+    Show(Show),
+    /// Make boards: all of some lengths, or a random dataset
+    #[command(help_template = opening!("flipgame generate --length 24..48 --count 10000 --seed 1 --balance -o boards.csv"))]
+    Generate(Generate),
+    /// Count wins and moves for each group of boards, or make a report
+    #[command(help_template = opening!("flipgame summarize boards.csv --by run_count", "flipgame summarize boards.csv -o report.html"))]
+    Summarize(Summarize),
+    /// Judge a player's answer on each row
+    #[command(help_template = opening!("flipgame grade answers.csv --answer-column answer -o graded.csv"))]
+    Grade(Grade),
+    /// List the values of single runs, and prove their period
+    #[command(help_template = opening!("flipgame values --up-to 200", "flipgame values --rules 0.16 --up-to 1000000 --period"))]
+    Values(Values),
+    /// Print the completion script for a shell
+    #[command(help_template = opening!("flipgame completions bash > ~/.local/share/bash-completion/completions/flipgame"))]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+fn column_reference() -> String {
+    let mut text = String::from("Columns (* by default, + with --solve):\n");
+    for &column in Column::ALL {
+        let groups = [(Column::DEFAULT, '*'), (Column::SOLVE, '+')];
+        let mark =
+            groups.iter().find(|group| group.0.contains(&column)).map_or(' ', |group| group.1);
+        text += &format!("  {mark} {:<19} {}\n", column.name(), column.declaration().meaning);
+    }
+    text
+}
+
+#[derive(Args)]
+pub(super) struct Analyze {
+    /// Also decide who wins, and by which moves
+    #[arg(long)]
+    pub(super) solve: bool,
+    /// The result columns, in place of the default ones (see the list below)
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub(super) columns: Option<Vec<String>>,
+    /// Write one row for each move
+    #[arg(long)]
+    pub(super) per_move: bool,
+    #[command(flatten)]
+    pub(super) input: InputFlags,
+    #[command(flatten)]
+    pub(super) output: OutputFlags,
+    #[command(flatten)]
+    pub(super) carry: CarryFlags,
+    #[command(flatten)]
+    pub(super) game: GameFlags,
+    #[command(flatten)]
+    pub(super) split: SplitFlags,
+    #[command(flatten)]
+    pub(super) run: RunFlags,
+}
+
+#[derive(Args)]
+pub(super) struct Show {
+    /// A row of + and -
+    #[arg(allow_hyphen_values = true)]
+    pub(super) board: String,
+    #[command(flatten)]
+    pub(super) symbols: SymbolFlags,
+    #[command(flatten)]
+    pub(super) game: GameFlags,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("amount").required(true))]
+pub(super) struct Generate {
+    /// The cells of a board: one number, or a range that includes both ends
+    #[arg(long, value_name = "N|A..B", value_parser = parse::lengths)]
+    pub(super) length: RangeInclusive<usize>,
+    /// Every board, by length and then with + before -
+    #[arg(long, group = "amount", conflicts_with_all = ["seed", "density", "balance", "unique"])]
+    pub(super) all: bool,
+    /// This many random boards in all, shared evenly among the lengths
+    #[arg(long, group = "amount", value_name = "N", value_parser = parse::count)]
+    pub(super) count: Option<u64>,
+    /// The same seed always gives the same boards [default: picked and printed]
+    #[arg(long, value_name = "S")]
+    pub(super) seed: Option<u64>,
+    /// The chance that a cell is +
+    #[arg(long, value_name = "P", default_value_t = 0.5, value_parser = parse::chance)]
+    pub(super) density: f64,
+    /// As many wins as losses within each length and split
+    #[arg(long)]
+    pub(super) balance: bool,
+    /// No two rows with the same board, or the same key
+    #[arg(long, value_name = "WHAT", value_parser = choice(&[("board", Unique::Board), ("key", Unique::Key)]))]
+    pub(super) unique: Option<Unique>,
+    #[command(flatten)]
+    pub(super) symbols: SymbolFlags,
+    #[command(flatten)]
+    pub(super) split: SplitFlags,
+    #[command(flatten)]
+    pub(super) output: OutputFlags,
+    #[command(flatten)]
+    pub(super) game: GameFlags,
+    #[command(flatten)]
+    pub(super) run: RunFlags,
+}
+
+#[derive(Args)]
+pub(super) struct Summarize {
+    /// An input column, a result column of analyze, or none for one total
+    #[arg(long, value_name = "COLUMN", default_value = "length")]
+    pub(super) by: String,
+    #[command(flatten)]
+    pub(super) input: InputFlags,
+    #[command(flatten)]
+    pub(super) output: OutputFlags,
+    #[command(flatten)]
+    pub(super) game: GameFlags,
+    #[command(flatten)]
+    pub(super) run: RunFlags,
+}
+
+#[derive(Args)]
+pub(super) struct Grade {
+    /// The column that holds the player's answers
+    #[arg(long, value_name = "NAME")]
+    pub(super) answer_column: String,
+    /// What was asked: a good move, who wins, or all next boards
+    #[arg(long, default_value = "move", value_parser = choice(&[("move", Task::Move), ("outcome", Task::Outcome), ("moves", Task::Moves)]))]
+    pub(super) task: Task,
+    /// Whether a move is given as the next board or as START or START:WIDTH
+    #[arg(long, value_name = "KIND", default_value = "auto")]
+    #[arg(value_parser = choice(&[("auto", AnswerKind::Auto), ("board", AnswerKind::Board), ("start", AnswerKind::Start)]))]
+    pub(super) answer_kind: AnswerKind,
+    /// The number that the answers give the first cell
+    #[arg(long, value_name = "BASE", default_value = "0", value_parser = choice(&[("0", 0u8), ("1", 1)]))]
+    pub(super) index_base: u8,
+    #[command(flatten)]
+    pub(super) input: InputFlags,
+    #[command(flatten)]
+    pub(super) output: OutputFlags,
+    #[command(flatten)]
+    pub(super) carry: CarryFlags,
+    #[command(flatten)]
+    pub(super) game: GameFlags,
+    #[command(flatten)]
+    pub(super) run: RunFlags,
+}
+
+#[derive(Args)]
+pub(super) struct Values {
+    /// The longest run, or ring
+    #[arg(long, value_name = "N", value_parser = parse::count)]
+    pub(super) up_to: u64,
+    /// Write only the period that these lengths prove, and where it starts
+    #[arg(long)]
+    pub(super) period: bool,
+    #[command(flatten)]
+    pub(super) output: OutputFlags,
+    #[command(flatten)]
+    pub(super) game: GameFlags,
+    #[command(flatten)]
+    pub(super) run: RunFlags,
+}

@@ -1,0 +1,123 @@
+//! The progress bar. A thread of its own reads the job's counters, so the job never waits for it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::error::{counted, grouped};
+use crate::game::Watch;
+
+const TICK: Duration = Duration::from_millis(100);
+const BAR: &str = "{bar:24} {percent:>3}%  {msg}  {eta} left";
+const SPINNER: &str = "{spinner} {msg}  {elapsed}";
+const FINISHED: &str = "{bar:24} {percent:>3}%  {msg}";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Drawing {
+    /// At once, and left on the screen when the job is done.
+    Lasting,
+    /// Only for a job that takes a while, and wiped at its end: another program may be printing.
+    Passing,
+}
+
+pub(super) struct Progress {
+    end: mpsc::Sender<bool>,
+    thread: JoinHandle<()>,
+}
+
+impl Progress {
+    pub(super) fn start(watch: Arc<Watch>, drawing: Drawing) -> Option<Self> {
+        let (end, ended) = mpsc::channel();
+        let draw = move || {
+            // The stock target hides itself off a terminal, which is for the caller to decide.
+            let target = ProgressDrawTarget::term_like_with_hz(
+                Box::new(console::Term::buffered_stderr()),
+                20,
+            );
+            let mut view = View {
+                bar: ProgressBar::with_draw_target(None, target),
+                template: "",
+                watch,
+                started: Instant::now(),
+            };
+            let mut wait =
+                if drawing == Drawing::Passing { Duration::from_secs(1) } else { Duration::ZERO };
+            let succeeded = loop {
+                match ended.recv_timeout(std::mem::replace(&mut wait, TICK)) {
+                    Err(RecvTimeoutError::Timeout) => view.update(),
+                    ending => break ending == Ok(true),
+                }
+            };
+            if succeeded && drawing == Drawing::Lasting {
+                view.finish()
+            } else {
+                view.bar.finish_and_clear()
+            }
+        };
+        Some(Self { end, thread: thread::Builder::new().spawn(draw).ok()? })
+    }
+
+    pub(super) fn end(self, succeeded: bool) {
+        // A bar that has failed is no reason to fail the job.
+        let _ = self.end.send(succeeded);
+        let _ = self.thread.join();
+    }
+}
+
+struct View {
+    bar: ProgressBar,
+    template: &'static str,
+    watch: Arc<Watch>,
+    started: Instant,
+}
+
+impl View {
+    fn show(&mut self, template: &'static str, done: u64, total: u64, message: String) {
+        if self.bar.length() != Some(total) {
+            self.bar.reset_eta();
+        }
+        if std::mem::replace(&mut self.template, template) != template {
+            self.bar.set_style(
+                ProgressStyle::with_template(template)
+                    .unwrap_or_else(|_| ProgressStyle::default_bar()),
+            );
+        }
+        self.bar.update(|state| {
+            state.set_len(total);
+            state.set_pos(done.min(total));
+        });
+        self.bar.set_message(message);
+    }
+
+    fn rate(&self) -> String {
+        let boards = self.watch.boards.load(Relaxed);
+        let per_second = boards as f64 / self.started.elapsed().as_secs_f64().max(1e-6);
+        format!("{}, {} boards/s", counted(boards, "board"), grouped(per_second as u64))
+    }
+
+    fn update(&mut self) {
+        let (valued, wanted) =
+            (self.watch.values_done.load(Relaxed), self.watch.values_wanted.load(Relaxed));
+        let (done, total) = (self.watch.done.load(Relaxed), self.watch.total.load(Relaxed));
+        if wanted > 0 {
+            self.show(
+                BAR,
+                valued,
+                wanted,
+                format!("run values: {} of {}", grouped(valued), grouped(wanted)),
+            );
+        } else {
+            self.show(if total > 0 { BAR } else { SPINNER }, done, total, self.rate());
+        }
+    }
+
+    fn finish(&mut self) {
+        self.show(FINISHED, 1, 1, self.rate());
+        self.bar.finish();
+        super::report::say("");
+    }
+}

@@ -1,0 +1,156 @@
+//! Train and test splits, decided by a fixed hash so that no game stands on two sides.
+
+use std::str::FromStr;
+
+use super::Summary;
+use super::drive::Tally;
+use super::keys::{KeyCounts, hash, mix};
+use crate::columns::Kind;
+use crate::error::{Error, Result, counted, quoted};
+use crate::game::{Cells, Solver};
+
+const MAX_SPLITS: usize = 100;
+/// Shares are held in billionths, so that no later step depends on rounding.
+const WHOLE: u64 = 1_000_000_000;
+/// A split is warned of if this many keys, or fewer, hold half of its rows.
+const FEW_KEYS: usize = 5;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Splits {
+    names: Vec<String>,
+    /// Where each split ends, up to `WHOLE`.
+    ends: Vec<u64>,
+    pub(crate) by_board: bool,
+    pub(crate) seed: u64,
+}
+
+impl FromStr for Splits {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let refuse = |why: String| {
+            Error::usage(why).help("write shares that add up to 1, such as train=0.8,test=0.2")
+        };
+        let (mut names, mut ends, mut sum) = (Vec::<String>::new(), Vec::new(), 0.0);
+        for part in text.split(',') {
+            let (name, share) = part
+                .split_once('=')
+                .ok_or_else(|| refuse(format!("{} is not NAME=SHARE", quoted(part))))?;
+            let name = name.trim();
+            if !name.starts_with(char::is_alphanumeric)
+                || !name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+            {
+                return Err(refuse(format!(
+                    "the split name {} is not a word of letters, digits, _, - and .",
+                    quoted(name)
+                )));
+            }
+            if names.iter().any(|other| other == name) {
+                return Err(refuse(format!("the split {name} is named twice")));
+            }
+            let share =
+                share.trim().parse::<f64>().ok().filter(|share| (1e-6..=1.0).contains(share));
+            sum += share.ok_or_else(|| {
+                refuse(format!("the share of {name} is not a number from 0.000001 to 1"))
+            })?;
+            names.push(name.into());
+            ends.push(sum);
+        }
+        if names.len() > MAX_SPLITS {
+            return Err(refuse(format!("there are more than {MAX_SPLITS} splits")));
+        }
+        // Three times 0.333 is meant as thirds.
+        if (sum - 1.0).abs() > 0.0015 {
+            return Err(refuse(format!("the shares add up to {sum:.3}")));
+        }
+        let ends = ends.iter().map(|end| (end / sum * WHOLE as f64).round() as u64).collect();
+        Ok(Self { names, ends, by_board: false, seed: 0 })
+    }
+}
+
+impl Splits {
+    pub(super) const FIELD: (&'static str, Kind) = ("split", Kind::Word);
+
+    pub(super) fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The split of the board that `solver` has loaded, with its key.
+    pub(super) fn index(&self, solver: &mut Solver, cells: Cells) -> usize {
+        let hash = match self.by_board {
+            true => hash(
+                cells
+                    .bytes()
+                    .iter()
+                    .map(|&cell| if cell == cells.symbols.plus { b'+' } else { b'-' }),
+            ),
+            false => hash(solver.key_text().iter().copied()),
+        };
+        let point = (u128::from(mix(hash ^ mix(self.seed))) * u128::from(WHOLE)) >> 64;
+        self.ends.partition_point(|&end| u128::from(end) <= point)
+    }
+
+    /// The name of that split, which is counted too.
+    pub(super) fn label(&self, solver: &mut Solver, cells: Cells, tally: &mut SplitTally) -> &str {
+        let index = self.index(solver, cells);
+        tally.rows.resize(self.names.len(), 0);
+        tally.rows[index] += 1;
+        tally.keys.add(solver.key_text(), index as u8);
+        &self.names[index]
+    }
+
+    /// Shares out `total`, each split within one of its exact share.
+    pub(super) fn quotas(&self, total: u64) -> Vec<u64> {
+        let up_to = |&end: &u64| {
+            ((u128::from(total) * u128::from(end) + u128::from(WHOLE / 2)) / u128::from(WHOLE))
+                as u64
+        };
+        self.ends
+            .iter()
+            .map(up_to)
+            .scan(0, |start, end| Some(end - std::mem::replace(start, end)))
+            .collect()
+    }
+
+    pub(super) fn smallest_share(&self) -> f64 {
+        self.quotas(WHOLE).into_iter().min().unwrap_or(WHOLE) as f64 / WHOLE as f64
+    }
+
+    pub(super) fn report(&self, tally: &SplitTally, summary: &mut Summary) {
+        for (index, name) in self.names.iter().enumerate() {
+            let rows = tally.rows.get(index).copied().unwrap_or(0);
+            summary.findings.push(format!(
+                "split {name}: {}, {}",
+                counted(rows, "row"),
+                tally.keys.describe(index as u8)
+            ));
+            let mut held = 0;
+            let keys_for_half = tally.keys.rows_per_key(index as u8).iter().position(|key_rows| {
+                held += key_rows;
+                2 * held >= rows
+            });
+            match keys_for_half.map(|position| position + 1) {
+                _ if rows == 0 => summary.warnings.push(format!("split {name} is empty; try more boards or another --split-seed")),
+                Some(keys @ ..=FEW_KEYS) => summary.warnings.push(format!(
+                    "split {name} rests on a few keys: half of its rows have just {}; longer boards give more",
+                    counted(keys as u64, "key")
+                )),
+                _ => {}
+            }
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct SplitTally {
+    rows: Vec<u64>,
+    keys: KeyCounts,
+}
+
+impl Tally for SplitTally {
+    fn absorb(&mut self, part: Self) {
+        self.rows.resize(self.rows.len().max(part.rows.len()), 0);
+        self.rows.iter_mut().zip(part.rows).for_each(|(rows, more)| *rows += more);
+        self.keys.absorb(part.keys);
+    }
+}

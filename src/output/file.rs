@@ -1,0 +1,193 @@
+//! The output file that appears whole or not at all.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tempfile::TempPath;
+
+use crate::error::{Error, Result};
+use crate::os;
+
+/// While an older file waits to be replaced, the disk is kept this far behind, so the sync is short.
+const WRITEBACK_BYTES: u64 = 16 << 20;
+
+/// The temporary files that exist now. It is locked while one is made or renamed.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes every temporary file. No other can appear or be renamed while the result is held.
+pub(crate) fn abandon_all() -> impl Sized {
+    let paths = unfinished();
+    paths.iter().for_each(|path| _ = fs::remove_file(path));
+    paths
+}
+
+/// A regular file, written under a temporary name; or a device or a pipe, written as it is.
+/// Dropped without `commit_all`, it leaves nothing behind.
+pub(crate) struct OutputFile {
+    file: File,
+    name: String,
+    /// The temporary path and the final one.
+    rename: Option<(TempPath, PathBuf)>,
+    replaces: bool,
+    written: u64,
+    written_back: u64,
+}
+
+impl OutputFile {
+    pub(crate) fn stdout() -> Result<Self> {
+        let file = os::duplicate(&io::stdout())
+            .map_err(|error| Error::io("write to standard output", error))?;
+        Ok(Self::streaming(file, "standard output".into()))
+    }
+
+    fn streaming(file: File, name: String) -> Self {
+        Self { file, name, rename: None, replaces: false, written: 0, written_back: 0 }
+    }
+
+    pub(crate) fn create(path: &Path) -> Result<Self> {
+        Self::try_create(path)
+            .map_err(|error| Error::io("create it", error).in_file(&path.display().to_string()))
+    }
+
+    fn try_create(path: &Path) -> io::Result<Self> {
+        let name = path.display().to_string();
+        let old = fs::metadata(path).ok();
+        let target = match resolve(path)? {
+            Resolved::Descriptor(1) => {
+                return Ok(Self::streaming(os::duplicate(&io::stdout())?, name));
+            }
+            Resolved::Path(target) if old.as_ref().is_none_or(|old| old.is_file()) => target,
+            _ => return Ok(Self::streaming(OpenOptions::new().append(true).open(path)?, name)),
+        };
+        if name.ends_with(std::path::is_separator) {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        // A rename would replace even a file that may not be written.
+        if old.is_some() {
+            OpenOptions::new().write(true).open(&target)?;
+        }
+        let mut unfinished = unfinished();
+        let folder = folder_of(&target);
+        fs::metadata(folder)?;
+        let temporary = tempfile::Builder::new()
+            .prefix(".flipgame-")
+            .suffix(".tmp")
+            .make_in(folder, |path| os::create_like(path, old.as_ref()))?;
+        let (file, temporary) = temporary.into_parts();
+        unfinished.push(temporary.to_path_buf());
+        Ok(Self {
+            rename: Some((temporary, target)),
+            replaces: old.is_some(),
+            ..Self::streaming(file, name)
+        })
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(crate) fn is_terminal(&self) -> bool {
+        io::IsTerminal::is_terminal(&self.file)
+    }
+
+    /// Whether another program takes the bytes as they come.
+    pub(crate) fn is_pipe(&self) -> bool {
+        self.file.metadata().is_ok_and(|metadata| os::is_pipe(&metadata))
+    }
+
+    /// Gives each file its name, once all that replace an older one are safely on disk.
+    pub(crate) fn commit_all(files: Vec<Self>) -> Result<()> {
+        for file in files.iter().filter(|file| file.replaces) {
+            file.file
+                .sync_all()
+                .map_err(|error| Error::io("write it to disk", error).in_file(&file.name))?;
+        }
+        let mut unfinished = unfinished();
+        for Self { rename, name, .. } in files {
+            if let Some((temporary, target)) = rename {
+                unfinished.retain(|path| *path != *temporary);
+                temporary.persist(target).map_err(|failure| {
+                    Error::io("give it its name", failure.error).in_file(&name)
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Write for OutputFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = self.file.write(bytes)?;
+        self.written += count as u64;
+        if self.replaces && self.written - self.written_back >= WRITEBACK_BYTES {
+            os::start_writeback(&self.file, self.written_back..self.written);
+            self.written_back = self.written;
+        }
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+enum Resolved {
+    Path(PathBuf),
+    /// A name such as `/dev/stdout`, whose file someone else opened and must not be replaced.
+    Descriptor(u32),
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Follows symbolic links, even to a file that does not exist yet.
+fn resolve(path: &Path) -> io::Result<Resolved> {
+    let mut path = path.to_path_buf();
+    for _ in 0..40 {
+        let folder = fs::canonicalize(folder_of(&path))?;
+        let name = path.file_name().ok_or(io::ErrorKind::IsADirectory)?;
+        let lists_descriptors = folder == Path::new("/dev/fd")
+            || (folder.starts_with("/proc") && folder.ends_with("fd"));
+        match (name.to_string_lossy().parse(), fs::read_link(&path)) {
+            (Ok(number), _) if lists_descriptors => return Ok(Resolved::Descriptor(number)),
+            (_, Ok(link)) => path = folder.join(link),
+            (_, Err(_)) => return Ok(Resolved::Path(folder.join(name))),
+        }
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
+}
+
+/// What makes two names the same regular file.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Identity {
+    Existing(os::FileId),
+    Future(PathBuf),
+}
+
+impl Identity {
+    /// `None` for what may be shared, such as `/dev/null`.
+    pub(crate) fn of(path: &Path) -> Option<Self> {
+        match (fs::metadata(path), resolve(path)) {
+            (Ok(metadata), _) if !metadata.is_file() => None,
+            (Ok(metadata), _) if let Some(id) = os::file_id(&metadata) => Some(Self::Existing(id)),
+            (_, Ok(Resolved::Path(path))) => Some(Self::Future(path)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn of_open(file: &File) -> Option<Self> {
+        file.metadata()
+            .ok()
+            .filter(|metadata| metadata.is_file())
+            .as_ref()
+            .and_then(os::file_id)
+            .map(Self::Existing)
+    }
+}

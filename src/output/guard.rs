@@ -1,0 +1,39 @@
+//! Keeps text from running as a formula when the output is opened in a spreadsheet.
+
+/// Which cells of CSV and TSV output get a `'` in front, which makes a spreadsheet show them as text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FormulaGuard {
+    /// Only carried cells that could call something.
+    #[default]
+    Auto,
+    /// Every text cell that begins like a formula, boards included.
+    All,
+    /// None.
+    Off,
+}
+
+impl FormulaGuard {
+    /// Whether any mode guards a cell that begins with this byte.
+    #[inline(always)]
+    pub(super) fn may_concern(first: u8) -> bool {
+        const BELOW_AT: u64 = 1 << b'=' | 1 << b'+' | 1 << b'-' | 1 << b'\t' | 1 << b'\r';
+        (first < b'@' && BELOW_AT >> first & 1 == 1) | (first == b'@')
+    }
+
+    pub(super) fn concerns(self, cell: &[u8]) -> bool {
+        match (self, cell) {
+            (Self::Auto, [b'=', ..]) => true,
+            (Self::Auto, [b'+' | b'-' | b'@', rest @ ..]) => {
+                memchr::memchr3(b'(', b'|', b'!', rest).is_some()
+            }
+            (Self::All, [first, ..]) => Self::may_concern(*first) && !is_plain_number(cell),
+            _ => false,
+        }
+    }
+}
+
+fn is_plain_number(cell: &[u8]) -> bool {
+    let begins_with_digit = matches!(cell, [_, b'0'..=b'9' | b'.', ..]);
+    begins_with_digit && str::from_utf8(cell).is_ok_and(|text| text.parse::<f64>().is_ok())
+}
