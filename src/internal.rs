@@ -20,19 +20,33 @@ pub fn analyze_table(
     Ok((batches, summary))
 }
 
+/// The place of the board column in an Arrow stream, judged by its first rows.
+#[cfg(feature = "arrow")]
+pub fn find_board_column(
+    table: Box<dyn arrow_array::RecordBatchReader + Send>,
+    board_column: Option<String>,
+) -> Result<usize, crate::Error> {
+    use crate::input::{Input, InputOptions, Source};
+    let options = InputOptions { board_column, ..Default::default() };
+    Ok(Source::open(vec![Input::Table(table)], options, Default::default())?.1.board)
+}
+
 /// The kernels, each summed over many boards.
 pub mod kernels {
     use crate::game::{Cells, Position, Symbols, Variant, mask};
     use crate::{GameOptions, simd};
 
+    /// Runs a kernel of batches over all masks.
     #[inline(always)]
-    fn sum<T>(items: &[T], kernel: impl Fn(&T) -> u64) -> u64 {
+    fn sum(masks: &[u64], kernel: impl Fn(&[u64], &mut [u8])) -> u64 {
         simd::tuned(
             #[inline(always)]
-            || {
-                let mut sum = 0;
-                for item in items {
-                    sum += kernel(item);
+            |_| {
+                let (mut sum, mut results) = (0, [0; crate::record::BATCH_ROWS]);
+                for batch in masks.chunks(results.len()) {
+                    kernel(batch, &mut results);
+                    sum +=
+                        results[..batch.len()].iter().map(|&result| u64::from(result)).sum::<u64>();
                 }
                 sum
             },
@@ -40,11 +54,22 @@ pub mod kernels {
     }
 
     pub fn plus_cells(boards: &[[u8; 64]]) -> u64 {
-        sum(boards, |board| mask::leading_board(board, Symbols::default()).0.count_ones().into())
+        simd::tuned(
+            #[inline(always)]
+            |cpu| {
+                let mut sum = 0;
+                for board in boards {
+                    sum += u64::from(
+                        mask::leading_board(cpu, board, Symbols::default()).0.count_ones(),
+                    );
+                }
+                sum
+            },
+        )
     }
 
     pub fn longest_runs(masks: &[u64]) -> u64 {
-        sum(masks, |&board| mask::longest_run(board) as u64)
+        sum(masks, mask::longest_runs)
     }
 
     /// Returns the kernel, so that its table is made outside the timing.
@@ -53,7 +78,13 @@ pub mod kernels {
             .engine(Default::default())
             .run_values()
             .expect("the default game");
-        move |masks| sum(masks, |&board| values.grundy(board).get().into())
+        move |masks| {
+            sum(
+                masks,
+                #[inline(always)]
+                |masks, results| values.grundy_values(masks, results),
+            )
+        }
     }
 
     pub fn general_moves(boards: &[[u8; 64]]) -> u64 {

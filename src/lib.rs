@@ -22,6 +22,8 @@ mod cli;
 mod columns;
 mod error;
 mod format;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod game;
 mod input;
 #[doc(hidden)]

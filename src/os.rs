@@ -28,6 +28,29 @@ pub(crate) fn start_writeback(file: &File, range: Range<u64>) {
     }
 }
 
+/// Sets a range of the disk aside for a file, without making the file longer. Returns whether it did.
+///
+/// Only on ext4, where it is measured to pay: on btrfs, for one, it would turn compression off.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub(crate) fn reserve(file: &File, range: Range<u64>) -> bool {
+    #[cfg(target_os = "linux")]
+    // SAFETY: `fstatfs` fills in the zeroed struct, which is valid as it is, and the descriptor is open.
+    return unsafe {
+        let (descriptor, mut system) =
+            (std::os::fd::AsRawFd::as_raw_fd(file), std::mem::zeroed::<libc::statfs>());
+        libc::fstatfs(descriptor, &mut system) == 0
+            && system.f_type as u32 == libc::EXT4_SUPER_MAGIC as u32
+            && libc::fallocate(
+                descriptor,
+                libc::FALLOC_FL_KEEP_SIZE,
+                range.start as _,
+                (range.end - range.start) as _,
+            ) == 0
+    };
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
 #[cfg(unix)]
 mod unix {
     use std::os::fd::AsFd;

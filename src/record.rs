@@ -1,6 +1,6 @@
 //! A row on its way from a reader to a writer, whatever the formats.
 
-use crate::game::Cells;
+use crate::game::{Cells, Symbols};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum CellKind {
@@ -64,5 +64,79 @@ impl<'a> Row<'a> {
     #[inline(always)]
     pub(crate) fn cell(&self, column: usize) -> &'a [u8] {
         self.spans[column].of(self.text)
+    }
+}
+
+/// Rows that go through the mask kernels together, one column at a time.
+pub(crate) const BATCH_ROWS: usize = 128;
+/// The most text that the rows of one batch have.
+pub(crate) const BATCH_BYTES: usize = 8 << 10;
+
+/// One value for each row of a batch. Entries past its rows mean nothing.
+pub(crate) type PerRow<T> = [T; BATCH_ROWS];
+
+/// The boards of a batch, each of 1 to 64 cells.
+#[derive(Debug)]
+pub(crate) struct Boards {
+    pub(crate) count: usize,
+    pub(crate) masks: PerRow<u64>,
+    pub(crate) lens: PerRow<u8>,
+    /// Where each stands in the text, with a window's room behind it.
+    pub(crate) starts: PerRow<usize>,
+}
+
+impl Default for Boards {
+    fn default() -> Self {
+        Self { count: 0, masks: [0; _], lens: [0; _], starts: [0; _] }
+    }
+}
+
+impl Boards {
+    #[inline(always)]
+    pub(crate) fn set(&mut self, row: usize, start: usize, len: usize, mask: u64) {
+        let row = row % BATCH_ROWS;
+        (self.starts[row], self.lens[row], self.masks[row]) = (start, len as u8, mask);
+    }
+}
+
+/// Plain rows that follow each other in the input.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Batch<'a> {
+    pub(crate) boards: &'a Boards,
+    pub(crate) symbols: Symbols,
+    pub(crate) text: &'a [u8],
+    /// `width` for each row. The board has no span, and the rows of a table have none at all.
+    pub(crate) spans: &'a [Span],
+    pub(crate) width: usize,
+    /// The place of the first row in its Arrow batch.
+    pub(crate) first_index: usize,
+}
+
+impl<'a> Batch<'a> {
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.boards.count.min(BATCH_ROWS)
+    }
+
+    #[inline(always)]
+    pub(crate) fn board(&self, row: usize) -> Cells<'a> {
+        Cells::new(
+            &self.text[self.boards.starts[row]..],
+            self.boards.lens[row].into(),
+            self.symbols,
+        )
+    }
+
+    pub(crate) fn row(&self, row: usize) -> Row<'a> {
+        let (board, spans) = (self.board(row), &self.spans[row * self.width..][..self.width]);
+        let size = board.len + spans.iter().map(|span| span.len as usize).sum::<usize>();
+        Row {
+            board,
+            text: self.text,
+            spans,
+            is_plain: true,
+            size,
+            origin: (self.first_index + row, false),
+        }
     }
 }

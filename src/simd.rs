@@ -3,16 +3,53 @@
 /// Bytes that a kernel may read past the text it is asked about.
 pub(crate) const WINDOW: usize = 64;
 
+/// What the CPU can do. Only `tuned` makes one that claims more than every CPU has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cpu {
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    has_avx2: bool,
+}
+
+impl Cpu {
+    pub(crate) const ANY: Self = Self { has_avx2: false };
+
+    /// Bit `i` tells whether byte `i` is `wanted`.
+    #[inline(always)]
+    pub(crate) fn equal_bits(self, bytes: &[u8; WINDOW], wanted: u8) -> u64 {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx2 {
+            // SAFETY: `tuned` has found AVX2, and the unaligned loads read the array's two halves.
+            return unsafe {
+                use std::arch::x86_64::*;
+                let (halves, wanted) =
+                    (bytes.as_ptr().cast::<__m256i>(), _mm256_set1_epi8(wanted as i8));
+                let low =
+                    _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), wanted));
+                let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(
+                    _mm256_loadu_si256(halves.add(1)),
+                    wanted,
+                ));
+                u64::from(low as u32) | u64::from(high as u32) << 32
+            };
+        }
+        let mut bits = 0;
+        for (index, chunk) in bytes.as_chunks().0.iter().enumerate() {
+            bits |= u64::from(equal_bits_16(chunk, wanted)) << (16 * index);
+        }
+        bits
+    }
+}
+
 /// Runs `kernel` compiled for the best instruction set of this CPU.
 ///
 /// Only code inlined into the closure gains, so mark it and what it calls `#[inline(always)]`.
 #[inline(always)]
-pub(crate) fn tuned<T>(kernel: impl FnOnce() -> T) -> T {
+pub(crate) fn tuned<T>(kernel: impl FnOnce(Cpu) -> T) -> T {
     #[cfg(target_arch = "x86_64")]
     {
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-        fn with_avx2<T>(kernel: impl FnOnce() -> T) -> T {
-            kernel()
+        fn with_avx2<T>(kernel: impl FnOnce(Cpu) -> T) -> T {
+            kernel(Cpu { has_avx2: true })
         }
         use std::arch::is_x86_feature_detected as has;
         if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt") {
@@ -20,23 +57,13 @@ pub(crate) fn tuned<T>(kernel: impl FnOnce() -> T) -> T {
             return unsafe { with_avx2(kernel) };
         }
     }
-    kernel()
+    kernel(Cpu::ANY)
 }
 
 #[cfg(not(target_arch = "x86_64"))]
 pub(crate) use portable::*;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use sse2::*;
-
-/// Bit `i` tells whether byte `i` is `wanted`.
-#[inline(always)]
-pub(crate) fn equal_bits<const N: usize>(bytes: &[u8; N], wanted: u8) -> u64 {
-    let mut bits = 0;
-    for (index, chunk) in bytes.as_chunks().0.iter().enumerate() {
-        bits |= u64::from(equal_bits_16(chunk, wanted)) << (16 * index);
-    }
-    bits
-}
 
 /// SSE2 is part of every x86-64 CPU, so it needs no check at run time.
 #[cfg(target_arch = "x86_64")]
@@ -96,6 +123,14 @@ mod portable {
     pub(crate) fn prefetch<T>(_place: &T) {}
 }
 
+/// Several times as fast as the standard one on text that is ASCII, as it never stops early.
+pub(crate) fn is_ascii(text: &[u8]) -> bool {
+    tuned(
+        #[inline(always)]
+        |_| text.iter().fold(0, |all, byte| all | byte).is_ascii(),
+    )
+}
+
 /// Whether `left[i] ^ right[i]` is `wanted` for some `i`. The compiler vectorises each chunk.
 #[inline(always)]
 pub(crate) fn any_xor_is(left: &[u16], right: &[u16], wanted: u16) -> bool {
@@ -133,12 +168,22 @@ mod tests {
     }
 
     #[test]
+    fn a_window_compares_alike_on_every_cpu() {
+        for lane in 0..WINDOW {
+            let mut window = [b'-'; WINDOW];
+            window[lane] = b'+';
+            assert_eq!(Cpu::ANY.equal_bits(&window, b'+'), 1 << lane);
+            assert_eq!(tuned(|cpu| cpu.equal_bits(&window, b'-')), !(1 << lane));
+        }
+    }
+
+    #[test]
     fn the_xor_scan_finds_a_value_wherever_it_stands() {
         for place in 0..300 {
             let (mut left, right) = ([5; 300], [3; 300]);
             left[place] = 512;
-            assert!(tuned(|| any_xor_is(&left, &right, 515)));
-            assert!(!tuned(|| any_xor_is(&left, &right, 514)));
+            assert!(tuned(|_| any_xor_is(&left, &right, 515)));
+            assert!(!tuned(|_| any_xor_is(&left, &right, 514)));
         }
     }
 }

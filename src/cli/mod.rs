@@ -4,7 +4,7 @@ mod commands;
 mod files;
 mod flags;
 mod launch;
-mod parse;
+pub(crate) mod parse;
 mod progress;
 mod report;
 mod show;

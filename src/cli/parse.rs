@@ -12,7 +12,7 @@ use crate::game::MAX_CELLS;
 const MAX_COUNT: u64 = 1_000_000_000_000_000_000;
 
 /// One of some words, each of which stands for a value.
-pub(super) fn choice<T: Copy + Send + Sync + 'static>(
+pub(crate) fn choice<T: Copy + Send + Sync + 'static>(
     choices: &'static [(&'static str, T)],
 ) -> impl TypedValueParser<Value = T> {
     let value = |word: String| {
@@ -22,7 +22,7 @@ pub(super) fn choice<T: Copy + Send + Sync + 'static>(
 }
 
 /// A whole number, also as `1_000_000`, `1,000,000` or `1e6`.
-pub(super) fn number(text: &str) -> Result<u64, String> {
+pub(crate) fn number(text: &str) -> Result<u64, String> {
     let is_grouped = text.split(',').skip(1).all(|group| group.len() == 3);
     let digits = text.trim().replace(['_', ','], "").to_lowercase();
     let (digits, power) = digits.split_once('e').unwrap_or((&digits, "0"));
@@ -32,14 +32,14 @@ pub(super) fn number(text: &str) -> Result<u64, String> {
         .ok_or_else(|| "give a whole number of 0 or more that fits in 64 bits".into())
 }
 
-pub(super) fn count(text: &str) -> Result<u64, String> {
+pub(crate) fn count(text: &str) -> Result<u64, String> {
     let most = MAX_COUNT.min(isize::MAX as u64);
     number(text).and_then(|count| {
         if count <= most { Ok(count) } else { Err(format!("the limit is {}", grouped(most))) }
     })
 }
 
-pub(super) fn lengths(text: &str) -> Result<RangeInclusive<usize>, String> {
+pub(crate) fn lengths(text: &str) -> Result<RangeInclusive<usize>, String> {
     let (first, last) = text.split_once("..").unwrap_or((text, text));
     match (number(first), number(last.trim_start_matches('='))) {
         (Ok(first), Ok(last)) if first > last => Err("the shorter length comes first".into()),
@@ -52,7 +52,7 @@ pub(super) fn lengths(text: &str) -> Result<RangeInclusive<usize>, String> {
     }
 }
 
-pub(super) fn chance(text: &str) -> Result<f64, &'static str> {
+pub(crate) fn chance(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|chance| (0.0..=1.0).contains(chance))
@@ -60,7 +60,7 @@ pub(super) fn chance(text: &str) -> Result<f64, &'static str> {
 }
 
 /// Bytes: `KB`, `MB` and `GB` are powers of 1000; `K`, `KiB` and so on are powers of 1024.
-pub(super) fn size(text: &str) -> Result<u64, &'static str> {
+pub(crate) fn size(text: &str) -> Result<u64, &'static str> {
     let text = text.trim().to_lowercase();
     let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let unit = &text[digits.len()..];
@@ -80,7 +80,7 @@ pub(super) fn size(text: &str) -> Result<u64, &'static str> {
         .ok_or("give a size such as 500000, 200MB or 1GiB")
 }
 
-pub(super) fn delimiter(text: &str) -> Result<u8, &'static str> {
+pub(crate) fn delimiter(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),
         b"space" => Ok(b' '),
@@ -91,7 +91,7 @@ pub(super) fn delimiter(text: &str) -> Result<u8, &'static str> {
 }
 
 /// The labels of the web, and the spellings that Python users know.
-pub(super) fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+pub(crate) fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
     let label = name.to_lowercase().replace('_', "-");
     let label = label
         .trim_end_matches("-sig")

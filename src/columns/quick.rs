@@ -1,59 +1,127 @@
-//! The commonest columns of the Flip Game, straight from a board's mask. `Column::write` is its twin.
+//! The commonest columns of the Flip Game, from the masks of a whole batch. `Column::write` is its twin.
 
 use super::{Column, Sink};
 use crate::game::mask::{self, RunValues};
-use crate::game::{Cells, Engine, Grundy, Needs};
+use crate::game::{Cells, Engine, Needs, Outcome};
+use crate::record::{BATCH_ROWS, Boards, PerRow};
+
+/// One column of a batch.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Values<'a> {
+    /// Numbers up to 64.
+    Small(&'a PerRow<u8>),
+    /// Grundy values, to be written as outcomes.
+    Outcomes(&'a PerRow<u8>),
+    /// Moves, as the bits where they start: to be written as next boards, or as numbers.
+    Flips(&'a PerRow<u64>),
+    Starts(&'a PerRow<u64>),
+}
+
+impl Values<'_> {
+    pub(crate) fn write(self, row: usize, cells: Cells, sink: &mut impl Sink) {
+        match self {
+            Self::Small(numbers) => sink.int(numbers[row].into()),
+            Self::Outcomes(values) => sink.outcome(Outcome::from_win(values[row] != 0)),
+            Self::Flips(starts) => {
+                sink.boards(cells, mask::bits(starts[row]).map(crate::game::Step::of_pair))
+            }
+            Self::Starts(starts) => sink.ints(mask::bits(starts[row]).map(|start| start as u64)),
+        }
+    }
+}
+
+/// The default and the `--solve` columns, and the two lists of starts.
+pub(crate) const MAX_COLUMNS: usize = 12;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Quick {
     columns: Vec<Column>,
-    values: RunValues,
+    run_values: RunValues,
     solves: bool,
+    finds_winning: bool,
+    /// For each column that is a count.
+    numbers: Vec<PerRow<u8>>,
+    moves: PerRow<u64>,
+    winning: PerRow<u64>,
+    pub(crate) move_counts: PerRow<u8>,
+    /// All 0 unless a column needs them.
+    pub(crate) values: PerRow<u8>,
 }
 
 impl Quick {
     /// `None` if the game or one of the columns is beyond masks.
     pub(crate) fn new(columns: &[Column], engine: &Engine) -> Option<Self> {
-        let is_quick = |column| {
-            [Column::DEFAULT, Column::SOLVE, &[Column::MoveStarts, Column::WinningStarts]]
-                .concat()
-                .contains(column)
-        };
-        let solves = Column::needs_of(columns).has(Needs::VERDICT);
-        let values = columns.iter().all(is_quick).then(|| engine.run_values())??;
-        Some(Self { columns: columns.into(), values, solves })
+        let winning = [Column::WinningMoveCount, Column::WinningMoves, Column::WinningStarts];
+        let quick =
+            [Column::DEFAULT, Column::SOLVE, &[Column::MoveStarts, Column::WinningStarts]].concat();
+        Some(Self {
+            run_values: columns
+                .iter()
+                .all(|column| quick.contains(column))
+                .then(|| engine.run_values())??,
+            columns: columns.into(),
+            solves: Column::needs_of(columns).has(Needs::VERDICT),
+            finds_winning: columns.iter().any(|column| winning.contains(column)),
+            numbers: vec![[0; _]; columns.len()],
+            moves: [0; _],
+            winning: [0; _],
+            move_counts: [0; _],
+            values: [0; _],
+        })
     }
 
-    /// Writes the columns of a board of up to 64 cells. Returns its value if they needed it, else 0.
     #[inline(always)]
-    pub(crate) fn write(&self, cells: Cells, sink: &mut impl Sink) -> Grundy {
-        let (board, moves) = (cells.mask, mask::moves(cells.mask));
-        let value = if self.solves { self.values.grundy(board) } else { Grundy::default() };
-        let mut known_winning = None;
-        for column in &self.columns {
-            match column {
-                Column::Length => sink.int(cells.len as u64),
-                Column::PlusCount => sink.int(board.count_ones().into()),
-                Column::RunCount => sink.int(mask::run_starts(board).count_ones().into()),
-                Column::LongestRun => sink.int(mask::longest_run(board) as u64),
-                Column::MoveCount => sink.int(moves.count_ones().into()),
-                Column::Moves => sink.pair_flips(cells, moves),
-                Column::Outcome => sink.outcome(value.outcome()),
-                Column::Grundy => sink.int(value.get().into()),
-                Column::MoveStarts => sink.ints(mask::bits(moves).map(|start| start as u64)),
-                _ => {
-                    let winning = match known_winning {
-                        Some(winning) => winning,
-                        None => *known_winning.insert(self.values.winning_moves(board, value)),
-                    };
-                    match column {
-                        Column::WinningMoveCount => sink.int(winning.count_ones().into()),
-                        Column::WinningMoves => sink.pair_flips(cells, winning),
-                        _ => sink.ints(mask::bits(winning).map(|start| start as u64)),
-                    }
-                }
+    pub(crate) fn compute(&mut self, boards: &Boards) {
+        let masks = &boards.masks[..boards.count.min(BATCH_ROWS)];
+        for ((moves, count), &board) in self.moves.iter_mut().zip(&mut self.move_counts).zip(masks)
+        {
+            *moves = mask::moves(board);
+            *count = moves.count_ones() as u8;
+        }
+        if self.solves {
+            self.run_values.grundy_values(masks, &mut self.values);
+        }
+        if self.finds_winning {
+            for (row, &board) in masks.iter().enumerate() {
+                self.winning[row] = self.run_values.winning_moves(board, self.values[row]);
             }
         }
-        value
+        for (column, numbers) in self.columns.iter().zip(&mut self.numbers) {
+            match column {
+                Column::PlusCount => count_bits(masks, numbers, |board| board),
+                Column::RunCount => count_bits(masks, numbers, mask::run_starts),
+                Column::WinningMoveCount => {
+                    count_bits(&self.winning[..masks.len()], numbers, |starts| starts)
+                }
+                Column::LongestRun => mask::longest_runs(masks, numbers),
+                _ => {}
+            }
+        }
+    }
+
+    /// What `compute` found for `boards`.
+    #[inline(always)]
+    pub(crate) fn columns<'a>(
+        &'a self,
+        boards: &'a Boards,
+    ) -> impl Iterator<Item = Values<'a>> + Clone {
+        self.columns.iter().zip(&self.numbers).map(|(column, numbers)| match column {
+            Column::Length => Values::Small(&boards.lens),
+            Column::MoveCount => Values::Small(&self.move_counts),
+            Column::Grundy => Values::Small(&self.values),
+            Column::Outcome => Values::Outcomes(&self.values),
+            Column::Moves => Values::Flips(&self.moves),
+            Column::WinningMoves => Values::Flips(&self.winning),
+            Column::MoveStarts => Values::Starts(&self.moves),
+            Column::WinningStarts => Values::Starts(&self.winning),
+            _ => Values::Small(numbers),
+        })
+    }
+}
+
+#[inline(always)]
+fn count_bits(masks: &[u64], counts: &mut [u8], select: impl Fn(u64) -> u64) {
+    for (count, &mask) in counts.iter_mut().zip(masks) {
+        *count = select(mask).count_ones() as u8;
     }
 }

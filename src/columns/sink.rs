@@ -1,6 +1,6 @@
 //! Where values go: the types that a result can have, and what takes them.
 
-use crate::game::{Cells, Outcome, Step, mask};
+use crate::game::{Cells, Outcome, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -30,12 +30,6 @@ pub(crate) trait Sink {
     #[inline(always)]
     fn outcome(&mut self, outcome: Outcome) {
         self.word(outcome.name().as_bytes());
-    }
-
-    /// As `boards`, for the pairs that begin at the set bits of `starts`.
-    #[inline(always)]
-    fn pair_flips(&mut self, cells: Cells, starts: u64) {
-        self.boards(cells, mask::bits(starts).map(Step::of_pair));
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::str::FromStr;
 
-use super::mask;
 use crate::error::{Error, Result, grouped, quoted};
 
 pub(crate) const MAX_CELLS: usize = 10_000_000;
@@ -63,15 +62,15 @@ pub(crate) struct Cells<'a> {
     /// The board, and then whatever follows it in its buffer, so that copies can be of fixed width.
     pub(crate) padded: &'a [u8],
     pub(crate) len: usize,
-    /// The `+` among the first 64 cells.
-    pub(crate) mask: u64,
+
     pub(crate) symbols: Symbols,
 }
 
 impl<'a> Cells<'a> {
     /// The board in the first `len` bytes of `padded`.
+    #[inline(always)]
     pub(crate) fn new(padded: &'a [u8], len: usize, symbols: Symbols) -> Self {
-        Self { padded, len, mask: mask::of(padded, len, symbols.plus), symbols }
+        Self { padded, len, symbols }
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@
 //! ```
 
 use super::{Grundy, Symbols};
-use crate::simd;
+use crate::simd::Cpu;
 
 pub(crate) const MAX_CELLS: usize = 64;
 
@@ -16,7 +16,7 @@ pub(crate) const MAX_CELLS: usize = 64;
 #[inline(always)]
 pub(crate) fn of(bytes: &[u8], len: usize, plus: u8) -> u64 {
     match bytes.first_chunk::<MAX_CELLS>() {
-        Some(window) => simd::equal_bits(window, plus) & low_bits(len),
+        Some(window) => Cpu::ANY.equal_bits(window, plus) & low_bits(len),
         None => {
             bytes[..len].iter().rev().fold(0, |mask, &byte| mask << 1 | u64::from(byte == plus))
         }
@@ -25,9 +25,9 @@ pub(crate) fn of(bytes: &[u8], len: usize, plus: u8) -> u64 {
 
 /// The `+` in a window, and how many of its first bytes are cells.
 #[inline(always)]
-pub(crate) fn leading_board(window: &[u8; MAX_CELLS], symbols: Symbols) -> (u64, usize) {
-    let plus = simd::equal_bits(window, symbols.plus);
-    (plus, (plus | simd::equal_bits(window, symbols.minus)).trailing_ones() as usize)
+pub(crate) fn leading_board(cpu: Cpu, window: &[u8; MAX_CELLS], symbols: Symbols) -> (u64, usize) {
+    let plus = cpu.equal_bits(window, symbols.plus);
+    (plus, (plus | cpu.equal_bits(window, symbols.minus)).trailing_ones() as usize)
 }
 
 #[inline(always)]
@@ -55,66 +55,114 @@ pub(crate) fn bits(mut word: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Rounds that run without a branch. Few random boards hold a longer run.
-const FIXED_ROUNDS: usize = 10;
+/// Boards that are shortened together: few enough to stay in registers.
+const GROUP: usize = 16;
 
+/// Calls `each` with a group of boards, filled up with empty ones, and the place for its results.
 #[inline(always)]
-pub(crate) fn longest_run(mut mask: u64) -> usize {
-    let mut longest = 0;
-    for _ in 0..FIXED_ROUNDS {
-        longest += usize::from(mask != 0);
-        mask = moves(mask);
+fn in_groups(masks: &[u64], results: &mut [u8], each: impl Fn([u64; GROUP]) -> [u8; GROUP]) {
+    let (groups, rest) = masks.as_chunks();
+    let mut last = [0; GROUP];
+    last[..rest.len()].copy_from_slice(rest);
+    let groups = groups.iter().chain((!rest.is_empty()).then_some(&last));
+    for (group, results) in groups.zip(results.as_chunks_mut().0) {
+        *results = each(*group);
     }
-    while mask != 0 {
-        longest += 1;
-        mask = moves(mask);
-    }
-    longest
 }
+
+/// Takes a cell off every run of every board. Returns whether any cell is left.
+#[inline(always)]
+fn shorten(group: &mut [u64; GROUP]) -> bool {
+    let mut left = 0;
+    for mask in group {
+        *mask = moves(*mask);
+        left |= *mask;
+    }
+    left != 0
+}
+
+/// `longest` has room for whole groups.
+#[inline(always)]
+pub(crate) fn longest_runs(masks: &[u64], longest: &mut [u8]) {
+    in_groups(
+        masks,
+        longest,
+        #[inline(always)]
+        |mut group| {
+            let mut rounds = [0u64; GROUP];
+            loop {
+                for index in 0..GROUP {
+                    rounds[index] += u64::from(group[index] != 0);
+                }
+                if !shorten(&mut group) {
+                    return rounds.map(|rounds| rounds as u8);
+                }
+            }
+        },
+    );
+}
+
+/// The bits of the values of runs that fit in a word.
+const VALUE_BITS: usize = 4;
 
 /// The values of the runs that fit in a word.
 #[derive(Clone, Debug)]
 pub(crate) struct RunValues {
-    values: [u32; MAX_CELLS + 1],
+    values: [u8; MAX_CELLS + 1],
     /// Entry `k` is the xor of the values of `k` and of `k + 1` cells.
-    steps: [u32; MAX_CELLS],
+    steps: [u8; MAX_CELLS],
 }
 
 impl RunValues {
-    pub(crate) fn new(value_of: impl Fn(usize) -> Grundy) -> Self {
-        let values: [u32; MAX_CELLS + 1] = std::array::from_fn(|run| value_of(run).0);
-        Self { values, steps: std::array::from_fn(|run| values[run] ^ values[run + 1]) }
+    /// `None` if a value has too many bits.
+    pub(crate) fn new(value_of: impl Fn(usize) -> Grundy) -> Option<Self> {
+        let values: [u8; MAX_CELLS + 1] = std::array::from_fn(|run| value_of(run).0.min(255) as u8);
+        let steps = std::array::from_fn(|run| values[run] ^ values[run + 1]);
+        values.iter().all(|value| value >> VALUE_BITS == 0).then_some(Self { values, steps })
     }
 
-    /// Shortens all runs at once, a cell a round; each run that is left adds that round's step.
+    /// Shortens all runs at once, a cell a round, and each run that is left takes that round's step.
+    /// A run's value builds up at its first cell, one word for each bit, so the xor is a parity.
     #[inline(always)]
-    pub(crate) fn grundy(&self, mut mask: u64) -> Grundy {
-        let starts = run_starts(mask);
-        let odd_runs = |mask: u64| ((mask & starts).count_ones() & 1).wrapping_neg();
-        let mut value = 0;
-        for step in &self.steps[..FIXED_ROUNDS] {
-            value ^= step & odd_runs(mask);
-            mask = moves(mask);
-        }
-        for step in &self.steps[FIXED_ROUNDS..] {
-            if mask == 0 {
-                break;
-            }
-            value ^= step & odd_runs(mask);
-            mask = moves(mask);
-        }
-        Grundy(value)
+    pub(crate) fn grundy_values(&self, masks: &[u64], values: &mut [u8]) {
+        in_groups(
+            masks,
+            values,
+            #[inline(always)]
+            |boards| {
+                let (mut group, mut planes) = (boards, [[0; GROUP]; VALUE_BITS]);
+                for step in self.steps {
+                    for (bit, plane) in planes.iter_mut().enumerate() {
+                        if step >> bit & 1 == 1 {
+                            (0..GROUP).for_each(|index| plane[index] ^= group[index]);
+                        }
+                    }
+                    if !shorten(&mut group) {
+                        break;
+                    }
+                }
+                let mut values = [0; GROUP];
+                for (bit, plane) in planes.iter().enumerate() {
+                    for index in 0..GROUP {
+                        values[index] |=
+                            u64::from((plane[index] & run_starts(boards[index])).count_ones() & 1)
+                                << bit;
+                    }
+                }
+                values.map(|value| value as u8)
+            },
+        );
     }
 
     /// The starts of the moves that bring `value`, the board's own, to 0.
     #[inline(always)]
-    pub(crate) fn winning_moves(&self, mask: u64, value: Grundy) -> u64 {
+    pub(crate) fn winning_moves(&self, mask: u64, value: u8) -> u64 {
         let mut winning = 0;
         for start in bits(moves(mask)) {
             let left = (mask << 1 << (63 - start)).leading_ones() as usize;
             let right = (mask >> start >> 2).trailing_ones() as usize;
             let change = self.values[left + 2 + right] ^ self.values[left] ^ self.values[right];
-            winning |= u64::from(change == value.0) << start;
+            winning |= u64::from(change == value) << start;
         }
         winning
     }

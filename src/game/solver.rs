@@ -120,7 +120,7 @@ impl Engine {
     pub(crate) fn run_values(&self) -> Option<RunValues> {
         let fits = self.variant == Variant::default() && self.method == SolverKind::Auto;
         let values = fits.then(|| self.values(mask::MAX_CELLS).ok())??;
-        Some(RunValues::new(|run| values.of_run(run)))
+        RunValues::new(|run| values.of_run(run))
     }
 
     fn search(&self, question: Question, key: &Key) -> u32 {

@@ -12,8 +12,8 @@ use super::table::TableRows;
 use crate::buffer::Buffer;
 use crate::error::{Error, Place, Result};
 use crate::game::{Cells, clean};
-use crate::record::{Row, Span};
-use crate::simd::WINDOW;
+use crate::record::{Batch, Boards, Row, Span};
+use crate::simd::{Cpu, WINDOW};
 
 /// How large blocks are to be: so that each gives about the same amount of output.
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +59,8 @@ pub(super) struct Scratch {
     pub(super) spans: Vec<Span>,
     pub(super) board: Vec<u8>,
     pub(super) counts: RowCounts,
+    pub(super) boards: Boards,
+    pub(super) batch_spans: Vec<Span>,
 }
 
 pub(super) fn clean_row<'a>(
@@ -146,7 +148,8 @@ impl Block {
         self.scratch.spans.resize(layout.names.len(), Span::NULL);
         self.scratch.board.shrink_to(1 << 20);
         self.charset.convert(&mut self.text);
-        let is_valid = encoding_rs::Encoding::utf8_valid_up_to(&self.text) == self.text.len();
+        let is_valid = self.charset == Charset::Undecided
+            || encoding_rs::Encoding::utf8_valid_up_to(&self.text) == self.text.len();
         let (padded, charset, is_lost) = (self.text.padded(), self.charset, self.fault.is_some());
         let cursor = TextCursor {
             padded,
@@ -159,7 +162,7 @@ impl Block {
             is_lost,
         };
         let reader = match layout.syntax {
-            Syntax::Delimited(dialect) => Reader::Delimited(DelimitedRows { cursor, dialect }),
+            Syntax::Delimited(dialect) => Reader::Delimited(DelimitedRows::new(cursor, dialect)),
             Syntax::Jsonl { .. } => Reader::Jsonl(cursor),
             #[cfg(feature = "arrow")]
             Syntax::Table(_) => {
@@ -175,18 +178,17 @@ impl Block {
 }
 
 impl Rows<'_> {
-    /// Hands rows to `visit` for as long as it accepts them and they need no more than a look.
+    /// The next rows, for as long as they need no more than a look and their boards fit in a word.
     /// `next` goes on from there, and reads such rows alike.
     #[inline(always)]
-    pub(crate) fn while_plain(&mut self, visit: impl FnMut(&Row) -> bool) {
-        match &mut self.reader {
-            Reader::Delimited(rows) => {
-                rows.while_plain(self.layout, &mut self.scratch.spans, visit)
-            }
-            Reader::Jsonl(_) => {}
+    pub(crate) fn batch(&mut self, cpu: Cpu) -> Option<Batch<'_>> {
+        let batch = match &mut self.reader {
+            Reader::Delimited(rows) => rows.batch(cpu, self.layout, self.scratch),
+            Reader::Jsonl(_) => return None,
             #[cfg(feature = "arrow")]
-            Reader::Table(rows) => rows.while_plain(self.layout, &self.scratch.spans, visit),
-        }
+            Reader::Table(rows) => rows.batch(cpu, self.layout, &mut self.scratch.boards),
+        };
+        (batch.len() > 0).then_some(batch)
     }
 
     pub(crate) fn next(&mut self) -> Option<Result<Row<'_>>> {
@@ -198,6 +200,14 @@ impl Rows<'_> {
             Reader::Jsonl(cursor) => jsonl::next_row(cursor, self.layout, self.scratch),
             #[cfg(feature = "arrow")]
             Reader::Table(rows) => rows.next(self.layout, self.scratch),
+        }
+    }
+
+    /// Sends every row through the slow reader.
+    #[cfg(any(test, fuzzing))]
+    pub(super) fn distrust(&mut self) {
+        if let Reader::Delimited(rows) = &mut self.reader {
+            rows.cursor.is_valid = false;
         }
     }
 

@@ -49,7 +49,7 @@ impl Charset {
     }
 
     pub(super) fn settle(&mut self, text: &[u8]) {
-        if *self != Self::Undecided {
+        if *self != Self::Undecided || crate::simd::is_ascii(text) {
             return;
         }
         let rest = &text[Encoding::ascii_valid_up_to(text)..];

@@ -9,7 +9,7 @@ use super::layout::{self, Evidence, Layout, Syntax};
 use crate::error::{Error, Place, Result, counted};
 use crate::game::{Symbols, resembles_board, unwrap_cell};
 
-const SAMPLE_ROWS: usize = 1000;
+const SAMPLE_ROWS: usize = 200;
 const MAX_COLUMNS: usize = 1 << 16;
 /// Enough of a cell to judge it, and more than any name.
 const SAMPLE_CELL_BYTES: usize = 64 << 10;
@@ -63,7 +63,15 @@ pub(super) fn detect(
         Sample::read(head, start.unwrap_or(0), Dialect { delimiter, is_spaced }, options)
     };
     // Among equals the last wins, so the preferred comes last.
-    let samples = candidates.into_iter().rev().map(|delimiter| read(delimiter, false));
+    let is_there = |&(index, delimiter): &(usize, u8)| {
+        index == 0 || memchr::memchr(delimiter, head.text).is_some()
+    };
+    let samples = candidates
+        .into_iter()
+        .enumerate()
+        .filter(is_there)
+        .rev()
+        .map(|(_, delimiter)| read(delimiter, false));
     let Some(mut sample) =
         samples.max_by_key(Sample::merit).filter(|sample| !sample.lines.is_empty())
     else {

@@ -11,7 +11,10 @@ mod layout;
 mod opening;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod plain;
 mod source;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod survey;
 #[cfg(feature = "arrow")]
 mod table;
 #[cfg(test)]

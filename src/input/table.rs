@@ -14,8 +14,9 @@ use super::InputOptions;
 use super::block::{BlockSize, Scratch, clean_board};
 use super::layout::{self, Evidence, Layout, Syntax};
 use crate::error::{Error, Result, quoted};
-use crate::game::{Cells, mask};
-use crate::record::{CellKind, Row, Span};
+use crate::game::mask;
+use crate::record::{BATCH_ROWS, Batch, Boards, CellKind, Row, Span};
+use crate::simd::Cpu;
 
 const SAMPLE_ROWS: usize = 1000;
 
@@ -247,31 +248,29 @@ impl<'a> TableRows<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn while_plain(
-        &mut self,
+    pub(super) fn batch<'s>(
+        &'s mut self,
+        cpu: Cpu,
         layout: &Layout,
-        spans: &[Span],
-        mut visit: impl FnMut(&Row) -> bool,
-    ) {
-        if !self.printers.is_empty() {
-            return;
-        }
-        let (offsets, bytes, symbols) =
-            (self.boards.value_offsets(), self.boards.value_data(), layout.symbols);
-        let (nulls, mut index) = (self.boards.nulls(), self.next);
-        while let Some(&[start, end]) = offsets[index..].first_chunk() {
-            let (padded, len) = (&bytes[start as usize..], (end - start) as usize);
-            let Some(window) = padded.first_chunk() else { break };
-            let (plus, clean) = mask::leading_board(window, symbols);
-            let board = Cells { padded, len, mask: plus & mask::low_bits(len), symbols };
-            let is_plain =
-                (1..=clean).contains(&len) && nulls.is_none_or(|nulls| nulls.is_valid(index));
-            if !is_plain || !visit(&Row { origin: (index, false), ..Row::new(board, &[], spans) }) {
+        boards: &'s mut Boards,
+    ) -> Batch<'s> {
+        let (text, symbols, first_index) = (self.boards.value_data(), layout.symbols, self.next);
+        let most = if self.printers.is_empty() { BATCH_ROWS } else { 0 };
+        let (nulls, mut count) = (self.boards.nulls(), 0);
+        for ends in self.boards.value_offsets()[first_index..].windows(2).take(most) {
+            let (start, len) = (ends[0] as usize, (ends[1] - ends[0]) as usize);
+            let Some(window) = text[start..].first_chunk() else { break };
+            let (plus, clean) = mask::leading_board(cpu, window, symbols);
+            if !(1..=clean).contains(&len)
+                || nulls.is_some_and(|nulls| nulls.is_null(first_index + count))
+            {
                 break;
             }
-            index += 1;
+            boards.set(count, start, len, plus & mask::low_bits(len));
+            count += 1;
         }
-        self.next = index;
+        (boards.count, self.next) = (count, first_index + count);
+        Batch { boards, symbols, text, spans: &[], width: 0, first_index }
     }
 
     pub(super) fn next<'s>(

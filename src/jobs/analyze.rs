@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::game::{Needs, Solver, Step, mask};
 use crate::input::Rows;
 use crate::output::{Carried, Plan, RowSink, with_sink};
-use crate::record::Row;
+use crate::record::{BATCH_BYTES, Row};
 use crate::simd;
 
 const MOVE_FIELDS: [(&str, Kind); 3] =
@@ -60,9 +60,12 @@ pub(crate) fn run(job: &Job, request: &Request, ends: Ends) -> Result<Summary> {
     let needs = Column::needs_of(&columns)
         | wanted(request.solve, Needs::GRUNDY)
         | wanted(request.splits.is_some(), Needs::KEY);
-    let quick =
-        Quick::new(&columns, &job.engine).filter(|_| !request.per_move && request.splits.is_none());
+
     let limit = RowLimit { plan: &plan, columns: &columns, more_boards: request.per_move.into() };
+    let fits =
+        limit.bound(BATCH_BYTES, mask::MAX_CELLS, mask::MAX_CELLS) <= job.output.max_row_bytes;
+    let quick = Quick::new(&columns, &job.engine)
+        .filter(|_| fits && !request.per_move && request.splits.is_none());
     let analysis =
         Analysis { job, request, needs, quick, limit, move_fields: request.move_fields().len() };
     let repeats_boards =
@@ -85,35 +88,43 @@ struct Analysis<'a> {
 }
 
 impl RowJob for Analysis<'_> {
-    type Worker = Solver;
+    type Worker = (Solver, Option<Quick>);
     type Tally = SplitTally;
 
-    fn worker(&self) -> Solver {
-        Solver::new(&self.job.engine, self.needs)
+    fn worker(&self) -> Self::Worker {
+        (Solver::new(&self.job.engine, self.needs), self.quick.clone())
     }
 
-    fn quick_rows(&self, _: &mut Solver, rows: &mut Rows, out: &mut Out<SplitTally>) {
-        let most_results = self.limit.bound(0, mask::MAX_CELLS, mask::MAX_CELLS);
-        if let (Some(quick), Some(most_input)) =
-            (&self.quick, self.limit.small().checked_sub(most_results))
-        {
+    fn quick_rows(
+        &self,
+        (_, quick): &mut Self::Worker,
+        rows: &mut Rows,
+        out: &mut Out<SplitTally>,
+    ) {
+        if let Some(quick) = quick {
             let (full_at, counts) = (out.encoder.full_at, &mut out.account.counts);
-            with_sink!(&mut out.encoder.sink, |sink| write_quickly(
-                quick,
-                rows,
-                sink,
-                (most_input as usize, full_at),
-                counts
+            with_sink!(&mut out.encoder.sink, |sink| write_batches(
+                quick, rows, sink, full_at, counts
             ));
         }
     }
 
-    fn load(&self, solver: &mut Solver, row: &Row, out: &mut Out<SplitTally>) -> Result<()> {
+    fn load(
+        &self,
+        (solver, _): &mut Self::Worker,
+        row: &Row,
+        out: &mut Out<SplitTally>,
+    ) -> Result<()> {
         solver.load(row.board)?;
         self.limit.check(solver, row, out)
     }
 
-    fn row(&self, solver: &mut Solver, row: &Row, out: &mut Out<SplitTally>) -> Result<()> {
+    fn row(
+        &self,
+        (solver, _): &mut Self::Worker,
+        row: &Row,
+        out: &mut Out<SplitTally>,
+    ) -> Result<()> {
         let wins = self.needs.has(Needs::VERDICT) && solver.outcome().is_win();
         out.account.counts.add(solver.position.move_count, wins);
         let split = self
@@ -164,39 +175,23 @@ impl Analysis<'_> {
     }
 }
 
-/// The hot loop of the main job: from plain rows to output, with nothing between.
+/// The hot loop of the main job: a batch is read, computed and written, each by a loop of its own.
 #[inline(never)]
-fn write_quickly(
-    quick: &Quick,
+fn write_batches(
+    quick: &mut Quick,
     rows: &mut Rows,
     sink: &mut impl RowSink,
-    (most_input, full_at): (usize, usize),
-    total: &mut Counts,
+    full_at: usize,
+    counts: &mut Counts,
 ) {
     simd::tuned(
         #[inline(always)]
-        move || {
-            let mut counts = *total;
-            rows.while_plain(
-                #[inline(always)]
-                |row| {
-                    if row.board.len > mask::MAX_CELLS
-                        || row.size > most_input
-                        || sink.size() >= full_at
-                    {
-                        return false;
-                    }
-                    sink.carry(row);
-                    let value = quick.write(row.board, sink);
-                    sink.end_row();
-                    counts.add(
-                        mask::moves(row.board.mask).count_ones() as usize,
-                        value.outcome().is_win(),
-                    );
-                    true
-                },
-            );
-            *total = counts;
+        move |cpu| {
+            while let Some(batch) = if sink.size() < full_at { rows.batch(cpu) } else { None } {
+                quick.compute(batch.boards);
+                sink.write_batch(&batch, quick.columns(batch.boards));
+                counts.add_batch(quick, batch.len());
+            }
         },
     );
 }

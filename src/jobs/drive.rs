@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Job, Summary};
+use crate::columns::quick::Quick;
 use crate::error::{Error, Place, Result};
 use crate::input::{Layout, RowCounts};
 use crate::output::{AnySink, Encoded, Encoder, Plan, Rejects, RowSink, Target, Writer};
@@ -31,6 +32,15 @@ impl Counts {
         self.boards += 1;
         self.moves += moves as u64;
         self.wins += u64::from(wins);
+    }
+
+    #[inline(always)]
+    pub(super) fn add_batch(&mut self, quick: &Quick, rows: usize) {
+        self.boards += rows as u64;
+        self.moves +=
+            u64::from(quick.move_counts[..rows].iter().map(|&moves| u32::from(moves)).sum::<u32>());
+        self.wins +=
+            u64::from(quick.values[..rows].iter().map(|&value| u32::from(value != 0)).sum::<u32>());
     }
 }
 

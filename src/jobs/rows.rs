@@ -107,7 +107,7 @@ impl RowLimit<'_> {
     }
 
     /// Rows up to this size need no closer look.
-    pub(super) fn small(&self) -> u64 {
+    fn small(&self) -> u64 {
         self.plan.options.max_row_bytes.min(4 << 20)
     }
 

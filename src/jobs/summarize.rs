@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use super::drive::{Out, Tally, write_table};
 use super::rows::{self, Reading, RowJob, RowLimit};
 use super::{Ends, Job, Summary};
+use crate::columns::quick::Quick;
 use crate::columns::{Column, Kind, Sink};
 use crate::error::{Result, quoted};
-use crate::game::mask::{self, RunValues};
-use crate::game::{Cells, Needs, Solver};
+use crate::game::{Cells, Needs, Solver, mask};
 use crate::input::{InputOptions, Layout, Rows, Source};
 use crate::output::html::{self, Distributions, Stats};
 use crate::output::{
@@ -96,9 +96,7 @@ pub(crate) fn run(job: &Job, by: &str, as_html: bool, ends: Ends) -> Result<Summ
     let by = By::find(by, &layout, &mut source.notices)?;
     let columns: Vec<_> = if let By::Result(column) = by { vec![column] } else { Vec::new() };
     let needs = Column::needs_of(&columns) | if as_html { Needs::GRUNDY } else { Needs::OUTCOME };
-    let values = job
-        .engine
-        .run_values()
+    let quick = Quick::new(&[Column::Outcome], &job.engine)
         .filter(|_| !as_html && matches!(by, By::Nothing | By::Result(Column::Length)));
 
     // The first pass writes nothing, but a group's cell is held to the limit of a row.
@@ -109,7 +107,7 @@ pub(crate) fn run(job: &Job, by: &str, as_html: bool, ends: Ends) -> Result<Summ
     };
     let plan = Plan::new(&options, Vec::new(), FIELDS.into())?;
     let limit = RowLimit { plan: &plan, columns: &columns, more_boards: 0 };
-    let grouping = Grouping { job, by, board: layout.board, needs, values, as_html, limit };
+    let grouping = Grouping { job, by, board: layout.board, needs, quick, as_html, limit };
     let reading = Reading {
         source,
         repeats_boards: false,
@@ -237,52 +235,56 @@ struct Grouping<'a> {
     board: usize,
     needs: Needs,
     /// Set if the mask kernels can do the job.
-    values: Option<RunValues>,
+    quick: Option<Quick>,
     as_html: bool,
     limit: RowLimit<'a>,
 }
 
 impl RowJob for Grouping<'_> {
     /// The second part is where a group's key is put together.
-    type Worker = (Solver, Delimited);
+    type Worker = (Solver, Delimited, Option<Quick>);
     type Tally = Groups;
 
     fn worker(&self) -> Self::Worker {
-        (Solver::new(&self.job.engine, self.needs), Delimited::new(self.limit.plan))
+        (
+            Solver::new(&self.job.engine, self.needs),
+            Delimited::new(self.limit.plan),
+            self.quick.clone(),
+        )
     }
 
-    fn quick_rows(&self, _: &mut Self::Worker, rows: &mut Rows, out: &mut Out<Groups>) {
-        let Some(values) = &self.values else { return };
-        let (short, total) = (&mut out.account.tally.short, &mut out.account.counts);
+    fn quick_rows(&self, (.., quick): &mut Self::Worker, rows: &mut Rows, out: &mut Out<Groups>) {
+        let Some(quick) = quick else { return };
+        let (short, counts) = (&mut out.account.tally.short, &mut out.account.counts);
         short.resize(mask::MAX_CELLS + 1, Stats::default());
         simd::tuned(
             #[inline(always)]
-            move || {
-                let (short, mut counts) = (&mut short[..], *total);
-                rows.while_plain(
-                    #[inline(always)]
-                    |row| {
-                        let Some(stats) = short.get_mut(row.board.len) else { return false };
-                        let moves = mask::moves(row.board.mask).count_ones() as usize;
-                        let wins = values.grundy(row.board.mask).outcome().is_win();
-                        stats.add(moves, wins);
-                        counts.add(moves, wins);
-                        true
-                    },
-                );
-                *total = counts;
+            move |cpu| {
+                while let Some(batch) = rows.batch(cpu) {
+                    quick.compute(batch.boards);
+                    counts.add_batch(quick, batch.len());
+                    for row in 0..batch.len() {
+                        short[usize::from(batch.boards.lens[row])]
+                            .add(quick.move_counts[row].into(), quick.values[row] != 0);
+                    }
+                }
             },
         );
     }
 
-    fn load(&self, (solver, _): &mut Self::Worker, row: &Row, out: &mut Out<Groups>) -> Result<()> {
+    fn load(
+        &self,
+        (solver, ..): &mut Self::Worker,
+        row: &Row,
+        out: &mut Out<Groups>,
+    ) -> Result<()> {
         solver.load(row.board)?;
         self.limit.check(solver, row, out)
     }
 
     fn row(
         &self,
-        (solver, key): &mut Self::Worker,
+        (solver, key, _): &mut Self::Worker,
         row: &Row,
         out: &mut Out<Groups>,
     ) -> Result<()> {

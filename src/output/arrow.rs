@@ -10,12 +10,14 @@ use arrow_array::{
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef, Schema, SchemaRef};
 
+use super::text::write_pair_flips;
 use super::{Carried, Plan, RowSink};
 use crate::buffer::Buffer;
+use crate::columns::quick::Values;
 use crate::columns::{Kind, Sink};
 use crate::error::{Error, Result};
-use crate::game::{Cells, Step, Variant, mask};
-use crate::record::{CellKind, Row};
+use crate::game::{Cells, Outcome, Step, Variant, mask};
+use crate::record::{Batch, CellKind, Row};
 
 pub(super) fn unwritable(error: impl std::fmt::Display) -> Error {
     Error::data(format!("cannot build the typed output: {error}"))
@@ -242,7 +244,88 @@ impl Columns {
     }
 }
 
+impl Builder {
+    /// Adds a whole column of a batch, and returns the bytes that this took beyond one word a row.
+    #[inline(always)]
+    fn extend(&mut self, batch: &Batch, column: Values) -> usize {
+        let (rows, before) = (batch.len(), self.bytes.len() + 8 * self.numbers.len());
+        match column {
+            Values::Small(numbers) => {
+                self.numbers.extend(numbers[..rows].iter().map(|&number| i64::from(number)));
+                return 0;
+            }
+            Values::Outcomes(values) => {
+                for &value in &values[..rows] {
+                    self.bytes.append_outcome(Outcome::from_win(value != 0), 0);
+                    self.bytes.truncate(self.bytes.len() - 1);
+                    self.end_string();
+                }
+            }
+            Values::Starts(starts) => {
+                for &starts in &starts[..rows] {
+                    self.numbers.extend(mask::bits(starts).map(|start| start as i64));
+                    self.list_ends.push(self.numbers.len() as i32);
+                }
+            }
+            Values::Flips(starts) => self.extend_flips(batch, &starts[..rows]),
+        }
+        self.bytes.len() + 8 * self.numbers.len() - before
+    }
+
+    #[inline(always)]
+    fn extend_flips(&mut self, batch: &Batch, starts: &[u64]) {
+        /// The ends of a row's boards are written this many at a time, to spare a guess at their number.
+        const AT_ONCE: usize = 16;
+        let boards: usize = starts.iter().map(|starts| starts.count_ones() as usize).sum();
+        let (before, mut strings, mut at) = (self.bytes.len(), self.string_ends.len(), 0);
+        self.string_ends.resize(strings + boards + AT_ONCE, 0);
+        let room = self.bytes.room((boards + 2) * mask::MAX_CELLS);
+        for (row, &starts) in starts.iter().enumerate() {
+            let (board, count) = (batch.board(row), starts.count_ones() as usize);
+            let ends = self.string_ends[strings..].as_chunks_mut::<AT_ONCE>().0;
+            for (chunk, ends) in ends.iter_mut().enumerate().take(count.max(1).div_ceil(AT_ONCE)) {
+                let first = (before + at + (chunk * AT_ONCE + 1) * board.len) as i32;
+                *ends = std::array::from_fn(|index| {
+                    first.wrapping_add(index as i32 * board.len as i32)
+                });
+            }
+            at = write_pair_flips(
+                room,
+                at as u32,
+                board.padded,
+                board.len as u8,
+                board.symbols.minus,
+                starts,
+                0,
+            ) as usize;
+            strings += count;
+            self.list_ends.push(strings as i32 - 1);
+        }
+        self.string_ends.truncate(strings);
+        self.bytes.advance(at);
+    }
+}
+
 impl RowSink for Columns {
+    #[inline(always)]
+    fn write_batch<'a>(
+        &mut self,
+        batch: &Batch,
+        columns: impl Iterator<Item = Values<'a>> + Clone,
+    ) {
+        let (first, rows) = (batch.first_index as u32, batch.len());
+        if self.source.is_some() {
+            self.source_rows.extend(first..first + rows as u32);
+        } else {
+            (0..rows).for_each(|row| self.carry(&batch.row(row)));
+        }
+        self.size += 8 * rows * self.builders.len();
+        self.rows += rows;
+        for (builder, column) in self.builders[self.carried.len()..].iter_mut().zip(columns) {
+            self.size += builder.extend(batch, column);
+        }
+    }
+
     #[inline(always)]
     fn carry(&mut self, row: &Row) {
         self.next = self.carried.len();
@@ -323,19 +406,5 @@ impl Sink for Columns {
         }
         builder.list_ends.push(builder.string_ends.len() as i32 - 1);
         self.size += builder.bytes.len() - before;
-    }
-
-    #[inline(always)]
-    fn pair_flips(&mut self, cells: Cells, starts: u64) {
-        let builder = &mut self.builders[self.next];
-        let (before, count) = (builder.bytes.len(), starts.count_ones() as usize);
-        if !builder.bytes.append_pair_flips(cells, starts, 0) {
-            return self.boards(cells, mask::bits(starts).map(Step::of_pair));
-        }
-        builder
-            .string_ends
-            .extend((1..count + 1).map(|boards| (before + boards * cells.len) as i32));
-        builder.list_ends.push(builder.string_ends.len() as i32 - 1);
-        (self.next, self.size) = (self.next + 1, self.size + count * cells.len);
     }
 }

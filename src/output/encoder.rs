@@ -8,19 +8,43 @@ use super::delimited::Delimited;
 use super::jsonl::Jsonl;
 use crate::buffer::Buffer;
 use crate::columns::Sink;
+use crate::columns::quick::Values;
 use crate::error::{Error, Result};
 use crate::format::Compression;
 use crate::game::{Cells, Step};
 use crate::input::Block;
-use crate::record::Row;
+use crate::record::{Batch, Row};
 
 /// A sink for whole rows.
-pub(crate) trait RowSink: Sink {
+pub(crate) trait RowSink: Sink + Sized {
     /// Begins a row with the cells that it takes over from the input.
     fn carry(&mut self, row: &Row);
     fn end_row(&mut self);
     /// About how many bytes are held.
     fn size(&self) -> usize;
+
+    /// Writes whole rows: the carried cells of `batch`, and then `columns`.
+    fn write_batch<'a>(
+        &mut self,
+        batch: &Batch,
+        columns: impl Iterator<Item = Values<'a>> + Clone,
+    ) {
+        write_row_by_row(self, batch, columns);
+    }
+}
+
+#[inline(never)]
+pub(super) fn write_row_by_row<'a>(
+    sink: &mut impl RowSink,
+    batch: &Batch,
+    columns: impl Iterator<Item = Values<'a>> + Clone,
+) {
+    for index in 0..batch.len() {
+        let row = batch.row(index);
+        sink.carry(&row);
+        columns.clone().for_each(|column| column.write(index, row.board, sink));
+        sink.end_row();
+    }
 }
 
 pub(crate) enum AnySink {

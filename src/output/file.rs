@@ -1,7 +1,7 @@
 //! The output file that appears whole or not at all.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, IoSlice, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -12,6 +12,11 @@ use crate::os;
 
 /// While an older file waits to be replaced, the disk is kept this far behind, so the sync is short.
 const WRITEBACK_BYTES: u64 = 16 << 20;
+
+/// Linux fills its page cache faster with writes that begin on such a boundary.
+const ALIGNMENT: usize = 64 << 10;
+/// And faster again if the disk's blocks are set aside beforehand, at most this far ahead.
+const RESERVED_BYTES: u64 = 32 << 20;
 
 /// The temporary files that exist now. It is locked while one is made or renamed.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -35,7 +40,10 @@ pub(crate) struct OutputFile {
     /// The temporary path and the final one.
     rename: Option<(TempPath, PathBuf)>,
     replaces: bool,
+    /// The bytes past the last multiple of `ALIGNMENT`.
+    held: Vec<u8>,
     written: u64,
+    reserved: u64,
     written_back: u64,
 }
 
@@ -47,7 +55,16 @@ impl OutputFile {
     }
 
     fn streaming(file: File, name: String) -> Self {
-        Self { file, name, rename: None, replaces: false, written: 0, written_back: 0 }
+        Self {
+            file,
+            name,
+            rename: None,
+            replaces: false,
+            held: Vec::new(),
+            written: 0,
+            reserved: 0,
+            written_back: 0,
+        }
     }
 
     pub(crate) fn create(path: &Path) -> Result<Self> {
@@ -102,10 +119,9 @@ impl OutputFile {
     }
 
     /// Gives each file its name, once all that replace an older one are safely on disk.
-    pub(crate) fn commit_all(files: Vec<Self>) -> Result<()> {
-        for file in files.iter().filter(|file| file.replaces) {
-            file.file
-                .sync_all()
+    pub(crate) fn commit_all(mut files: Vec<Self>) -> Result<()> {
+        for file in &mut files {
+            file.complete()
                 .map_err(|error| Error::io("write it to disk", error).in_file(&file.name))?;
         }
         let mut unfinished = unfinished();
@@ -121,19 +137,61 @@ impl OutputFile {
     }
 }
 
+impl OutputFile {
+    /// Writes what is held and then `more`.
+    fn write_out(&mut self, more: &[u8]) -> io::Result<()> {
+        let end = self.written + (self.held.len() + more.len()) as u64;
+        if end > self.reserved {
+            let ahead = end + end.min(RESERVED_BYTES);
+            self.reserved =
+                if os::reserve(&self.file, self.reserved..ahead) { ahead } else { u64::MAX };
+        }
+        let mut parts = &mut [IoSlice::new(&self.held), IoSlice::new(more)][..];
+        while self.written < end {
+            match self.file.write_vectored(parts) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(count) => {
+                    IoSlice::advance_slices(&mut parts, count);
+                    self.written += count as u64;
+                }
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        self.held.clear();
+        if self.replaces && end - self.written_back >= WRITEBACK_BYTES {
+            os::start_writeback(&self.file, self.written_back..end);
+            self.written_back = end;
+        }
+        Ok(())
+    }
+
+    /// Writes the rest, gives back the space reserved beyond it and, if need be, waits for the disk.
+    fn complete(&mut self) -> io::Result<()> {
+        self.flush()?;
+        if self.rename.is_some() {
+            self.file.set_len(self.written)?;
+        }
+        if self.replaces { self.file.sync_all() } else { Ok(()) }
+    }
+}
+
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = self.file.write(bytes)?;
-        self.written += count as u64;
-        if self.replaces && self.written - self.written_back >= WRITEBACK_BYTES {
-            os::start_writeback(&self.file, self.written_back..self.written);
-            self.written_back = self.written;
+        if self.rename.is_none() {
+            return self.file.write(bytes);
         }
-        Ok(count)
+        let whole = (self.held.len() + bytes.len()) / ALIGNMENT * ALIGNMENT;
+        let (now, later) = bytes.split_at(whole.saturating_sub(self.held.len()));
+        if whole > 0 {
+            self.write_out(now)?;
+        }
+        self.held.extend_from_slice(later);
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        self.write_out(&[])
     }
 }
 

@@ -17,8 +17,15 @@ impl FormulaGuard {
     /// Whether any mode guards a cell that begins with this byte.
     #[inline(always)]
     pub(super) fn may_concern(first: u8) -> bool {
-        const BELOW_AT: u64 = 1 << b'=' | 1 << b'+' | 1 << b'-' | 1 << b'\t' | 1 << b'\r';
-        (first < b'@' && BELOW_AT >> first & 1 == 1) | (first == b'@')
+        static FIRST_BYTES: [bool; 256] = {
+            let (mut table, mut byte) = ([false; 256], 0);
+            while byte < 256 {
+                table[byte] = matches!(byte as u8, b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r');
+                byte += 1;
+            }
+            table
+        };
+        FIRST_BYTES[usize::from(first)]
     }
 
     pub(super) fn concerns(self, cell: &[u8]) -> bool {

@@ -54,8 +54,11 @@ impl RowSink for Jsonl {
     fn carry(&mut self, row: &Row) {
         for index in 0..self.carried.len() {
             let Carried { column, is_board, .. } = self.carried[index];
+            if is_board {
+                self.board(row.board, None);
+                continue;
+            }
             match row.spans[column].kind {
-                _ if is_board => self.board(row.board, None),
                 CellKind::Null => self.null(),
                 CellKind::Json => self.source(row.cell(column)),
                 CellKind::Text => {

@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use crate::buffer::Buffer;
-use crate::game::{Cells, Step, mask};
+use crate::game::mask::{self, MAX_CELLS};
+use crate::game::{Cells, Outcome, Step};
 
 /// The digits of the numbers below 100, from the left.
 static SMALL: [[u8; 2]; 100] = {
@@ -63,6 +64,14 @@ impl Buffer {
         self.push(end);
     }
 
+    /// Without a branch, since the next outcome cannot be guessed.
+    #[inline(always)]
+    pub(super) fn append_outcome(&mut self, outcome: Outcome, end: u8) {
+        static WORDS: [[u8; 4]; 2] = [*b"lose", *b"win "];
+        let wins = usize::from(outcome.is_win());
+        self.append_short::<4>(&WORDS[wins], 4 - wins, end);
+    }
+
     #[inline(always)]
     pub(super) fn append_board(&mut self, cells: Cells, step: Option<Step>) {
         let room = self.room(cells.len);
@@ -73,32 +82,40 @@ impl Buffer {
         self.advance(cells.len);
     }
 
-    /// Appends the board with each pair of `starts` flipped, `gap` spaces after each. A next board
-    /// is one copy of fixed width and a store of two bytes. False if the board lacks the padding.
-    #[inline(always)]
-    pub(super) fn append_pair_flips(&mut self, cells: Cells, starts: u64, gap: usize) -> bool {
-        const WIDTH: usize = mask::MAX_CELLS;
-        let Some(&window) = cells.padded.first_chunk::<WIDTH>() else { return false };
-        let (len, pair) = (cells.len.min(WIDTH), [cells.symbols.minus; 2]);
-        let total = starts.count_ones() as usize * (len + gap);
-        let (room, mut at) = (self.room(total + WIDTH + 2), 0);
-        for start in mask::bits(starts) {
-            let next = &mut room[at..at + WIDTH + 2];
-            next[..WIDTH].copy_from_slice(&window);
-            next[start % WIDTH..][..2].copy_from_slice(&pair);
-            next[len] = b' ';
-            at += len + gap;
-        }
-        self.advance(total);
-        true
-    }
-
     /// Turns the separator after a list's last item into `end`, or appends `end` to an empty list.
     #[inline(always)]
     pub(super) fn close_list(&mut self, start: usize, end: u8) {
         self.truncate(self.len() - usize::from(self.len() > start));
         self.push(end);
     }
+}
+
+#[inline(always)]
+pub(super) fn window<const N: usize>(out: &mut [u8], at: u32) -> &mut [u8; N] {
+    out[at as usize..at as usize + N].as_mut_array().expect("the range is that long")
+}
+
+/// Writes the board with each pair of `starts` flipped, and `gap` spaces after each. A next board
+/// is one copy of fixed width and a store of two bytes. Returns where the last ends.
+#[inline(always)]
+pub(super) fn write_pair_flips(
+    out: &mut [u8],
+    mut at: u32,
+    padded: &[u8],
+    len: u8,
+    minus: u8,
+    starts: u64,
+    gap: u32,
+) -> u32 {
+    let board: [u8; MAX_CELLS] = *padded.first_chunk().expect("a batch's boards are padded");
+    for start in mask::bits(starts) {
+        let next = window::<128>(out, at);
+        next[..MAX_CELLS].copy_from_slice(&board);
+        next[start..start + 2].copy_from_slice(&[minus; 2]);
+        next[usize::from(len % 128)] = b' ';
+        at += u32::from(len) + gap;
+    }
+    at
 }
 
 #[cfg(test)]

@@ -71,7 +71,7 @@ impl Table {
         }
         simd::tuned(
             #[inline(always)]
-            || {
+            |_| {
                 for run in self.len()..len {
                     let value = self.next_value();
                     self.push(run, value)?;

@@ -170,7 +170,7 @@ fn write_chunk(
     let Some(splits) = setting.splits else {
         with_sink!(out.sink(), |sink| simd::tuned(
             #[inline(always)]
-            move || for (id, board) in boards {
+            move |_| for (id, board) in boards {
                 sink.int(id);
                 sink.board(board, None);
                 sink.end_row();

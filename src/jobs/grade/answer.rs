@@ -11,7 +11,7 @@ pub(crate) enum AnswerKind {
 }
 
 /// An answer to the task `move`.
-pub(super) enum Claim {
+pub(crate) enum Claim {
     NoMove,
     Start {
         start: i64,
@@ -22,7 +22,7 @@ pub(super) enum Claim {
 }
 
 impl Claim {
-    pub(super) fn read(cell: &str, kind: AnswerKind, cells: Cells) -> Option<Self> {
+    pub(crate) fn read(cell: &str, kind: AnswerKind, cells: Cells) -> Option<Self> {
         let text = unwrap_cell(cell);
         if text.eq_ignore_ascii_case("none") {
             return Some(Self::NoMove);
@@ -43,7 +43,7 @@ impl Claim {
             .filter(|_| kind != AnswerKind::Board)
     }
 
-    pub(super) fn names(&self, step: Step, index_base: i64, minus: u8) -> bool {
+    pub(crate) fn names(&self, step: Step, index_base: i64, minus: u8) -> bool {
         match self {
             Self::NoMove => false,
             Self::Start { start, width } => {
@@ -77,7 +77,7 @@ fn board(cell: &str, symbols: Symbols) -> Option<Vec<u8>> {
     (could_be_one && clean(cell.as_bytes(), symbols, &mut board).is_ok()).then_some(board)
 }
 
-pub(super) fn outcome(cell: &str) -> Option<Outcome> {
+pub(crate) fn outcome(cell: &str) -> Option<Outcome> {
     let is_among =
         |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(unwrap_cell(cell)));
     let (wins, loses) =
@@ -86,7 +86,7 @@ pub(super) fn outcome(cell: &str) -> Option<Outcome> {
 }
 
 /// Boards with spaces between them, or a JSON, Python or NumPy list of them.
-pub(super) fn boards(cell: &str, symbols: Symbols) -> Option<Vec<Vec<u8>>> {
+pub(crate) fn boards(cell: &str, symbols: Symbols) -> Option<Vec<Vec<u8>>> {
     let items = |list: &str| {
         let brackets = [('[', ']'), ('(', ')'), ('{', '}')];
         let inner =

@@ -1,6 +1,6 @@
 //! Judges a player's answer on each row.
 
-mod answer;
+pub(crate) mod answer;
 mod score;
 
 use super::drive::Out;

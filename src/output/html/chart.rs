@@ -24,7 +24,8 @@ fn round_step(least: u64) -> u64 {
 
 fn compact(number: u64) -> String {
     let units = [(1_000_000_000, "G"), (1_000_000, "M"), (1000, "k")];
-    let unit = units.into_iter().find(|unit| number >= 10 * unit.0 && number.is_multiple_of(unit.0));
+    let unit =
+        units.into_iter().find(|unit| number >= 10 * unit.0 && number.is_multiple_of(unit.0));
     unit.map_or_else(|| grouped(number), |(size, name)| format!("{}{name}", number / size))
 }
 

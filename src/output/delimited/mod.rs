@@ -1,11 +1,15 @@
 //! CSV and TSV. Every cell is written with a separator behind it; the row's last becomes its end.
 
+mod batch;
+
+use super::encoder::write_row_by_row;
 use super::{FormulaGuard, Plan, RowSink};
 use crate::Format;
 use crate::buffer::Buffer;
 use crate::columns::Sink;
+use crate::columns::quick::Values;
 use crate::game::{Cells, Outcome, Step, mask};
-use crate::record::{CellKind, Row};
+use crate::record::{Batch, CellKind, Row};
 
 /// Stands for the board among the carried columns.
 const BOARD: usize = usize::MAX;
@@ -18,14 +22,17 @@ pub(crate) struct Delimited {
     guard: FormulaGuard,
     carried: Vec<usize>,
     is_single_column: bool,
+    staging: Box<batch::Staging>,
 }
 
 impl Delimited {
     pub(crate) fn new(plan: &Plan) -> Self {
+        let delimiter = if plan.options.format == Format::Tsv { b'\t' } else { b',' };
         Self {
             bytes: Buffer::default(),
             guarded: 0,
-            delimiter: if plan.options.format == Format::Tsv { b'\t' } else { b',' },
+            delimiter,
+            staging: batch::Staging::new(delimiter).into(),
             guard: plan.options.guard,
             carried: plan
                 .carried
@@ -85,6 +92,19 @@ impl Delimited {
 }
 
 impl RowSink for Delimited {
+    #[inline(always)]
+    fn write_batch<'a>(
+        &mut self,
+        batch: &Batch,
+        columns: impl Iterator<Item = Values<'a>> + Clone,
+    ) {
+        if self.copies(batch) {
+            self.copy_batch(batch, columns)
+        } else {
+            write_row_by_row(self, batch, columns)
+        }
+    }
+
     #[inline(always)]
     fn carry(&mut self, row: &Row) {
         for index in 0..self.carried.len() {
@@ -146,12 +166,9 @@ impl Sink for Delimited {
         self.bytes.push(self.delimiter);
     }
 
-    /// Without a branch, since the next outcome cannot be guessed.
     #[inline(always)]
     fn outcome(&mut self, outcome: Outcome) {
-        static WORDS: [[u8; 4]; 2] = [*b"lose", *b"win "];
-        let wins = usize::from(outcome.is_win());
-        self.bytes.append_short::<4>(&WORDS[wins], 4 - wins, self.delimiter);
+        self.bytes.append_outcome(outcome, self.delimiter);
     }
 
     #[inline(always)]
@@ -179,16 +196,6 @@ impl Sink for Delimited {
             let at = self.bytes.len();
             self.bytes.append_short::<{ mask::MAX_CELLS }>(cells.padded, cells.len, b' ');
             step.flip(&mut self.bytes[at..at + cells.len], cells.symbols.minus);
-        }
-        self.bytes.close_list(start, self.delimiter);
-        self.guard_boards(start);
-    }
-
-    #[inline(always)]
-    fn pair_flips(&mut self, cells: Cells, starts: u64) {
-        let start = self.bytes.len();
-        if !self.bytes.append_pair_flips(cells, starts, 1) {
-            return self.boards(cells, mask::bits(starts).map(Step::of_pair));
         }
         self.bytes.close_list(start, self.delimiter);
         self.guard_boards(start);

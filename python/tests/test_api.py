@@ -1,0 +1,133 @@
+import doctest
+import multiprocessing
+import os
+import signal
+import threading
+import time
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import flipgame
+
+# Minutes of work, unless it is interrupted.
+ENDLESS = {"data": ["+" * 200], "columns": ["remoteness"], "search_limit": 10**18}
+
+
+def test_single_boards():
+    assert doctest.testmod(flipgame) == (0, 2)
+    assert flipgame.next_states("") == flipgame.next_states("+-+") == []
+    assert not flipgame.can_win("+++-++")
+    with pytest.raises(ValueError, match="character 3"):
+        flipgame.can_win("++x")
+    with pytest.raises(ValueError, match="move_starts"):
+        flipgame.next_states("+" * 1_000_000)
+
+
+def test_a_list_gives_a_table():
+    table = flipgame.analyze(["+++", " '+-+"], columns=["moves", "outcome", "best_move"])
+    assert table.to_pydict() == {
+        "board": ["+++", "+-+"],
+        "moves": [["--+", "+--"], []],
+        "outcome": ["win", "lose"],
+        "best_move": ["--+", None],
+    }
+
+
+def test_no_rows_still_give_the_columns():
+    for data in [[], pd.DataFrame({"board": []}), pl.DataFrame(schema={"board": pl.String})]:
+        assert flipgame.analyze(data, solve=True).shape == (0, 11)
+
+
+def test_the_game_options_reach_the_engine():
+    options = {"rules": "kayles", "circular": True, "misere": True}
+    table = flipgame.analyze(["+++"], columns=["key", "move_count", "outcome"], **options)
+    assert table.to_pylist() == [
+        {"board": "+++", "key": "ring:3", "move_count": 6, "outcome": "win"}
+    ]
+
+
+def test_pandas_keeps_its_index_labels_and_objects():
+    odd = [object(), {1: 2}]
+    frame = pd.DataFrame({0: odd, "cells": ["＋＋", "+-"], "length": [7, 8]}, index=["b", "b"])
+    result = flipgame.analyze(frame, columns=["length"])
+    assert list(result.columns) == [0, "cells", "input_length", "length"]
+    assert list(result.index) == ["b", "b"]
+    assert result.to_numpy().tolist() == [[odd[0], "++", 7, 2], [odd[1], "+-", 8, 2]]
+    assert list(frame["cells"]) == ["＋＋", "+-"]
+
+
+def test_categories_and_series():
+    boards = pd.Series(["++", "+-", "++"], dtype="category")
+    result = flipgame.analyze(boards, columns=["grundy"])
+    assert (result["board"].dtype, list(result["grundy"])) == (boards.dtype, [1, 0, 1])
+    assert flipgame.analyze(pl.Series(["++"]), columns=["grundy"]).rows() == [("++", 1)]
+
+
+def test_polars_keeps_its_types():
+    frame = pl.DataFrame(
+        {
+            "state": pl.Series(["++", "+-"], dtype=pl.Categorical),
+            "level": pl.Series(["a", "b"], dtype=pl.Enum(["b", "a"])),
+            "small": pl.Series([1, None], dtype=pl.UInt8),
+            "nothing": [None, None],
+            "nested": [{"x": [1]}, {"x": []}],
+        }
+    )
+    result = flipgame.analyze(frame, columns=["grundy"])
+    assert result.drop("grundy").schema == frame.schema
+    assert result.drop("grundy").equals(frame)
+    assert result["grundy"].to_list() == [1, 0]
+
+
+def test_any_arrow_stream():
+    batch = pa.record_batch({"board": ["++++"]})
+    assert isinstance(flipgame.analyze(batch), pa.RecordBatch)
+    from_python = pa.RecordBatchReader.from_batches(batch.schema, (batch for _ in range(3)))
+    for stream in [from_python, duckdb.sql("SELECT '++++' AS board FROM range(3)")]:
+        assert flipgame.analyze(stream, solve=True)["grundy"].to_pylist() == [2, 2, 2]
+
+
+@pytest.mark.parametrize("bad", ["++x", None, "", 7, "\ud800"])
+def test_a_bad_board_names_its_row(bad):
+    boards = ["++-"] * 70_000 + [bad, "+?"]
+    for data in [boards, pd.DataFrame({"board": pd.Series(boards, dtype=object)})]:
+        with pytest.raises(ValueError, match=r"row 70001 \(index 70000\)"):
+            flipgame.analyze(data)
+
+
+def test_wrong_arguments():
+    with pytest.raises(TypeError, match="list of boards"):
+        flipgame.analyze("+++")
+    with pytest.raises(ValueError, match="no result column"):
+        flipgame.analyze(["++"], columns=["grundi"])
+    with pytest.raises(ValueError, match="digits 0 to 7"):
+        flipgame.analyze(["++"], rules="0.9")
+    with pytest.raises(ValueError, match="board_column="):
+        flipgame.analyze(pa.table({"a": ["++"], "b": ["--"]}))
+
+
+def test_it_releases_the_gil_and_can_be_interrupted():
+    # The timer's thread can send the signal only while the GIL is free.
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        flipgame.analyze(**ENDLESS)
+    spent = time.process_time()
+    time.sleep(0.2)
+    assert time.process_time() - spent < 0.1, "the search goes on"
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_it_works_after_a_fork():
+    boards = ["+++-++"] * 100_000
+    before = flipgame.analyze(boards, solve=True)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: os._exit(0 if flipgame.analyze(boards, solve=True).equals(before) else 1)
+    )
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0

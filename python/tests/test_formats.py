@@ -1,0 +1,114 @@
+"""The same boards give the same values every way, and other engines share our Parquet."""
+
+import datetime
+import decimal
+import json
+import subprocess
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+
+import flipgame
+
+
+def test_json_lines_parquet_and_python_agree_with_csv(
+    command, boards_file, all_columns, expected, as_text, tmp_path
+):
+    assert len(all_columns) == 25
+    assert max(int(row["game_count"]) for row in expected) > 2**64
+    words = ["analyze", boards_file, "--columns", ",".join(all_columns)]
+    lines = command(*words, "--format", "jsonl").splitlines()
+    assert as_text(map(json.loads, lines)) == expected
+
+    path = tmp_path / "results.parquet"
+    command(*words, "-o", path)
+    assert as_text(pq.read_table(path).to_pylist()) == expected
+    assert as_text(pl.read_parquet(path).to_dicts()) == expected
+    assert as_text(pa.table(duckdb.read_parquet(str(path))).to_pylist()) == expected
+
+    table = pa.csv.read_csv(boards_file)
+    assert as_text(flipgame.analyze(table, columns=all_columns).to_pylist()) == expected
+    quick = as_text(flipgame.analyze(table, solve=True).to_pylist())
+    assert quick == [{name: row[name] for name in quick[0]} for row in expected]
+
+
+def with_type(board_type):
+    def write(table, path, compression):
+        boards = table["board"].cast(board_type)
+        pq.write_table(
+            table.set_column(1, "board", boards), path, compression=compression, row_group_size=500
+        )
+
+    return write
+
+
+WRITERS = {
+    "string": with_type(pa.string()),
+    "large": with_type(pa.large_string()),
+    "view": with_type(pa.string_view()),
+    "binary": with_type(pa.binary()),
+    "dictionary": with_type(pa.dictionary(pa.int32(), pa.string())),
+    "polars": lambda table, path, how: pl.DataFrame(table).write_parquet(path, compression=how),
+    "duckdb": lambda table, path, how: duckdb.from_arrow(table).write_parquet(
+        str(path), compression=how
+    ),
+}
+
+
+@pytest.mark.parametrize("compression", ["snappy", "zstd"])
+@pytest.mark.parametrize("writer", WRITERS)
+def test_we_read_their_files(command, boards_file, writer, compression, tmp_path):
+    theirs, ours = tmp_path / "theirs.parquet", tmp_path / "ours.parquet"
+    WRITERS[writer](pa.csv.read_csv(boards_file), theirs, compression)
+    wanted = command("analyze", boards_file, "--solve")
+    assert command("analyze", theirs, "--solve") == wanted
+    command("analyze", theirs, "--solve", "-o", ours)
+    carried, original = pq.read_table(ours, columns=["id", "board"]), pq.read_table(theirs)
+    assert carried.schema.types == original.schema.types
+    assert carried.to_pylist() == original.to_pylist()
+
+
+def test_carried_columns_keep_their_types(command, tmp_path):
+    table = pa.table(
+        {
+            "board": ["+++", " +- "],
+            "when": [datetime.datetime(2020, 1, 2, tzinfo=datetime.timezone.utc), None],
+            "price": [decimal.Decimal("-1.50"), None],
+            "ratio": [float("nan"), 0.5],
+            "tags": [["a", 'b"'], []],
+            "flag": [True, None],
+        }
+    )
+    source, target = tmp_path / "in.parquet", tmp_path / "out.parquet"
+    pq.write_table(table, source)
+    command("analyze", source, "--per-move", "--rules", "flip", "-o", target)
+    result = pq.read_table(target)
+    assert result.schema.types[:6] == pq.read_schema(source).types
+    assert result["board"].to_pylist() == ["+++", "+++", "+-"]
+    assert result["tags"].to_pylist() == [["a", 'b"'], ["a", 'b"'], []]
+    assert result["move_start"].to_pylist() == [0, 1, None]
+    metadata = pq.read_metadata(target).metadata
+    assert metadata[b"flipgame.rules"] == b"0.07"
+    assert metadata[b"flipgame.version"].decode() == flipgame.__version__
+
+    assert command("analyze", source, "--columns", "length", "--format", "jsonl").splitlines() == [
+        '{"board":"+++","when":"2020-01-02T00:00:00Z","price":-1.50,"ratio":"NaN",'
+        '"tags":["a","b\\""],"flag":true,"length":3}',
+        '{"board":"+-","when":null,"price":null,"ratio":0.5,"tags":[],"flag":null,"length":2}',
+    ]
+
+
+def test_a_null_board_is_a_bad_row(command, tmp_path):
+    source, rejects = tmp_path / "in.parquet", tmp_path / "rejects.csv"
+    pq.write_table(pa.table({"id": [1, 2, 3], "board": ["++", None, "--"]}), source)
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        command("analyze", source)
+    assert failure.value.returncode == 1
+    assert 'row 2, column "board": the board is missing' in failure.value.stderr
+    kept = command("analyze", source, "--columns", "grundy", "--rejects", rejects)
+    assert kept == "id,board,grundy\n1,++,1\n3,--,0\n"
+    assert ',2,the board is missing,"{""id"":2,""board"":null}"' in rejects.read_text()
