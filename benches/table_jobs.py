@@ -37,7 +37,7 @@ def polars(source: str, target: str) -> None:
     frame = (
         pl.scan_parquet(source)
         .with_columns(start=board.str.find_many(["++"], overlapping=True))
-        .explode("start")
+        .explode("start", empty_as_null=True)
         .with_columns(moves=flipped)
         .group_by("id", maintain_order=True)
         .agg(board.first(), pl.col("moves").drop_nulls())

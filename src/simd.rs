@@ -131,22 +131,27 @@ pub(crate) fn is_ascii(text: &[u8]) -> bool {
     )
 }
 
-/// Whether `left[i] ^ right[i]` is `wanted` for some `i`. The compiler vectorises each chunk.
+/// Whether `left[i] ^ right[i]` is `wanted` for some `i`, and about how many were tried. The
+/// compiler vectorises each chunk.
 #[inline(always)]
-pub(crate) fn any_xor_is(left: &[u16], right: &[u16], wanted: u16) -> bool {
-    const CHUNK: usize = 128;
+pub(crate) fn scan_for_xor(left: &[u16], right: &[u16], wanted: u16) -> (bool, usize) {
+    const CHUNK: usize = 256;
     let (left_chunks, left_rest) = left.as_chunks::<CHUNK>();
     let (right_chunks, right_rest) = right.as_chunks::<CHUNK>();
-    for (left, right) in left_chunks.iter().zip(right_chunks) {
-        let mut found = 0;
+    for (chunk, (left, right)) in left_chunks.iter().zip(right_chunks).enumerate() {
+        let mut closest = u16::MAX;
         for index in 0..CHUNK {
-            found |= u16::from(left[index] ^ right[index] == wanted).wrapping_neg();
+            closest = closest.min(left[index] ^ right[index] ^ wanted);
         }
-        if found != 0 {
-            return true;
+        if closest == 0 {
+            return (true, (chunk + 1) * CHUNK);
         }
     }
-    left_rest.iter().zip(right_rest).fold(false, |found, (a, b)| found | (a ^ b == wanted))
+    let closest = left_rest
+        .iter()
+        .zip(right_rest)
+        .fold(u16::MAX, |closest, (a, b)| closest.min(a ^ b ^ wanted));
+    (closest == 0, left.len())
 }
 
 #[cfg(test)]
@@ -182,8 +187,8 @@ mod tests {
         for place in 0..300 {
             let (mut left, right) = ([5; 300], [3; 300]);
             left[place] = 512;
-            assert!(tuned(|_| any_xor_is(&left, &right, 515)));
-            assert!(!tuned(|_| any_xor_is(&left, &right, 514)));
+            assert!(tuned(|_| scan_for_xor(&left, &right, 515).0));
+            assert!(!tuned(|_| scan_for_xor(&left, &right, 514).0));
         }
     }
 }

@@ -12,6 +12,11 @@ use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
+/// Results are written once into fresh memory, where page faults are most of the cost. This
+/// allocator asks for huge pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const STREAM: &CStr = c"arrow_array_stream";
 /// As for a row of the command's output.
 const MAX_STATES_BYTES: usize = 64 << 20;

@@ -23,7 +23,7 @@ def command():
 @pytest.fixture(scope="session")
 def all_columns():
     listing = run("analyze", "--help").split("Columns (")[1]
-    return re.findall(r"^  [*+ ] (\w+)", listing, re.MULTILINE)
+    return re.findall(r"^  [*+ ] (\w+)  ", listing, re.MULTILINE)
 
 
 @pytest.fixture(scope="session")

@@ -25,18 +25,11 @@ use report::{Subject, say};
 const INTERRUPTED: u8 = 130;
 
 /// Runs the command line, whose first word is the program, and returns the exit status.
-pub fn run(mut words: Vec<OsString>) -> u8 {
+pub fn run(words: Vec<OsString>) -> u8 {
     os::fit_address_space_limit();
     #[cfg(feature = "parquet")]
     crate::input::silence_caught_panics();
-    let parsed = Cli::try_parse_from(&words).or_else(|error| {
-        // The board `--` looks like the end of the flags. Cleaning takes the space off again.
-        match words.iter().position(|word| word == "--").filter(|_| words[1] == "show") {
-            Some(dashes) => words[dashes] = " --".into(),
-            None => return Err(error),
-        }
-        Cli::try_parse_from(&words).or(Err(error))
-    });
+    let parsed = with_dashes_as_board(&words).map_or_else(|| Cli::try_parse_from(&words), Ok);
     let command = match parsed {
         Ok(cli) => cli.command,
         Err(error) => {
@@ -59,6 +52,17 @@ pub fn run(mut words: Vec<OsString>) -> u8 {
             }
         }
     }
+}
+
+/// The board `--` looks like the end of the flags. A space hides that, and cleaning takes it off.
+fn with_dashes_as_board(words: &[OsString]) -> Option<Cli> {
+    let dashes = words
+        .iter()
+        .position(|word| word == "--")
+        .filter(|_| words.get(1).is_some_and(|word| word == "show"))?;
+    let mut words = words.to_vec();
+    words[dashes] = " --".into();
+    Cli::try_parse_from(words).ok()
 }
 
 fn interrupt() {

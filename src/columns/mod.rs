@@ -1,5 +1,6 @@
 //! The result columns: one table declares each, and every format and front end follows it.
 
+pub(crate) mod keyed;
 pub(crate) mod quick;
 mod sink;
 

@@ -154,16 +154,48 @@ impl RunValues {
         );
     }
 
-    /// The starts of the moves that bring `value`, the board's own, to 0.
+    /// Fills in the value after each move, given the board's own, and returns the starts of the
+    /// moves that leave 0.
     #[inline(always)]
-    pub(crate) fn winning_moves(&self, mask: u64, value: u8) -> u64 {
+    pub(crate) fn judge_moves(
+        &self,
+        mask: u64,
+        value: u8,
+        next_values: &mut [u8; MAX_CELLS],
+    ) -> u64 {
         let mut winning = 0;
-        for start in bits(moves(mask)) {
+        for (next, start) in next_values.iter_mut().zip(bits(moves(mask))) {
             let left = (mask << 1 << (63 - start)).leading_ones() as usize;
             let right = (mask >> start >> 2).trailing_ones() as usize;
-            let change = self.values[left + 2 + right] ^ self.values[left] ^ self.values[right];
-            winning |= u64::from(change == value) << start;
+            *next = value ^ self.values[left + 2 + right] ^ self.values[left] ^ self.values[right];
+            winning |= u64::from(*next == 0) << start;
         }
         winning
     }
+}
+
+/// A number that names a board's key exactly: the product of a prime for each run with a move.
+#[inline(always)]
+pub(crate) fn key_code(mask: u64) -> u64 {
+    const PRIMES: [u16; MAX_CELLS] = {
+        let (mut primes, mut found, mut candidate) = ([1; MAX_CELLS], 1, 2);
+        while found < MAX_CELLS {
+            let mut divisor = 2;
+            while candidate % divisor != 0 {
+                divisor += 1;
+            }
+            if divisor == candidate {
+                primes[found] = candidate;
+                found += 1;
+            }
+            candidate += 1;
+        }
+        primes
+    };
+    // A run of `n` moves takes `n + 2` cells for a prime below 2^(n + 1), so 64 cells cannot overflow.
+    let (moves, mut code) = (moves(mask), 1);
+    for start in bits(run_starts(moves)) {
+        code *= u64::from(PRIMES[(moves >> start).trailing_ones() as usize % MAX_CELLS]);
+    }
+    code
 }

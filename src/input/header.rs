@@ -170,8 +170,13 @@ impl<'a> Sample<'a> {
     /// How well this delimiter explains the text.
     fn merit(&self) -> (bool, usize, usize) {
         let data = || self.lines.iter().filter(|line| line.resembles_data(self.options.symbols));
-        let width = data().next().or(self.lines.first()).map_or(0, |line| line.cells.len());
-        (self.named_header().is_some(), data().count(), width)
+        let width = data()
+            .next()
+            .or(self.lines.first())
+            .filter(|line| line.fault.is_none())
+            .map_or(0, |line| line.cells.len());
+        let is_named = self.named_header().is_some_and(|header| self.lines[header].fault.is_none());
+        (is_named, data().filter(|line| line.fault.is_none()).count(), width)
     }
 
     /// Whether the header, or else the first row, has a space after each delimiter.

@@ -64,10 +64,15 @@ pub(crate) fn run(job: &Job, request: &Request, ends: Ends) -> Result<Summary> {
     let limit = RowLimit { plan: &plan, columns: &columns, more_boards: request.per_move.into() };
     let fits =
         limit.bound(BATCH_BYTES, mask::MAX_CELLS, mask::MAX_CELLS) <= job.output.max_row_bytes;
-    let quick = Quick::new(&columns, &job.engine)
-        .filter(|_| fits && !request.per_move && request.splits.is_none());
-    let analysis =
-        Analysis { job, request, needs, quick, limit, move_fields: request.move_fields().len() };
+    let allows_batches = fits && !request.per_move && request.splits.is_none();
+    let analysis = Analysis {
+        job,
+        request,
+        needs,
+        allows_batches,
+        limit,
+        move_fields: request.move_fields().len(),
+    };
     let repeats_boards =
         request.per_move || plan.results.iter().any(|field| field.1 == Kind::Boards);
     let reading = Reading { source, repeats_boards, reads: None };
@@ -82,7 +87,7 @@ struct Analysis<'a> {
     job: &'a Job,
     request: &'a Request,
     needs: Needs,
-    quick: Option<Quick>,
+    allows_batches: bool,
     limit: RowLimit<'a>,
     move_fields: usize,
 }
@@ -92,7 +97,11 @@ impl RowJob for Analysis<'_> {
     type Tally = SplitTally;
 
     fn worker(&self) -> Self::Worker {
-        (Solver::new(&self.job.engine, self.needs), self.quick.clone())
+        let engine = &self.job.engine;
+        (
+            Solver::new(engine, self.needs),
+            self.allows_batches.then(|| Quick::new(self.limit.columns, engine)).flatten(),
+        )
     }
 
     fn quick_rows(
@@ -188,7 +197,7 @@ fn write_batches(
         #[inline(always)]
         move |cpu| {
             while let Some(batch) = if sink.size() < full_at { rows.batch(cpu) } else { None } {
-                quick.compute(batch.boards);
+                quick.compute(&batch);
                 sink.write_batch(&batch, quick.columns(batch.boards));
                 counts.add_batch(quick, batch.len());
             }

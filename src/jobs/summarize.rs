@@ -96,8 +96,6 @@ pub(crate) fn run(job: &Job, by: &str, as_html: bool, ends: Ends) -> Result<Summ
     let by = By::find(by, &layout, &mut source.notices)?;
     let columns: Vec<_> = if let By::Result(column) = by { vec![column] } else { Vec::new() };
     let needs = Column::needs_of(&columns) | if as_html { Needs::GRUNDY } else { Needs::OUTCOME };
-    let quick = Quick::new(&[Column::Outcome], &job.engine)
-        .filter(|_| !as_html && matches!(by, By::Nothing | By::Result(Column::Length)));
 
     // The first pass writes nothing, but a group's cell is held to the limit of a row.
     let options = OutputOptions {
@@ -107,7 +105,7 @@ pub(crate) fn run(job: &Job, by: &str, as_html: bool, ends: Ends) -> Result<Summ
     };
     let plan = Plan::new(&options, Vec::new(), FIELDS.into())?;
     let limit = RowLimit { plan: &plan, columns: &columns, more_boards: 0 };
-    let grouping = Grouping { job, by, board: layout.board, needs, quick, as_html, limit };
+    let grouping = Grouping { job, by, board: layout.board, needs, as_html, limit };
     let reading = Reading {
         source,
         repeats_boards: false,
@@ -234,8 +232,7 @@ struct Grouping<'a> {
     by: By,
     board: usize,
     needs: Needs,
-    /// Set if the mask kernels can do the job.
-    quick: Option<Quick>,
+
     as_html: bool,
     limit: RowLimit<'a>,
 }
@@ -246,11 +243,11 @@ impl RowJob for Grouping<'_> {
     type Tally = Groups;
 
     fn worker(&self) -> Self::Worker {
-        (
-            Solver::new(&self.job.engine, self.needs),
-            Delimited::new(self.limit.plan),
-            self.quick.clone(),
-        )
+        let needs_only_lengths =
+            !self.as_html && matches!(self.by, By::Nothing | By::Result(Column::Length));
+        let quick =
+            needs_only_lengths.then(|| Quick::new(&[Column::Outcome], &self.job.engine)).flatten();
+        (Solver::new(&self.job.engine, self.needs), Delimited::new(self.limit.plan), quick)
     }
 
     fn quick_rows(&self, (.., quick): &mut Self::Worker, rows: &mut Rows, out: &mut Out<Groups>) {
@@ -261,7 +258,7 @@ impl RowJob for Grouping<'_> {
             #[inline(always)]
             move |cpu| {
                 while let Some(batch) = rows.batch(cpu) {
-                    quick.compute(batch.boards);
+                    quick.compute(&batch);
                     counts.add_batch(quick, batch.len());
                     for row in 0..batch.len() {
                         short[usize::from(batch.boards.lens[row])]

@@ -10,6 +10,7 @@ use arrow_array::{
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef, Schema, SchemaRef};
 
+use super::encoder::write_row_by_row;
 use super::text::write_pair_flips;
 use super::{Carried, Plan, RowSink};
 use crate::buffer::Buffer;
@@ -268,6 +269,7 @@ impl Builder {
                 }
             }
             Values::Flips(starts) => self.extend_flips(batch, &starts[..rows]),
+            _ => unreachable!("these go row by row"),
         }
         self.bytes.len() + 8 * self.numbers.len() - before
     }
@@ -313,6 +315,11 @@ impl RowSink for Columns {
         batch: &Batch,
         columns: impl Iterator<Item = Values<'a>> + Clone,
     ) {
+        if columns.clone().any(|column| {
+            matches!(column, Values::Widths(_) | Values::Lists(..) | Values::Keyed(..))
+        }) {
+            return write_row_by_row(self, batch, columns);
+        }
         let (first, rows) = (batch.first_index as u32, batch.len());
         if self.source.is_some() {
             self.source_rows.extend(first..first + rows as u32);

@@ -38,10 +38,11 @@ fn check(game: Game, longest: usize, column_sets: &[&str]) {
 }
 
 const QUICK: &str = "length,plus_count,run_count,longest_run,move_count,moves,outcome,grundy,winning_move_count,winning_moves,move_starts,winning_starts";
+const QUICK_BY_KEY: &str = "key,move_widths,min_plies,max_plies,reachable_count,terminal_count,game_count,move_grundies,random_win_chance,random_mean_plies,winning_widths";
 
 #[test]
 fn the_flip_game_up_to_14_cells() {
-    check(Game::FLIP, 14, &[QUICK, "outcome"]);
+    check(Game::FLIP, 14, &[QUICK, QUICK_BY_KEY, "outcome"]);
 }
 
 #[test]
@@ -62,6 +63,8 @@ fn the_mask_kernels_agree_with_the_general_path() {
     for boards in [generate(0.5), generate(0.95), generate(1.0)] {
         for columns in [
             QUICK,
+            QUICK_BY_KEY,
+            "grundy,length,outcome,plus_count,run_count,longest_run,move_count,winning_move_count",
             "outcome,grundy",
             "length,moves",
             "winning_starts,moves,move_starts,winning_moves,length",
@@ -76,7 +79,7 @@ fn the_mask_kernels_agree_with_the_general_path() {
             ] {
                 let words = format!("analyze --columns {columns} {more}");
                 // A row limit this low is never reached here, but rules the kernels out.
-                let general = pipe(&format!("{words} --max-row-bytes 12000"), &boards).ok();
+                let general = pipe(&format!("{words} --max-row-bytes 11000"), &boards).ok();
                 assert!(pipe(&words, &boards).ok() == general, "{words}");
             }
         }

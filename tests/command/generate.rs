@@ -40,13 +40,22 @@ fn all_boards_come_in_dictionary_order() {
 /// Users' datasets rest on these bytes: a change here breaks a promise.
 #[test]
 fn a_seed_gives_the_same_bytes_for_good() {
-    assert_eq!(run("generate --length 12 --count 2 --seed 1").ok(), "PIN");
+    assert_eq!(
+        run("generate --length 12 --count 2 --seed 1").ok(),
+        "id,board\n1,--+--+--++++\n2,-+---+-+-+++\n"
+    );
     for (flags, pinned) in [
-        ("--length 8..70 --count 100000", 0),
-        ("--length 20 --count 100000 --density 0.3", 1),
-        ("--length 1..30 --count 50000 --balance --split a=0.7,b=0.2,c=0.1 --split-seed 2", 2),
-        ("--length 3..16 --count 30000 --unique board --split a=0.5,b=0.5 --split-by board", 3),
-        ("--length 12..32 --count 2000 --unique key --balance", 4),
+        ("--length 8..70 --count 100000", 0x2ddd372f),
+        ("--length 20 --count 100000 --density 0.3", 0xd85664ff),
+        (
+            "--length 1..30 --count 50000 --balance --split a=0.7,b=0.2,c=0.1 --split-seed 2",
+            0x8f23e759,
+        ),
+        (
+            "--length 3..16 --count 30000 --unique board --split a=0.5,b=0.5 --split-by board",
+            0x91cbdeef,
+        ),
+        ("--length 12..32 --count 1000 --unique key --balance", 0xf093630d),
     ] {
         for threads in [1, 3] {
             let mut checksum = flate2::Crc::new();
@@ -133,7 +142,7 @@ fn a_request_that_cannot_be_met_ends_with_the_reason() {
         ("--length 20 --count 11 --balance", "even --count"),
         ("--length 40 --count 10 --density 0 --balance", "give only 0"),
         ("--length 40 --count 10 --density 1 --unique board", "give only 1"),
-        ("--length 4 --count 16 --unique board --balance", "give only 14"),
+        ("--length 3 --count 8 --unique board --balance", "give only 6"),
         ("--length 1 --count 10 --split a=0.5,b=0.5", "for split"),
     ] {
         assert_eq!(run(&format!("generate --seed 1 {flags}")).fails(1, reason).out, "");

@@ -68,7 +68,7 @@ impl Scratch {
     }
 
     fn prepared(&self, mut command: Command) -> Command {
-        command.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        command.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE").env_remove("COLUMNS");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -9,6 +9,10 @@ use crate::game::Rules;
 use crate::simd;
 
 const VALUE_LIMIT: usize = 1 << 16;
+/// About how many splits a vector scan passes in the time that marking one takes.
+const SCANS_PER_MARK: usize = 8;
+/// Marking one more split saves every scan a split, so the marks grow until so few scans are left.
+const SCANS_PER_RUN: usize = 5;
 
 /// A run's colour is the parity of its value under `mask`, flipped for odd lengths if `by_length`.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +45,8 @@ pub(super) struct Table {
     seen: Box<[bool; VALUE_LIMIT]>,
     /// A power of two above every value, and so above every xor of two.
     value_bound: usize,
+    /// How many of the first splits are marked and not scanned. A scan finds one value only.
+    marked: usize,
     work: u64,
 }
 
@@ -48,7 +54,17 @@ impl Table {
     pub(super) fn new(rules: Rules) -> Self {
         let seen = Box::new([false; VALUE_LIMIT]);
         let (values, reversed, rare_runs) = (vec![0], vec![0], Vec::new());
-        Self { rules, values, reversed, colouring: None, rare_runs, seen, value_bound: 1, work: 0 }
+        Self {
+            rules,
+            values,
+            reversed,
+            colouring: None,
+            rare_runs,
+            seen,
+            value_bound: 1,
+            marked: 0,
+            work: 0,
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -110,46 +126,75 @@ impl Table {
 
     #[inline(always)]
     fn next_value(&mut self) -> usize {
-        let Self { rules, values, reversed, colouring, rare_runs, seen, value_bound, work } = self;
-        let (run, values, seen) = (values.len(), &values[..], &mut **seen);
-        // Marking costs a store per split and a scan far less, but a scan finds one value only.
-        let marked = *value_bound * if colouring.is_some() { 1 } else { 2 };
-        seen[..*value_bound].fill(false);
+        self.mark_options();
+        let (value, scans) = self.scan_for_mex();
+        let step = self.marked / 64 + 1;
+        self.marked = if scans > SCANS_PER_RUN {
+            self.marked + step
+        } else {
+            self.marked.saturating_sub(step)
+        };
+        value
+    }
+
+    /// Marks the values of the moves that do not split, that leave a rare run, or that come first.
+    #[inline(always)]
+    fn mark_options(&mut self) {
+        let Self { rules, values, reversed, rare_runs, seen, marked, work, .. } = self;
+        seen[..self.value_bound].fill(false);
         for flip in rules.flips() {
-            let Some(cells) = run.checked_sub(flip.width) else { break };
+            let Some(cells) = values.len().checked_sub(flip.width) else { break };
             seen[usize::from(values[cells])] |= flip.fits(0, cells);
             if !flip.leaves(2) {
                 continue;
             }
-            let usable = rare_runs.len()
-                - rare_runs.iter().rev().take_while(|rare| rare.0 as usize >= cells).count();
-            for &(rare_run, value) in &rare_runs[..usable] {
-                seen[usize::from(value ^ values[cells - rare_run as usize])] = true;
-            }
+            let too_long =
+                rare_runs.iter().rev().take_while(|rare| rare.0 as usize >= cells).count();
+            let (rare_runs, others) =
+                (&rare_runs[..rare_runs.len() - too_long], &reversed[reversed.len() - 1 - cells..]);
+            mark(
+                seen,
+                rare_runs,
+                #[inline(always)]
+                |&(run, value)| value ^ others[run as usize],
+            );
             let (left, right) = Self::parts(values, reversed, cells);
-            for (left, right) in left.iter().zip(right).take(marked) {
-                seen[usize::from(left ^ right)] = true;
-            }
-            *work += (usable + marked + if colouring.is_some() { 0 } else { cells / 8 }) as u64;
+            let left = &left[..left.len().min(*marked)];
+            mark_xors(seen, left, right);
+            *work += (rare_runs.len() + left.len()) as u64;
         }
-        let mut candidate = 0;
+    }
+
+    /// The first value that is neither marked nor found among the other splits, and the scans made.
+    #[inline(always)]
+    fn scan_for_mex(&mut self) -> (usize, usize) {
+        let Self { rules, values, reversed, colouring, seen, marked, work, .. } = self;
+        let (mut candidate, mut scans) = (0, 0);
         'candidates: loop {
             candidate += first_unseen(&seen[candidate..]);
-            if candidate >= *value_bound {
-                return *value_bound;
+            if candidate >= self.value_bound {
+                return (self.value_bound, scans);
             }
-            for cells in rules.splitting_widths().filter_map(|width| run.checked_sub(width)) {
-                let value = candidate as u16;
+            for cells in
+                rules.splitting_widths().filter_map(|width| values.len().checked_sub(width))
+            {
                 let (left, right) = Self::parts(values, reversed, cells);
-                let skipped = marked.min(left.len());
-                if colouring.is_none_or(|colouring| colouring.common_parts_can_give(value, cells))
-                    && simd::any_xor_is(&left[skipped..], &right[skipped..], value)
+                if *marked >= left.len()
+                    || colouring.is_some_and(|colouring| {
+                        !colouring.common_parts_can_give(candidate as u16, cells)
+                    })
                 {
+                    continue;
+                }
+                let (is_found, scanned) =
+                    simd::scan_for_xor(&left[*marked..], &right[*marked..], candidate as u16);
+                (scans, *work) = (scans + 1, *work + (scanned / SCANS_PER_MARK) as u64);
+                if is_found {
                     candidate += 1;
                     continue 'candidates;
                 }
             }
-            return candidate;
+            return (candidate, scans);
         }
     }
 
@@ -166,21 +211,24 @@ impl Table {
                 (imbalance[low], imbalance[low | 1 << bit]) = (a + b, a - b);
             }
         }
-        // The length's parity helps only if every splitting move changes it alike.
+        // The common colour has to be the one that two common runs cannot give. The length's parity
+        // can be part of that only if every splitting move changes it alike.
         let parities = self.rules.splitting_widths().fold(0, |seen, width| seen | 1 << (width % 2));
-        let candidates = (2..imbalance.len()).filter(|index| index & 1 == 0 || parities != 0b11);
-        let best = candidates.max_by_key(|&index| imbalance[index].abs());
-        // A vector scan of all splits beats marking more rare ones than this.
-        let most_rare = self.len() / 24;
-        self.colouring = best
-            .filter(|&index| {
-                (self.len() - imbalance[index].unsigned_abs() as usize) / 2 <= most_rare
-            })
-            .map(|index| Colouring {
-                mask: (index >> 1) as u16,
-                by_length: index & 1 == 1,
-                rare: imbalance[index] > 0,
+        let candidates =
+            (2..imbalance.len()).filter(|index| index & 1 == 0 || parities != 0b11).map(|index| {
+                let by_length = index & 1 == 1;
+                let rare = by_length && parities == 0b10;
+                let rare_runs = (self.len() as i64
+                    + if rare { -imbalance[index] } else { imbalance[index] })
+                    / 2;
+                (rare_runs, Colouring { mask: (index >> 1) as u16, by_length, rare })
             });
+        // A vector scan of all splits beats marking more rare ones than this.
+        let most_rare = self.len() as i64 / 24;
+        self.colouring = candidates
+            .min_by_key(|candidate| candidate.0)
+            .filter(|best| best.0 <= most_rare)
+            .map(|best| best.1);
         self.rare_runs.clear();
         if let Some(colouring) = self.colouring {
             let runs = (0..).zip(self.values.iter().copied()).skip(1);
@@ -188,6 +236,34 @@ impl Table {
                 runs.filter(|&(run, value)| colouring.of(value, run as usize) == colouring.rare),
             );
         }
+    }
+}
+
+/// In groups, so that the loop's own cost is shared.
+#[inline(always)]
+fn mark<T>(seen: &mut [bool; VALUE_LIMIT], items: &[T], value: impl Fn(&T) -> u16) {
+    let (groups, rest) = items.as_chunks::<8>();
+    for group in groups {
+        for item in group {
+            seen[usize::from(value(item))] = true;
+        }
+    }
+    for item in rest {
+        seen[usize::from(value(item))] = true;
+    }
+}
+
+#[inline(always)]
+fn mark_xors(seen: &mut [bool; VALUE_LIMIT], left: &[u16], right: &[u16]) {
+    let ((left_groups, left_rest), (right_groups, _)) =
+        (left.as_chunks::<16>(), right.as_chunks::<16>());
+    for (left, right) in left_groups.iter().zip(right_groups) {
+        for index in 0..16 {
+            seen[usize::from(left[index] ^ right[index])] = true;
+        }
+    }
+    for (left, right) in left_rest.iter().zip(&right[16 * left_groups.len()..]) {
+        seen[usize::from(left ^ right)] = true;
     }
 }
 

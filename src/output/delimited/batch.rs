@@ -4,17 +4,19 @@
 //! left with a few copies of fixed width.
 
 use super::{BOARD, Delimited};
-use crate::columns::quick::{MAX_COLUMNS, Values};
+use crate::columns::Column;
+use crate::columns::quick::Values;
 use crate::game::mask::{self, MAX_CELLS};
 use crate::output::FormulaGuard;
 use crate::output::text::{window, write_pair_flips};
 use crate::record::{BATCH_BYTES, BATCH_ROWS, Batch, PerRow};
 
-/// Holds every short quick column at once, separators included.
+/// Holds all columns that are `Small` or `Outcomes` at once, separators included.
 const STRETCH: usize = 32;
-/// There are four columns of lists, and a stretch before each and after the last.
-const MAX_STRETCHES: usize = 5;
-const _: () = assert!(3 * (MAX_COLUMNS - (MAX_STRETCHES - 1)) + 2 <= STRETCH);
+/// There is a stretch before each of the other columns, and one after the last.
+const MAX_STRETCHES: usize = Column::ALL.len();
+/// Holds any such other cell, except for next boards: 63 starts are the most.
+const LIST: usize = 192;
 
 /// The short cells between two lists, for each row.
 #[derive(Clone, Debug)]
@@ -86,8 +88,7 @@ impl Delimited {
         let (rows, Staging { numbers, outcomes, stretches }) = (batch.len(), &mut *self.staging);
         let (mut lists, mut list_count) = ([None; MAX_STRETCHES], 0);
         // The board may be carried from a table, whose rows have no text of their own.
-        let mut most = BATCH_BYTES
-            + rows * (MAX_CELLS + 1 + self.carried.len() + (STRETCH + 1) * MAX_STRETCHES);
+        let mut most = BATCH_BYTES + rows * (MAX_CELLS + 1 + self.carried.len() + STRETCH);
         stretches[0].lens = [0; _];
         for column in columns {
             let stretch = &mut stretches[list_count];
@@ -98,12 +99,15 @@ impl Delimited {
                 Values::Outcomes(values) => {
                     stretch.add(&values[..rows], |value| outcomes[usize::from(value != 0)])
                 }
-                Values::Flips(starts) | Values::Starts(starts) => {
-                    most += (MAX_CELLS + 1)
-                        * starts[..rows]
-                            .iter()
-                            .map(|starts| starts.count_ones() as usize)
-                            .sum::<usize>();
+                _ => {
+                    most += rows * (LIST + STRETCH);
+                    if let Values::Flips(starts) = column {
+                        most += (MAX_CELLS + 1)
+                            * starts[..rows]
+                                .iter()
+                                .map(|starts| starts.count_ones() as usize)
+                                .sum::<usize>();
+                    }
                     lists[list_count] = Some(column);
                     list_count += 1;
                     stretches[list_count].lens = [0; _];
@@ -150,11 +154,23 @@ struct Writing<'a> {
     delimiter: u8,
     numbers: &'a [Word; 128],
     stretches: &'a [Stretch],
-    /// The list after each stretch.
+    /// The column of varying width after each stretch.
     lists: &'a [Option<Values<'a>>],
 }
 
 impl Writing<'_> {
+    /// Writes numbers with a space after each, and returns where they end.
+    #[inline(always)]
+    fn numbers(self, out: &mut [u8], mut at: u32, numbers: impl Iterator<Item = usize>) -> u32 {
+        for number in numbers {
+            let (word, room) = (self.numbers[number % 128], window::<8>(out, at));
+            *room = word;
+            room[usize::from(word[7] - 1) % 8] = b' ';
+            at += u32::from(word[7]);
+        }
+        at
+    }
+
     /// Returns the bytes written. Places are `u32`, so that adding to one cannot overflow and each
     /// copy takes one bounds check.
     #[inline(always)]
@@ -194,12 +210,24 @@ impl Writing<'_> {
                         at = write_pair_flips(out, at, board, cells, symbols.minus, starts[row], 1)
                     }
                     Some(Values::Starts(starts)) => {
-                        for start in mask::bits(starts[row]) {
-                            let word = self.numbers[start % 128];
-                            *window(out, at) = word;
-                            at += u32::from(word[7]);
-                            out[at as usize - 1] = b' ';
-                        }
+                        at = self.numbers(out, at, mask::bits(starts[row]))
+                    }
+                    Some(Values::Lists(counts, lists)) => {
+                        at = self.numbers(
+                            out,
+                            at,
+                            lists[row][..counts[row].into()].iter().map(|&number| number.into()),
+                        )
+                    }
+                    Some(Values::Widths(starts)) => {
+                        window::<{ 2 * MAX_CELLS }>(out, at)
+                            .copy_from_slice([*b"2 "; MAX_CELLS].as_flattened());
+                        at += 2 * starts[row].count_ones();
+                    }
+                    Some(Values::Keyed(places, values)) => {
+                        let value = &values[usize::from(places[row])];
+                        *window(out, at) = value.text;
+                        at += u32::from(value.len) + 1;
                     }
                     _ => break,
                 }
