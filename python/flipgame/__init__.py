@@ -6,6 +6,7 @@
 True
 """
 
+import importlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +14,13 @@ from ._native import VERSION, can_win, next_states
 
 __all__ = ["analyze", "can_win", "next_states"]
 __version__ = VERSION
+
+
+def __getattr__(name: str) -> Any:
+    """Loads `flipgame.spark` on first use, since it needs pyspark."""
+    if name == "spark":
+        return importlib.import_module("flipgame.spark")
+    raise AttributeError(f"module 'flipgame' has no attribute {name!r}")
 
 
 def analyze(

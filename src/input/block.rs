@@ -98,8 +98,8 @@ pub(super) struct TextCursor<'a> {
     /// The text and a window of zeros.
     pub(super) padded: &'a [u8],
     pub(super) charset: Charset,
-    /// Whether all of it is UTF-8.
-    pub(super) is_valid: bool,
+    /// False if rows need a closer look, as when not all of the text is UTF-8.
+    pub(super) may_be_plain: bool,
     pub(super) at: usize,
     pub(super) line: u64,
     pub(super) row_start: usize,
@@ -148,13 +148,13 @@ impl Block {
         self.scratch.spans.resize(layout.names.len(), Span::NULL);
         self.scratch.board.shrink_to(1 << 20);
         self.charset.convert(&mut self.text);
-        let is_valid = self.charset == Charset::Undecided
+        let may_be_plain = self.charset == Charset::Undecided
             || encoding_rs::Encoding::utf8_valid_up_to(&self.text) == self.text.len();
         let (padded, charset, is_lost) = (self.text.padded(), self.charset, self.fault.is_some());
         let cursor = TextCursor {
             padded,
             charset,
-            is_valid,
+            may_be_plain,
             at: 0,
             line: 0,
             row_start: 0,
@@ -207,7 +207,7 @@ impl Rows<'_> {
     #[cfg(any(test, fuzzing))]
     pub(super) fn distrust(&mut self) {
         if let Reader::Delimited(rows) = &mut self.reader {
-            rows.cursor.is_valid = false;
+            rows.cursor.may_be_plain = false;
         }
     }
 

@@ -19,7 +19,8 @@ pub(super) struct DelimitedRows<'a> {
 const LEAST_REACH: usize = 4 * WINDOW;
 
 impl<'a> DelimitedRows<'a> {
-    pub(super) fn new(cursor: TextCursor<'a>, dialect: Dialect) -> Self {
+    pub(super) fn new(mut cursor: TextCursor<'a>, dialect: Dialect) -> Self {
+        cursor.may_be_plain &= !dialect.is_spaced;
         Self { cursor, dialect, reach: LEAST_REACH }
     }
 
@@ -36,11 +37,14 @@ impl<'a> DelimitedRows<'a> {
     where
         'a: 's,
     {
-        let TextCursor { padded: text, at: start, is_valid, .. } = self.cursor;
+        let TextCursor { padded: text, at: start, may_be_plain, .. } = self.cursor;
         let (shape, width) = (Shape::new(cpu, layout, self.dialect), layout.names.len());
         let (mut ends, Scratch { boards, batch_spans, .. }) = ([0; BATCH_ROWS + WINDOW], scratch);
-        let lines =
-            if is_valid { find_line_ends(cpu, &text[start..], self.reach, &mut ends) } else { 0 };
+        let lines = if may_be_plain {
+            find_line_ends(cpu, &text[start..], self.reach, &mut ends)
+        } else {
+            0
+        };
         batch_spans.resize(width * BATCH_ROWS.min(BATCH_BYTES / width + 1), Span::NULL);
 
         let (count, at) = shape.read_rows(text, start, &ends[..lines], batch_spans, boards);
@@ -61,7 +65,7 @@ impl<'a> DelimitedRows<'a> {
     {
         let cursor = &mut self.cursor;
         let (text, width) = (cursor.text(), layout.names.len());
-        if cursor.is_valid
+        if cursor.may_be_plain
             && let Some((board, next)) = Shape::new(Cpu::ANY, layout, self.dialect).read_row(
                 cursor.padded,
                 cursor.at,

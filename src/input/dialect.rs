@@ -8,7 +8,7 @@ use crate::record::{CellKind, Span};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Dialect {
     pub(super) delimiter: u8,
-    /// Whether spaces may stand before an opening quote, as in files typed with `, `.
+    /// Whether the spaces after a delimiter belong to it, as in files typed with `, `.
     pub(super) is_spaced: bool,
 }
 
@@ -37,6 +37,11 @@ pub(super) fn is_blank(cell: &[u8]) -> bool {
     let is_space = |c: char| c.is_whitespace() || matches!(c, '\u{1a}' | '\u{feff}');
     !cell.first().is_some_and(u8::is_ascii_graphic)
         && str::from_utf8(cell).is_ok_and(|cell| cell.chars().all(is_space))
+}
+
+/// The line that Markdown puts around text pasted from a chat. It holds no data.
+fn is_fence(line: &[u8]) -> bool {
+    line.strip_prefix(b"```").is_some_and(|language| language.iter().all(u8::is_ascii_lowercase))
 }
 
 /// The position after the line end at `at`, or the end of the text.
@@ -98,8 +103,8 @@ impl Dialect {
             at = match text.get(opening) {
                 Some(b'"') => self.read_quoted(text, opening, record),
                 _ => {
-                    let end = self.cell_end(text, at);
-                    record.text.extend_from_slice(&text[at..end]);
+                    let end = self.cell_end(text, opening);
+                    record.text.extend_from_slice(&text[opening..end]);
                     end
                 }
             };
@@ -113,6 +118,9 @@ impl Dialect {
                 break;
             }
             at += 1;
+        }
+        if record.spans.len() == 1 && record.filled == 1 && is_fence(&record.text) {
+            record.filled = 0;
         }
         after_line_end(text, at)
     }

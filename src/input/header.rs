@@ -79,6 +79,7 @@ pub(super) fn detect(
     };
     if sample.is_spaced(head.text) {
         sample = read(sample.dialect.delimiter, true);
+        notices.push("a space after each separator is taken as part of it".into());
     }
     let found = sample.interpret(head, start.unwrap_or(0), notices)?;
     if sample.dialect.delimiter != b','
@@ -242,7 +243,10 @@ impl<'a> Sample<'a> {
         }
         let Some(mut first) = self.first_data() else {
             let header = self.lines.iter().position(|line| !line.is_comment(symbols)).unwrap_or(0);
-            let is_row = self.lines[header].cells.iter().any(|cell| is_number(cell));
+            let is_row = self.lines[header]
+                .cells
+                .iter()
+                .any(|cell| is_number(cell) || self.begins_like_board(cell));
             return if is_row { (None, header) } else { (Some(header), header + 1) };
         };
         let data = &self.lines[first];
@@ -270,16 +274,28 @@ impl<'a> Sample<'a> {
     }
 
     /// Whether a line above the first board is a row whose board is missing or wrong: it has
-    /// numbers where that row has numbers. pandas' `0,1,2` is a header all the same.
+    /// numbers where that row has numbers, or a start of a board. pandas' `0,1,2` is a header all the same.
     fn is_broken_row(&self, line: &Line, data: &Line) -> bool {
         let names = line.cells.iter().skip(usize::from(line.cells[0].is_empty()));
         let counts_up = line.filled == line.cells.len()
             && names.enumerate().all(|(index, name)| *name == index.to_string());
         let pairs = line.cells.iter().zip(&data.cells);
-        let numeric = pairs.filter(|(cell, below)| is_number(below) && !cell.trim().is_empty());
-        !counts_up
-            && numeric.clone().count() > 0
-            && numeric.clone().all(|(cell, _)| is_number(cell))
+        let numeric =
+            pairs.clone().filter(|(cell, below)| is_number(below) && !cell.trim().is_empty());
+        let has_numbers =
+            numeric.clone().count() > 0 && numeric.clone().all(|(cell, _)| is_number(cell));
+        let has_typo = pairs.clone().any(|(cell, below)| {
+            resembles_board(below, self.options.symbols) && self.begins_like_board(cell)
+        });
+        !counts_up && (has_numbers || has_typo)
+    }
+
+    /// No column's name does. A letter of `--symbols` says nothing, as any name may begin with it.
+    fn begins_like_board(&self, cell: &str) -> bool {
+        unwrap_cell(cell)
+            .bytes()
+            .next()
+            .is_some_and(|first| self.options.symbols.has(first) && !first.is_ascii_alphabetic())
     }
 
     /// Whether a line is the dashes that SQL tools and Markdown draw under a header.

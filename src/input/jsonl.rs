@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use rustc_hash::FxHashMap;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -26,7 +27,7 @@ pub(super) fn detect(
     options: &InputOptions,
     notices: &mut Vec<String>,
 ) -> Result<Option<Found>> {
-    let (mut names, mut evidence) = (Vec::<String>::new(), Vec::new());
+    let (mut names, mut evidence, mut places) = (Vec::new(), Vec::new(), FxHashMap::default());
     let (mut at, mut number, mut first_error) = (0, head.first_line, None);
     while at < head.text.len() {
         let (line, next) = line_at(head.text, at);
@@ -42,8 +43,8 @@ pub(super) fn detect(
             });
         }
         for (key, value) in members {
-            let column = names.iter().position(|name| *name == key).unwrap_or_else(|| {
-                names.push(key.into_owned());
+            let column = *places.entry(key).or_insert_with_key(|key| {
+                names.push(key.to_string());
                 evidence.push(Evidence::default());
                 names.len() - 1
             });

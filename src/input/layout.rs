@@ -157,7 +157,7 @@ pub(super) fn find_board(
         match found[..] {
             [] => {}
             [column] => {
-                if !is_named(column) && names.len() > 1 {
+                if !is_named(column) {
                     notices.push(format!("the boards are in column {}", quoted(&names[column])));
                 }
                 return Ok(column);

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::block::{Block, BlockSize};
 use super::charset::Charset;
 use super::cutter::{Cut, Cutter};
@@ -179,7 +181,8 @@ fn align(
     has_rows: bool,
     is_board_settled: bool,
 ) -> Result<()> {
-    let slot = |name: &String| first.names.iter().position(|other| other == name);
+    let places: FxHashMap<_, _> = first.names.iter().zip(0..).collect();
+    let slot = |name| places.get(name).copied();
     let slots = layout.names.iter().map(slot).collect::<Option<Vec<_>>>();
     layout.slots = slots.filter(|slots| slots.len() == first.names.len()).ok_or_else(|| {
         let (these, those) = (quoted_list(&layout.names), quoted_list(&first.names));

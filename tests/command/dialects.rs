@@ -23,7 +23,7 @@ fn zstd(text: &str) -> Vec<u8> {
 #[test]
 fn every_way_of_saving_gives_the_clean_result() {
     let (top, bottom) = ("n,board,who\n7,++++,Zoë\n", "8,-+,\n");
-    let cases: [(Vec<u8>, &str); 22] = [
+    let cases: [(Vec<u8>, &str); 24] = [
         ("n;board;who\r\n7;++++;Zoë\r\n8;-+;".into(), "semicolons"),
         ("n\tboard\twho\r7\t++++\tZoë\n8\t-+\t\r\n".into(), "tabs"),
         ("n | board |who\n---|------|---\n7| ++++ |Zoë\n8| -+ |\n".into(), "line of dashes"),
@@ -49,6 +49,8 @@ fn every_way_of_saving_gives_the_clean_result() {
         ("n,board,who\n7,'++++,Zoë\n8,\"=\"\"-+\"\"\",\n".into(), ""),
         ("n,board,who\n7,＋＋＋＋,Zoë\n8,\u{a0}−+ ,\n".into(), ""),
         ("n, board, who\n7, \"++++\", \"Zoë\"\n8, -+,\n".into(), ""),
+        ("n, board, who\n7,++++, Zoë\n8, -+, \n".into(), "a space after each"),
+        (format!("```csv\n{top}{bottom}```\n").into(), ""),
         ([gzip(top), gzip(bottom)].concat(), ""),
         ([zstd(top), zstd(bottom)].concat(), ""),
         (
@@ -123,7 +125,7 @@ fn carried_cells_keep_their_text() {
 #[test]
 fn what_cannot_be_read_is_named() {
     let whole = format!("board\n{}", "+-++\n--+\n".repeat(50_000));
-    let cases: [(Vec<u8>, &str); 27] = [
+    let cases: [(Vec<u8>, &str); 29] = [
         ("id,board\n1,++\n2,+x\n".into(), "line 3, column \"board\": character 2 is \"x\""),
         (
             "n,board\r\n\"a\r\nb\",++\r\n\r\n\r\n2,+ +\r\n".into(),
@@ -134,6 +136,8 @@ fn what_cannot_be_read_is_named() {
         ("Err:510\n++\n".into(), "line 1, column \"board\": \"Err:510\""),
         ("#NAME?\n++\n".into(), "line 1, column \"board\": \"#NAME?\""),
         ("++x+\n++\n".into(), "line 1, column \"board\": character 3"),
+        ("+x\n".into(), "line 1, column \"board\": character 2"),
+        ("+abc\n++\n".into(), "line 1, column \"board\": character 2"),
         ("1,NA\n2,++\n".into(), "line 1, column \"board\": character 1"),
         ("id,cells\n1,oops\n2,++\n".into(), "line 2, column \"cells\": character 1"),
         ("id,cells\n1,\n2,++\n".into(), "line 2, column \"cells\": the board is missing"),
