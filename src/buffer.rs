@@ -2,17 +2,32 @@
 
 use std::io::{self, Read};
 use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, PoisonError};
 
 use crate::simd::WINDOW;
 
 /// Buffers that one large row has grown past this give their memory back.
-const KEPT_BYTES: usize = 8 << 20;
+const KEPT_BYTES: usize = 2 << 20;
+
+/// The memory last given back. The next large row takes it over, and is spared its page faults.
+static SPARE: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+
+fn swap_spare(bytes: Vec<u8>) -> Vec<u8> {
+    std::mem::replace(&mut SPARE.lock().unwrap_or_else(PoisonError::into_inner), bytes)
+}
+
+/// To be called when a job ends.
+pub(crate) fn drop_spare() {
+    swap_spare(Vec::new());
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Buffer {
     /// All initialised; the content is the first `len`.
     bytes: Vec<u8>,
     len: usize,
+    /// Its own memory, while it uses the spare.
+    small: Vec<u8>,
 }
 
 impl Buffer {
@@ -29,11 +44,20 @@ impl Buffer {
     #[cold]
     #[inline(never)]
     fn grow(&mut self, needed: usize) {
+        if needed > KEPT_BYTES && self.bytes.len() <= KEPT_BYTES {
+            let mut spare = swap_spare(Vec::new());
+            if spare.len() >= needed {
+                spare[..self.len].copy_from_slice(self);
+                self.small = std::mem::replace(&mut self.bytes, spare);
+                return;
+            }
+        }
         // Doubling would waste most on the largest rows, where memory is scarcest.
         if needed > self.bytes.capacity() {
             self.bytes.reserve_exact(needed + needed.min(KEPT_BYTES) - self.bytes.len());
         }
-        self.bytes.resize((needed + (16 << 10)).min(self.bytes.capacity()), 0);
+        let most = if needed <= KEPT_BYTES { KEPT_BYTES } else { usize::MAX };
+        self.bytes.resize((needed + (16 << 10)).min(self.bytes.capacity()).min(most), 0);
     }
 
     #[inline(always)]
@@ -82,7 +106,7 @@ impl Buffer {
     pub(crate) fn clear(&mut self) {
         self.len = 0;
         if self.bytes.len() > KEPT_BYTES {
-            self.bytes = Vec::new();
+            swap_spare(std::mem::replace(&mut self.bytes, std::mem::take(&mut self.small)));
         }
     }
 
@@ -107,7 +131,7 @@ impl Buffer {
 
     #[cfg(feature = "arrow")]
     pub(crate) fn with_capacity(capacity: usize) -> Self {
-        Self { bytes: Vec::with_capacity(capacity), len: 0 }
+        Self { bytes: Vec::with_capacity(capacity), ..Self::default() }
     }
 
     #[cfg(feature = "arrow")]

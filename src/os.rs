@@ -132,11 +132,15 @@ mod windows {
     }
 }
 
-/// glibc reserves 64 MiB of address space for each thread, which a `ulimit -v` counts as used.
-pub(crate) fn fit_address_space_limit() {
+/// Keeps glibc from holding on to memory that the job has no more use for.
+pub(crate) fn tune_allocator() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: `getrlimit` fills in a valid struct, and `mallopt` takes no pointer.
     unsafe {
+        // Left alone, these grow with the largest row, and every thread then keeps one.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 2 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
+        // Each thread's arena reserves 64 MiB of address space, which `ulimit -v` counts as used.
         let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         if libc::getrlimit(libc::RLIMIT_AS, &mut limit) == 0
             && limit.rlim_cur != libc::RLIM_INFINITY

@@ -26,7 +26,7 @@ const INTERRUPTED: u8 = 130;
 
 /// Runs the command line, whose first word is the program, and returns the exit status.
 pub fn run(words: Vec<OsString>) -> u8 {
-    os::fit_address_space_limit();
+    os::tune_allocator();
     #[cfg(feature = "parquet")]
     crate::input::silence_caught_panics();
     let parsed = with_dashes_as_board(&words).map_or_else(|| Cli::try_parse_from(&words), Ok);

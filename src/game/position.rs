@@ -88,7 +88,7 @@ impl Position {
 
     fn reset(&mut self, len: usize) {
         self.live.clear();
-        self.live.shrink_to(1 << 16);
+
         (self.len, self.is_ring) = (len, false);
         (self.plus_count, self.run_count, self.longest_run, self.move_count) = (0, 0, 0, 0);
     }

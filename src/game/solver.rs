@@ -12,7 +12,7 @@ use super::values::{Period, Sequence, Values};
 use super::{Cells, Facts, Grundy, Key, Outcome, Position, Step, Variant, Watch};
 use crate::error::{Error, Result, grouped};
 
-/// Admits every 0.07 board of up to 64 cells, and single runs of up to 95.
+/// Admits every 0.07 board of up to 64 cells, and single runs of up to 96.
 pub(crate) const DEFAULT_SEARCH_LIMIT: u64 = 10_000_000;
 /// Runs in the keys that one solver remembers per question.
 const MEMO_RUNS: usize = 1 << 17;

@@ -136,6 +136,11 @@ pub(crate) struct Rows<'a> {
 }
 
 impl Block {
+    /// The bytes of its text.
+    pub(crate) fn size(&self) -> usize {
+        self.text.len()
+    }
+
     pub(crate) fn layout(&self) -> &Arc<Layout> {
         self.layout.as_ref().expect("a block is filled before it is used")
     }
@@ -146,7 +151,7 @@ impl Block {
         let layout = self.layout.as_ref().expect("a block is filled before it is used");
         self.scratch.spans.clear();
         self.scratch.spans.resize(layout.names.len(), Span::NULL);
-        self.scratch.board.shrink_to(1 << 20);
+
         self.charset.convert(&mut self.text);
         let may_be_plain = self.charset == Charset::Undecided
             || encoding_rs::Encoding::utf8_valid_up_to(&self.text) == self.text.len();

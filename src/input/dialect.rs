@@ -94,7 +94,7 @@ impl Dialect {
         record: &mut Record,
     ) -> usize {
         record.text.clear();
-        record.text.shrink_to(1 << 20);
+
         record.spans.clear();
         (record.filled, record.fault) = (0, None);
         for cells in 1.. {

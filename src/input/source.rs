@@ -76,7 +76,7 @@ impl<'a> Source<'a> {
         Ok((source, layout))
     }
 
-    /// Fills in the next block and returns its size.
+    /// Fills in the next block, and returns by how much a large row has swollen it.
     pub(crate) fn read(&mut self, block: &mut Block, size: BlockSize) -> Result<Option<usize>> {
         loop {
             if let Some(input) = &mut self.current {
@@ -229,7 +229,8 @@ impl OpenInput<'_> {
                 let sample = &block.text[..block.text.len().min(SAMPLE_BYTES / 2)];
                 let plus = memchr::memchr_iter(self.layout.symbols.plus, sample).count();
                 self.plus_per_row = Some(plus / count_lines(sample).max(1) as usize);
-                Ok(Some(block.text.len()))
+                // A block that is as large as it was meant to be is no reason to wait.
+                Ok(Some(block.text.len().saturating_sub(wanted)))
             }
             #[cfg(feature = "arrow")]
             Stream::Table(batches) => {

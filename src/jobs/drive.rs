@@ -191,11 +191,13 @@ pub(super) fn drive<B: Default, W, T: Tally>(
             }
         }
     };
-    pipeline::run(job.threads(), |block| read(block, encoders.block_bytes), run_lane, write)
-        .map_err(|error| {
-            Error::io("start the threads", std::io::Error::other(error))
-                .help("pass a smaller --threads")
-        })??;
+    let ran =
+        pipeline::run(job.threads(), |block| read(block, encoders.block_bytes), run_lane, write);
+    crate::buffer::drop_spare();
+    ran.map_err(|error| {
+        Error::io("start the threads", std::io::Error::other(error))
+            .help("pass a smaller --threads")
+    })??;
     writer.finish()?;
     books.rejects.flush()?;
     Ok(books.done)

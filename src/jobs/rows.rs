@@ -7,6 +7,7 @@ use crate::error::{Error, ErrorKind, Result, grouped};
 use crate::game::Solver;
 use crate::input::{Block, BlockSize, Rows, Source};
 use crate::output::{Plan, Rejects, Target};
+use crate::pipeline::SMALL_BYTES;
 use crate::record::Row;
 
 pub(super) trait RowJob: Sync {
@@ -82,6 +83,11 @@ pub(super) fn run<J: RowJob>(
             }
         }
         out.account.end = rows.finish();
+        drop(rows);
+        // What a large row has taken must not sit with an idle thread.
+        if block.size() > 4 * SMALL_BYTES {
+            (*block, *worker) = (Block::default(), row_job.worker());
+        }
         Ok(())
     };
     let mut done = drive(job, plan, ends, read, || row_job.worker(), work)?;
@@ -108,7 +114,7 @@ impl RowLimit<'_> {
 
     /// Rows up to this size need no closer look.
     fn small(&self) -> u64 {
-        self.plan.options.max_row_bytes.min(4 << 20)
+        self.plan.options.max_row_bytes.min(SMALL_BYTES as u64)
     }
 
     pub(super) fn check<T: Tally>(

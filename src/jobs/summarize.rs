@@ -30,6 +30,9 @@ const FIELDS: [(&str, Kind); 7] = [
     ("max_moves", Kind::Int),
 ];
 
+/// The one group of `--by none`.
+const WHOLE: &[u8] = b"all";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum By {
     Nothing,
@@ -171,7 +174,7 @@ fn key_of(kind: CellKind, text: &[u8]) -> Vec<u8> {
 }
 
 fn whole_key() -> Vec<u8> {
-    key_of(CellKind::Text, b"all")
+    key_of(CellKind::Text, WHOLE)
 }
 
 fn group_column(by: By, layout: &Layout) -> Carried {
@@ -243,26 +246,38 @@ impl RowJob for Grouping<'_> {
     type Tally = Groups;
 
     fn worker(&self) -> Self::Worker {
-        let needs_only_lengths =
-            !self.as_html && matches!(self.by, By::Nothing | By::Result(Column::Length));
-        let quick =
-            needs_only_lengths.then(|| Quick::new(&[Column::Outcome], &self.job.engine)).flatten();
+        let columns = [self.limit.columns, &[Column::Outcome]].concat();
+        let quick = (!self.as_html).then(|| Quick::new(&columns, &self.job.engine)).flatten();
         (Solver::new(&self.job.engine, self.needs), Delimited::new(self.limit.plan), quick)
     }
 
-    fn quick_rows(&self, (.., quick): &mut Self::Worker, rows: &mut Rows, out: &mut Out<Groups>) {
+    fn quick_rows(
+        &self,
+        (_, key, quick): &mut Self::Worker,
+        rows: &mut Rows,
+        out: &mut Out<Groups>,
+    ) {
         let Some(quick) = quick else { return };
-        let (short, counts) = (&mut out.account.tally.short, &mut out.account.counts);
-        short.resize(mask::MAX_CELLS + 1, Stats::default());
+        let (groups, counts) = (&mut out.account.tally, &mut out.account.counts);
+        let needs_only_lengths = matches!(self.by, By::Nothing | By::Result(Column::Length));
+        groups.short.resize(mask::MAX_CELLS + 1, Stats::default());
         simd::tuned(
             #[inline(always)]
             move |cpu| {
                 while let Some(batch) = rows.batch(cpu) {
                     quick.compute(&batch);
                     counts.add_batch(quick, batch.len());
+                    let result =
+                        quick.columns(batch.boards).next().expect("there is the outcome at least");
                     for row in 0..batch.len() {
-                        short[usize::from(batch.boards.lens[row])]
-                            .add(quick.move_counts[row].into(), quick.values[row] != 0);
+                        let stats = if needs_only_lengths {
+                            &mut groups.short[usize::from(batch.boards.lens[row])]
+                        } else {
+                            groups.of(self.key_of(&batch.row(row), key, |key| {
+                                result.write(row, batch.board(row), key)
+                            }))
+                        };
+                        stats.add(quick.move_counts[row].into(), quick.values[row] != 0);
                     }
                 }
             },
@@ -285,31 +300,42 @@ impl RowJob for Grouping<'_> {
         row: &Row,
         out: &mut Out<Groups>,
     ) -> Result<()> {
-        key.bytes.clear();
-        match self.by {
-            By::Nothing => key.bytes.append(&whole_key()),
-            By::Input(column) => {
-                let (kind, text) = if column == self.board {
-                    (CellKind::Text, row.board.bytes())
-                } else {
-                    (row.spans[column].kind, row.cell(column))
-                };
-                key.bytes.push(kind as u8);
-                key.bytes.append(text);
-            }
-            By::Result(column) => {
-                let is_number = matches!(column.declaration().kind, Kind::Int | Kind::Float);
-                key.bytes.push(if is_number { CellKind::Json } else { CellKind::Text } as u8);
-                column.write(solver, row.board, key);
-                key.bytes.truncate(key.bytes.len() - 1);
-            }
-        }
+        let write_result =
+            |key: &mut Delimited| self.limit.columns[0].write(solver, row.board, key);
+        let stats = out.account.tally.of(self.key_of(row, key, write_result));
         let (moves, wins) = (solver.position.move_count, solver.outcome().is_win());
+        stats.add(moves, wins);
         out.account.counts.add(moves, wins);
-        out.account.tally.of(&key.bytes).add(moves, wins);
         if self.as_html {
             out.account.tally.distributions.add(row.board.len, moves, solver.grundy());
         }
         Ok(())
+    }
+}
+
+impl Grouping<'_> {
+    /// Puts a row's group together in `key`.
+    #[inline(always)]
+    fn key_of<'k>(
+        &self,
+        row: &Row,
+        key: &'k mut Delimited,
+        write_result: impl FnOnce(&mut Delimited),
+    ) -> &'k [u8] {
+        key.bytes.clear();
+        let (kind, text) = match self.by {
+            By::Nothing => (CellKind::Text, WHOLE),
+            By::Input(column) if column == self.board => (CellKind::Text, row.board.bytes()),
+            By::Input(column) => (row.spans[column].kind, row.cell(column)),
+            By::Result(column) => {
+                let is_number = matches!(column.declaration().kind, Kind::Int | Kind::Float);
+                key.bytes.push(if is_number { CellKind::Json } else { CellKind::Text } as u8);
+                write_result(key);
+                return &key.bytes[..key.bytes.len() - 1];
+            }
+        };
+        key.bytes.push(kind as u8);
+        key.bytes.append(text);
+        &key.bytes
     }
 }

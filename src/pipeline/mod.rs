@@ -11,8 +11,11 @@ const QUEUED_BYTES_PER_THREAD: usize = 2 << 20;
 const MAX_QUEUED_BYTES: usize = 16 << 20;
 /// Even an empty piece counts as this much, so that their number is bounded too.
 const LEAST_PIECE_BYTES: usize = 64 << 10;
-/// A block or a row this large waits for its turn, so that few of them are in memory at once.
-const LARGE_BYTES: usize = 4 << 20;
+/// A block or a row that is larger than its thread's share of this waits for its turn, so that few
+/// of them are in memory at once.
+const LARGE_BYTES: usize = 8 << 20;
+/// Nothing smaller waits, however many threads there are.
+pub(crate) const SMALL_BYTES: usize = 1 << 20;
 
 /// Fills in the next block and returns its size, or `None` at the end.
 type Read<'a, B, E> = dyn FnMut(&mut B) -> Result<Option<usize>, E> + Send + 'a;
@@ -46,6 +49,7 @@ pub(crate) fn run<B, P: Default + Send, E: Send>(
         queue: Mutex::new(queue),
         moved: Condvar::new(),
         budget: (threads * QUEUED_BYTES_PER_THREAD).min(MAX_QUEUED_BYTES),
+        large: (LARGE_BYTES / threads).max(SMALL_BYTES),
     };
     pool.broadcast(|_| work(&mut Lane { shared: &shared, block: None }));
     Ok(lock(&shared.queue).error.take().map_or(Ok(()), Err))
@@ -62,6 +66,7 @@ struct Shared<'a, B, P, E> {
     queue: Mutex<Queue<P, E>>,
     moved: Condvar,
     budget: usize,
+    large: usize,
 }
 
 struct Queue<P, E> {
@@ -214,7 +219,7 @@ impl<B, P: Default, E> Outlet<P> for Lane<'_, '_, B, P, E> {
     }
 
     fn admit(&mut self, bytes: usize) -> bool {
-        bytes < LARGE_BYTES || !self.wait(lock(&self.shared.queue), |_| true).is_stopped
+        bytes <= self.shared.large || !self.wait(lock(&self.shared.queue), |_| true).is_stopped
     }
 }
 
@@ -245,7 +250,7 @@ mod tests {
             Ok(blocks.next().map(|next| {
                 *block = next;
                 taken.store(next, SeqCst);
-                if next % 50 == 7 { LARGE_BYTES } else { 1 }
+                if next % 50 == 7 { 2 * LARGE_BYTES } else { 1 }
             }))
         };
         let work = |lane: &mut Lane<usize, Vec<usize>, usize>| {

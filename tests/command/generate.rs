@@ -140,9 +140,9 @@ fn a_request_that_cannot_be_met_ends_with_the_reason() {
         ("--length 12..32 --count 3302 --unique key", "only 3,301 distinct keys"),
         ("--length 1 --count 10 --balance", "as many wins as losses"),
         ("--length 20 --count 11 --balance", "even --count"),
-        ("--length 40 --count 10 --density 0 --balance", "give only 0"),
-        ("--length 40 --count 10 --density 1 --unique board", "give only 1"),
-        ("--length 3 --count 8 --unique board --balance", "give only 6"),
+        ("--length 40 --count 10 --density 0 --balance", "found only 0"),
+        ("--length 40 --count 10 --density 1 --unique board", "found only 1"),
+        ("--length 3 --count 8 --unique board --balance", "found only 6"),
         ("--length 1 --count 10 --split a=0.5,b=0.5", "for split"),
     ] {
         assert_eq!(run(&format!("generate --seed 1 {flags}")).fails(1, reason).out, "");

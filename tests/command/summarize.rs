@@ -56,6 +56,27 @@ fn groups_are_inputs_results_or_one_total() {
 }
 
 #[test]
+fn batches_group_as_single_rows_do() {
+    let boards = run("generate --length 1..70 --count 3000 --seed 1 --split a=0.5,b=0.5").ok();
+    for by in [
+        "none",
+        "length",
+        "split",
+        "board",
+        "key",
+        "outcome",
+        "grundy",
+        "winning_starts",
+        "random_win_chance",
+    ] {
+        // The search never takes batches.
+        let summarize =
+            |solver| pipe(&format!("summarize --by {by} --solver {solver}"), &boards).ok();
+        assert!(summarize("auto") == summarize("search"), "{by}");
+    }
+}
+
+#[test]
 fn graded_rows_group_by_verdict() {
     let graded =
         pipe("grade --answer-column move", "board,move\n++++,+--+\n++,--\n++++,--++\n").ok();

@@ -132,10 +132,9 @@ pub(crate) fn run(job: &Job, request: &Request, target: Target) -> Result<Summar
                 out: &mut Out<SplitTally>| {
         block.iter().try_for_each(|chunk| {
             out.admit(chunk.bytes())?;
-            cells.clear();
             stock.make(&setting, chunk, cells)?;
             job.engine.watch.done.fetch_add(chunk.boards, Relaxed);
-            write_chunk(&setting, chunk, cells.padded(), solver, out)
+            write_chunk(&setting, chunk, cells.padded(), solver, out).map(|()| cells.clear())
         })
     };
     let fields = [("id", Kind::Int), ("board", Kind::Board)]

@@ -204,7 +204,7 @@ fn shortage(
         .splits
         .map_or(String::new(), |splits| format!(" for split {}", splits.names()[split]));
     let cause = format!(
-        "cannot find {}{split}{balanced}{distinct}: these lengths give only {}",
+        "cannot find {}{split}{balanced}{distinct}: found only {}",
         counted(wanted, "board"),
         grouped(available)
     );
