@@ -1,4 +1,4 @@
-//! What the targets in `fuzz/` run. Each panics only if it has found a fault.
+//! What the targets in `.fuzz/` run. Each panics only if it has found a fault.
 
 use crate::game::{Cells, Symbols};
 use crate::input::survey::check_ways_agree;
