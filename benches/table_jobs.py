@@ -69,15 +69,19 @@ def same(source: str, target: str) -> None:
 
 
 def python(source: str) -> None:
-    """Prints the seconds of the call alone."""
+    """Prints the rows, and the seconds of a first call and of a second that reuses its memory."""
     from pyarrow import parquet
 
     import flipgame
 
-    boards = parquet.read_table(source)
-    started = time.perf_counter()
-    results = flipgame.analyze(boards)
-    print(time.perf_counter() - started, results.num_rows)
+    boards, times = parquet.read_table(source), []
+    for _ in range(2):
+        started = time.perf_counter()
+        results = flipgame.analyze(boards)
+        times.append(time.perf_counter() - started)
+        rows = results.num_rows
+        del results
+    print(rows, *times)
 
 
 if __name__ == "__main__":

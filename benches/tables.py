@@ -42,14 +42,17 @@ def parquet_and_python(bench: Bench) -> None:
     faster = f"{duckdb} faster than DuckDB, {polars} than Polars"
     rows = [["Parquet to Parquet", duration(times["parquet"]), faster, memory]]
     if is_installed("flipgame"):
-        calls, runs = [], []
+        calls: dict[str, list[float]] = {"first": [], "second": [], "command": []}
         for _ in range(bench.rounds):
             bench.clear()
-            took, count = output_of(job("python", boards)).split()
+            count, first, second = output_of(job("python", boards)).split()
             require(int(count) == WORKLOADS["short"][0], "flipgame.analyze loses rows")
-            calls.append(float(took))
-            runs.append(seconds(bench.command("analyze", text, "-o", bench.out)))
-        times = {"python": statistics.median(calls), "command": statistics.median(runs)}
-        share = f"{ratio(times, 'python', 'command')} the time of the command on CSV"
-        rows.append(["`flipgame.analyze` on an Arrow table", duration(times["python"]), share, ""])
+            calls["first"].append(float(first))
+            calls["second"].append(float(second))
+            calls["command"].append(seconds(bench.command("analyze", text, "-o", bench.out)))
+        times = {name: statistics.median(values) for name, values in calls.items()}
+        for call in ["first", "second"]:
+            share = f"{ratio(times, call, 'command')} the time of the command on CSV"
+            title = f"`flipgame.analyze` on an Arrow table, {call} call"
+            rows.append([title, duration(times[call]), share, ""])
     table("Tables: default columns on `short`", ["job", "time", "compared", "peak memory"], rows)

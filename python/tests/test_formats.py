@@ -102,6 +102,18 @@ def test_carried_columns_keep_their_types(command, tmp_path):
     ]
 
 
+def test_named_time_zones_are_kept_in_parquet_and_utc_in_text(command, tmp_path):
+    paris = pa.timestamp("ms", "Europe/Paris")
+    nested = pa.array([[{"at": 0}]], pa.list_(pa.struct({"at": paris})))
+    table = pa.table({"board": ["++"], "at": pa.array([0], paris), "log": nested})
+    source, target = tmp_path / "in.parquet", tmp_path / "out.parquet"
+    pq.write_table(table, source)
+    command("analyze", source, "-o", target)
+    assert pq.read_table(target, columns=table.column_names).equals(table)
+    row = json.loads(command("analyze", source, "--format", "jsonl"))
+    assert (row["at"], row["log"]) == ("1970-01-01T00:00:00Z", [{"at": "1970-01-01T00:00:00Z"}])
+
+
 def test_a_null_board_is_a_bad_row(command, tmp_path):
     source, rejects = tmp_path / "in.parquet", tmp_path / "rejects.csv"
     pq.write_table(pa.table({"id": [1, 2, 3], "board": ["++", None, "--"]}), source)

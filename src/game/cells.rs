@@ -149,6 +149,9 @@ fn stray_character(text: &str, index: usize, c: char, symbols: Symbols) -> Error
 
 /// Whether a cell was meant as a board, be it damaged. Such a cell is never taken for a header.
 pub(crate) fn resembles_board(cell: &str, symbols: Symbols) -> bool {
+    if symbols.spell(cell.as_bytes()) {
+        return true;
+    }
     let text = unwrap_cell(cell);
     let fits = |&c: &char| symbols.read(c).is_some() || matches!(c, '–' | '—');
     let sample = text.chars().take(256);

@@ -42,6 +42,9 @@ pub(crate) struct Block {
     pub(super) fault: Option<Error>,
     #[cfg(feature = "arrow")]
     pub(crate) batch: Option<arrow_array::RecordBatch>,
+    /// The batch as its cells are printed.
+    #[cfg(feature = "arrow")]
+    printable: Option<arrow_array::RecordBatch>,
     pub(super) scratch: Scratch,
 }
 
@@ -172,6 +175,7 @@ impl Block {
             #[cfg(feature = "arrow")]
             Syntax::Table(_) => {
                 let batch = self.batch.as_ref().expect("a table's block holds a batch");
+                let batch = self.printable.insert(super::table::in_utc(batch)?);
                 Reader::Table(
                     TableRows::new(batch, layout, as_text)
                         .map_err(|error| error.in_file(&layout.file))?,

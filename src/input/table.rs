@@ -165,6 +165,33 @@ pub(super) fn conform(
     Ok(())
 }
 
+/// The same instants, with every time zone made UTC. Printing a named zone would take a database
+/// of them, which costs each start of the program several milliseconds.
+pub(super) fn in_utc(batch: &RecordBatch) -> Result<RecordBatch> {
+    fn retyped(data_type: &DataType) -> DataType {
+        use DataType::*;
+        let inner = |field: &FieldRef| {
+            Arc::new(field.as_ref().clone().with_data_type(retyped(field.data_type())))
+        };
+        match data_type {
+            Timestamp(unit, Some(_)) => Timestamp(*unit, Some("+00:00".into())),
+            List(item) => List(inner(item)),
+            LargeList(item) => LargeList(inner(item)),
+            FixedSizeList(item, len) => FixedSizeList(inner(item), *len),
+            Map(entries, is_sorted) => Map(inner(entries), *is_sorted),
+            Struct(fields) => Struct(fields.iter().map(inner).collect()),
+            Dictionary(keys, values) => Dictionary(keys.clone(), retyped(values).into()),
+            other => other.clone(),
+        }
+    }
+    let column = |(field, column): (&FieldRef, &ArrayRef)| {
+        Ok((field.name().clone(), arrow_cast::cast(column, &retyped(column.data_type()))?))
+    };
+    let columns: Result<Vec<_>, ArrowError> =
+        batch.schema_ref().fields().iter().zip(batch.columns()).map(column).collect();
+    columns.and_then(RecordBatch::try_from_iter).map_err(unreadable)
+}
+
 /// Turns the values of one column into cells of text.
 enum Printer<'a> {
     Scalar(ArrayFormatter<'a>, CellKind),

@@ -68,7 +68,7 @@ impl Carried {
             field: self.field.filter(|field| {
                 use arrow_schema::DataType::{Boolean, Date32, Timestamp};
                 field.data_type().is_numeric()
-                    || matches!(field.data_type(), Boolean | Date32 | Timestamp(..))
+                    || matches!(field.data_type(), Boolean | Date32 | Timestamp(_, None))
             }),
             ..self
         }

@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 /// Bytes that may wait for their turn, per thread and in all.
 const QUEUED_BYTES_PER_THREAD: usize = 2 << 20;
@@ -59,6 +60,18 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Reading a block from the page cache takes less time than falling asleep and being woken.
+fn lock_eagerly<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    let started = Instant::now();
+    while started.elapsed() < Duration::from_micros(60) {
+        match mutex.try_lock() {
+            Ok(guard) => return guard,
+            Err(_) => std::hint::spin_loop(),
+        }
+    }
+    lock(mutex)
+}
+
 struct Shared<'a, B, P, E> {
     /// `None` once the input has ended.
     reader: Mutex<Option<&'a mut Read<'a, B, E>>>,
@@ -104,7 +117,7 @@ pub(crate) trait Outlet<P> {
 impl<'s, B, P: Default, E> Lane<'s, '_, B, P, E> {
     /// Takes the next block, which must end in `emit` with `ends_block`, or in `fail`.
     pub(crate) fn take(&mut self, block: &mut B) -> bool {
-        let mut reader = lock(&self.shared.reader);
+        let mut reader = lock_eagerly(&self.shared.reader);
         let Some(read) = reader.as_mut().filter(|_| !lock(&self.shared.queue).is_stopped) else {
             return false;
         };
