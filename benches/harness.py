@@ -13,7 +13,7 @@ Command = Sequence[str | Path]
 
 # A contestant slower than this runs fewer rounds: its time varies least.
 SLOW_SECONDS = 2.0
-SLOW_ROUNDS = 3
+SLOW_ROUNDS = 2
 
 
 def say(text: str) -> None:
