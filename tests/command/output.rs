@@ -37,7 +37,7 @@ fn each_mode_guards_what_it_should() {
             if (mode == "auto" && auto) || (mode == "all" && all) {
                 format!("'{cell}")
             } else {
-                format!("{cell}")
+                String::from(cell)
             }
         };
         let notes = pipe(&format!("analyze --formula-guard {mode}"), &input).column("note");
