@@ -115,6 +115,10 @@ impl Error {
         error
     }
 
+    pub(crate) fn output(source: io::Error) -> Self {
+        Self::io("write the output", source)
+    }
+
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self

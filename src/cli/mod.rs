@@ -137,10 +137,7 @@ fn dispatch(command: Command) -> Result<()> {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "flipgame", &mut script);
             let mut stdout = std::io::stdout();
-            stdout
-                .write_all(&script)
-                .and_then(|()| stdout.flush())
-                .map_err(|error| Error::io("write the output", error))
+            stdout.write_all(&script).and_then(|()| stdout.flush()).map_err(Error::output)
         }
     }
 }

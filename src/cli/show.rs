@@ -37,9 +37,7 @@ pub(super) fn run(show: &Show) -> Result<()> {
         Cells::new(&board, board.len(), show.symbols.symbols),
     );
     let text = moves(&engine, cells)? + &perfect_play(&engine, cells);
-    anstream::stdout()
-        .write_all(text.as_bytes())
-        .map_err(|error| Error::io("write the output", error))
+    anstream::stdout().write_all(text.as_bytes()).map_err(Error::output)
 }
 
 fn check_size(lines: usize, cells: Cells) -> Result<()> {

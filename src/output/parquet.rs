@@ -27,7 +27,7 @@ pub(super) const ROW_GROUP_BYTES: usize = 24 << 20;
 fn failure(error: ParquetError) -> Error {
     match error {
         ParquetError::External(cause) => match cause.downcast::<io::Error>() {
-            Ok(cause) => Error::io("write the output", *cause),
+            Ok(cause) => Error::output(*cause),
             Err(cause) => unwritable(cause),
         },
         other => unwritable(other),

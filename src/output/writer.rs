@@ -138,7 +138,7 @@ impl<'a> Writer<'a> {
     pub(crate) fn write(&mut self, encoded: &mut Encoded) -> Result<()> {
         match &mut self.0 {
             State::Plain(Target::Bytes(bytes)) => {
-                bytes.write_all(&encoded.bytes).map_err(write_error)?
+                bytes.write_all(&encoded.bytes).map_err(Error::output)?
             }
             #[cfg(feature = "arrow")]
             State::Plain(Target::Batches(batches)) => batches.extend(encoded.batch.take()),
@@ -153,17 +153,13 @@ impl<'a> Writer<'a> {
 
     pub(crate) fn finish(self) -> Result<()> {
         match self.0 {
-            State::Plain(Target::Bytes(bytes)) => bytes.flush().map_err(write_error),
+            State::Plain(Target::Bytes(bytes)) => bytes.flush().map_err(Error::output),
             #[cfg(feature = "arrow")]
             State::Plain(Target::Batches(_)) => Ok(()),
             #[cfg(feature = "parquet")]
             State::Parquet(file) => file.finish(),
         }
     }
-}
-
-fn write_error(error: std::io::Error) -> Error {
-    Error::io("write the output", error)
 }
 
 /// Writes `plain` as it is, or as one compressed member.
@@ -176,5 +172,5 @@ pub(crate) fn compress_all(
     if let Some(compression) = compression {
         Compressor::new(compression).compress(plain, &mut packed)?;
     }
-    bytes.write_all(if compression.is_some() { &packed } else { plain }).map_err(write_error)
+    bytes.write_all(if compression.is_some() { &packed } else { plain }).map_err(Error::output)
 }
