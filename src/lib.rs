@@ -14,30 +14,24 @@
 //! ```
 //!
 //! [`Game`] plays other octal rules, rings and misère play. [`analyze`] runs a whole batch, from
-//! any reader to any writer.
+//! any reader to any writer, and [`jobs`] has every command with all of its options.
 
-mod api;
-mod buffer;
-mod cli;
+mod base;
+mod batch;
+pub mod cli;
 mod columns;
-mod error;
-mod format;
-#[cfg(fuzzing)]
-pub mod fuzzing;
 mod game;
 mod input;
-#[doc(hidden)]
-pub mod internal;
-mod jobs;
-mod os;
+pub mod jobs;
 mod output;
-mod pipeline;
-mod record;
-mod simd;
+mod run;
 
-pub use api::{AnalyzeOptions, Game, GameOptions, analyze};
-pub use error::{Error, ErrorKind};
-pub use format::Format;
-pub use game::{Board, Grundy, Move, Outcome, Rules, SolverKind};
+pub use base::{Error, ErrorKind, OptionStyle};
+pub use batch::Format;
+pub use columns::Column;
+pub use game::{
+    Board, Game, GameOptions, Grundy, MAX_BOARD_CELLS, Move, Outcome, Rules, SolverKind, Symbols,
+};
 pub use jobs::Summary;
+pub use jobs::stream::{AnalyzeOptions, analyze};
 pub use output::FormulaGuard;

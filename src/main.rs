@@ -1,5 +1,5 @@
 //! The `flipgame` command.
 
 fn main() -> std::process::ExitCode {
-    flipgame::internal::run_command(std::env::args_os().collect()).into()
+    flipgame::cli::run(std::env::args_os().collect()).into()
 }

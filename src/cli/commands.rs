@@ -1,16 +1,16 @@
 //! The commands and the flags that belong to one of them.
 
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Parser, Subcommand};
 
 use super::flags::{
     CarryFlags, GameFlags, InputFlags, OutputFlags, RunFlags, SplitFlags, SymbolFlags,
 };
-use super::parse::{self, choice};
-use crate::columns::Column;
-use crate::jobs::generate::Unique;
-use crate::jobs::grade::{AnswerKind, Task};
+use super::parse;
+use crate::Column;
+use crate::jobs::{AnswerKind, CensusBy, Extract, Task, Unique};
 
 /// Help that opens with examples, and then says what the command does.
 macro_rules! opening {
@@ -49,6 +49,9 @@ pub(super) enum Command {
     /// List the values of single runs, and prove their period
     #[command(help_template = opening!("flipgame values --up-to 200", "flipgame values --rules 0.16 --up-to 1000000 --period"))]
     Values(Values),
+    /// Count all boards of some lengths exactly, by outcome or by value
+    #[command(help_template = opening!("flipgame census --length 1..100", "flipgame census --length 1..80 --by grundy --example"))]
+    Census(Census),
     /// Print the completion script for a shell
     #[command(help_template = opening!("flipgame completions bash > ~/.local/share/bash-completion/completions/flipgame"))]
     Completions {
@@ -63,7 +66,7 @@ fn column_reference() -> String {
         let groups = [(Column::DEFAULT, '*'), (Column::SOLVE, '+')];
         let mark =
             groups.iter().find(|group| group.0.contains(&column)).map_or(' ', |group| group.1);
-        text += &format!("  {mark} {:<19} {}\n", column.name(), column.declaration().meaning);
+        text += &format!("  {mark} {:<19} {}\n", column.name(), column.meaning());
     }
     text
 }
@@ -95,7 +98,7 @@ pub(super) struct Analyze {
 
 #[derive(Args)]
 pub(super) struct Show {
-    /// A row of + and -
+    /// A row of + and -, or a key such as runs:5:4:2
     #[arg(allow_hyphen_values = true)]
     pub(super) board: String,
     #[command(flatten)]
@@ -111,23 +114,26 @@ pub(super) struct Generate {
     #[arg(long, value_name = "N|A..B", value_parser = parse::lengths)]
     pub(super) length: RangeInclusive<usize>,
     /// Every board, by length and then with + before -
-    #[arg(long, group = "amount", conflicts_with_all = ["seed", "density", "balance", "unique"])]
+    #[arg(long, group = "amount", conflicts_with_all = ["seed", "density", "balance"])]
     pub(super) all: bool,
     /// This many random boards in all, shared evenly among the lengths
-    #[arg(long, group = "amount", value_name = "N", value_parser = parse::count)]
+    #[arg(long, group = "amount", value_name = "N", value_parser = parse::number)]
     pub(super) count: Option<u64>,
     /// The same seed always gives the same boards [default: picked and printed]
     #[arg(long, value_name = "S")]
     pub(super) seed: Option<u64>,
     /// The chance that a cell is +
-    #[arg(long, value_name = "P", default_value_t = 0.5, value_parser = parse::chance)]
+    #[arg(long, value_name = "P", default_value_t = 0.5)]
     pub(super) density: f64,
     /// As many wins as losses within each length and split
     #[arg(long)]
     pub(super) balance: bool,
-    /// No two rows with the same board, or the same key
-    #[arg(long, value_name = "WHAT", value_parser = choice(&[("board", Unique::Board), ("key", Unique::Key)]))]
+    /// No two rows with the same board, key or game_key; with --all, one board for each
+    #[arg(long, value_name = "WHAT")]
     pub(super) unique: Option<Unique>,
+    /// No board whose game stands in this file or folder
+    #[arg(long, value_name = "FILE")]
+    pub(super) exclude: Vec<PathBuf>,
     #[command(flatten)]
     pub(super) symbols: SymbolFlags,
     #[command(flatten)]
@@ -157,19 +163,30 @@ pub(super) struct Summarize {
 
 #[derive(Args)]
 pub(super) struct Grade {
-    /// The column that holds the player's answers
+    /// The column, or a path such as response.text, that holds the player's answers
     #[arg(long, value_name = "NAME")]
     pub(super) answer_column: String,
     /// What was asked: a good move, who wins, or all next boards
-    #[arg(long, default_value = "move", value_parser = choice(&[("move", Task::Move), ("outcome", Task::Outcome), ("moves", Task::Moves)]))]
+    #[arg(long, default_value = "move")]
     pub(super) task: Task,
     /// Whether a move is given as the next board or as START or START:WIDTH
     #[arg(long, value_name = "KIND", default_value = "auto")]
-    #[arg(value_parser = choice(&[("auto", AnswerKind::Auto), ("board", AnswerKind::Board), ("start", AnswerKind::Start)]))]
     pub(super) answer_kind: AnswerKind,
     /// The number that the answers give the first cell
-    #[arg(long, value_name = "BASE", default_value = "0", value_parser = choice(&[("0", 0u8), ("1", 1)]))]
+    #[arg(long, value_name = "BASE", default_value = "0", value_parser = clap::value_parser!(u8).range(..=1))]
     pub(super) index_base: u8,
+    /// Where the answer stands in a longer reply; a pattern's last match counts, or its first group
+    #[arg(long, value_name = "auto|off|REGEX", default_value = "auto", allow_hyphen_values = true)]
+    pub(super) extract: Extract,
+    /// Add read_as: the answer as it was understood
+    #[arg(long)]
+    pub(super) show_answer: bool,
+    /// Write the accuracy of each group to this table, or to a page with a chart in .html
+    #[arg(long, value_name = "FILE")]
+    pub(super) scores: Option<PathBuf>,
+    /// The input or result columns that group the scores, such as length,player
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub(super) by: Vec<String>,
     #[command(flatten)]
     pub(super) input: InputFlags,
     #[command(flatten)]
@@ -185,11 +202,38 @@ pub(super) struct Grade {
 #[derive(Args)]
 pub(super) struct Values {
     /// The longest run, or ring
-    #[arg(long, value_name = "N", value_parser = parse::count)]
+    #[arg(long, value_name = "N", value_parser = parse::number)]
     pub(super) up_to: u64,
-    /// Write only the period that these lengths prove, and where it starts
+    /// Write only the period that these lengths prove; --rules may then be A,B or A..B
     #[arg(long)]
     pub(super) period: bool,
+    /// With --misere: write the size of the quotient up to each length
+    #[arg(long)]
+    pub(super) quotient: bool,
+    #[command(flatten)]
+    pub(super) output: OutputFlags,
+    #[command(flatten)]
+    pub(super) game: GameFlags,
+    #[command(flatten)]
+    pub(super) run: RunFlags,
+}
+
+#[derive(Args)]
+pub(super) struct Census {
+    /// The cells of a board: one number, or a range that includes both ends
+    #[arg(long, value_name = "N|A..B", value_parser = parse::lengths)]
+    pub(super) length: RangeInclusive<usize>,
+    /// What to count by
+    #[arg(long, value_name = "WHAT", default_value = "outcome")]
+    pub(super) by: CensusBy,
+    /// The chance that a cell is +, which weights win_rate
+    #[arg(long, value_name = "P")]
+    pub(super) density: Option<f64>,
+    /// Add the first such board in dictionary order; by outcome, the first that loses
+    #[arg(long)]
+    pub(super) example: bool,
+    #[command(flatten)]
+    pub(super) symbols: SymbolFlags,
     #[command(flatten)]
     pub(super) output: OutputFlags,
     #[command(flatten)]

@@ -1,50 +1,68 @@
 //! The groups of flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
-use super::parse::{self, choice};
-use crate::error::{Error, Result};
-use crate::format::Endings;
-use crate::game::{DEFAULT_SEARCH_LIMIT, Symbols};
-use crate::input::InputOptions;
-use crate::jobs::MAX_THREADS;
-use crate::jobs::split::Splits;
-use crate::output::OutputOptions;
-use crate::{Format, FormulaGuard, GameOptions, Rules, SolverKind};
+use super::parse;
+use crate::jobs::{
+    Filter, Input, InputOptions, MAX_THREADS, MaxRejects, Output, OutputOptions, Quote, RowOptions,
+    RunOptions, SplitBy, Splits,
+};
+use crate::{Error, Format, FormulaGuard, GameOptions, Rules, SolverKind, Symbols};
 
-const FORMATS: [(&str, Format); 4] = [
-    ("csv", Format::Csv),
-    ("tsv", Format::Tsv),
-    ("jsonl", Format::Jsonl),
-    ("parquet", Format::Parquet),
-];
+/// An option as a flag: `search_limit=5` is `--search-limit 5`.
+pub(super) fn as_flag(option: &str) -> String {
+    let (name, value) = option
+        .split_once('=')
+        .map_or((option, String::new()), |(name, value)| (name, format!(" {value}")));
+    format!("--{}{value}", name.replace('_', "-"))
+}
+
+fn is_dash(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+pub(super) fn as_input(path: &Path) -> Input<'static> {
+    if is_dash(path) { Input::Stdin } else { Input::Path(path.into()) }
+}
+
+pub(super) fn as_output(path: &Path) -> Output<'static> {
+    if is_dash(path) { Output::Stdout } else { Output::Path(path.into()) }
+}
+
+fn as_path(path: &Option<PathBuf>) -> Option<PathBuf> {
+    path.as_deref().map(|path| if is_dash(path) { "/dev/stdout".into() } else { path.into() })
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Game")]
 pub(super) struct GameFlags {
     /// An octal code, or flip, dawsons-kayles, dawsons-chess or kayles
     #[arg(long, value_name = "CODE", default_value = "0.07")]
-    rules: Rules,
+    pub(super) rules: String,
     /// The last cell touches the first
     #[arg(long)]
     circular: bool,
     /// Whoever cannot move wins
     #[arg(long)]
     misere: bool,
-    /// auto uses Sprague-Grundy values where they apply; search never does
-    #[arg(long, default_value = "auto", value_parser = choice(&[("auto", SolverKind::Auto), ("search", SolverKind::Search)]))]
+    /// auto uses values and quotients where they apply; search never does
+    #[arg(long, default_value = "auto")]
     solver: SolverKind,
     /// Refuse a board whose search may need more positions
-    #[arg(long, value_name = "POSITIONS", default_value_t = DEFAULT_SEARCH_LIMIT, value_parser = parse::number)]
+    #[arg(long, value_name = "POSITIONS", default_value_t = GameOptions::default().search_limit, value_parser = parse::number)]
     search_limit: u64,
 }
 
 impl GameFlags {
-    pub(super) fn options(&self) -> GameOptions {
+    pub(super) fn options(&self) -> Result<GameOptions, Error> {
+        Ok(self.with_rules(self.rules.parse()?))
+    }
+
+    pub(super) fn with_rules(&self, rules: Rules) -> GameOptions {
         let Self { circular, misere, solver, search_limit, .. } = *self;
-        GameOptions { rules: self.rules.clone(), circular, misere, solver, search_limit }
+        GameOptions { rules, circular, misere, solver, search_limit }
     }
 }
 
@@ -58,15 +76,18 @@ pub(super) struct SymbolFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
 pub(super) struct InputFlags {
-    /// Files of boards; none, or -, is standard input
+    /// Files or folders of boards; none, or -, is standard input
     #[arg(value_name = "INPUT")]
     pub(super) inputs: Vec<PathBuf>,
-    /// The column of the boards, by name or from 1 [default: detected]
+    /// The column of the boards, by name, from 1, or as a path such as doc.board [default: detected]
     #[arg(long, value_name = "NAME|NUMBER")]
     board_column: Option<String>,
     /// The separator: one character, or tab [default: detected]
     #[arg(long, value_name = "C", value_parser = parse::delimiter)]
     delimiter: Option<u8>,
+    /// What a " means [default: double, and in TSV text where it can be nothing else]
+    #[arg(long, value_name = "HOW")]
+    quote: Option<Quote>,
     /// The first row is data
     #[arg(long)]
     no_header: bool,
@@ -74,36 +95,65 @@ pub(super) struct InputFlags {
     #[arg(long, value_name = "N", default_value_t = 0)]
     skip_rows: u64,
     /// The text encoding, such as windows-1251 [default: detected]
-    #[arg(long, value_name = "NAME", value_parser = parse::encoding)]
-    encoding: Option<&'static encoding_rs::Encoding>,
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
     /// The format [default: by name and first bytes]
-    #[arg(long, value_name = "F", value_parser = choice(&FORMATS))]
+    #[arg(long, value_name = "F")]
     input_format: Option<Format>,
     #[command(flatten)]
     symbols: SymbolFlags,
-    /// Set bad rows aside in this CSV file, and go on
+    /// The inputs may differ in their columns; a missing cell is null
+    #[arg(long)]
+    union: bool,
+    /// Add a column of this name, with each row's file
+    #[arg(long, value_name = "NAME")]
+    source_column: Option<String>,
+    /// Keep only such rows; also !=, <, <=, > and >=, on any input or result column
+    #[arg(long = "where", value_name = "COLUMN=VALUE")]
+    filters: Vec<Filter>,
+    /// Past this many bad rows, fail and write only the rejects
+    #[arg(long, value_name = "N|P%")]
+    max_rejects: Option<MaxRejects>,
+    /// Set bad rows aside in this file, and go on
     #[arg(long, value_name = "FILE")]
     pub(super) rejects: Option<PathBuf>,
 }
 
 impl InputFlags {
-    pub(super) fn options(&self) -> Result<InputOptions> {
-        let Self { delimiter, no_header, skip_rows, encoding, input_format: format, .. } = *self;
-        let (board_column, symbols) = (self.board_column.clone(), self.symbols.symbols);
-        if delimiter.is_some_and(|delimiter| symbols.has(delimiter)) {
-            return Err(Error::usage("the delimiter is also a symbol of the boards")
-                .help("check --delimiter and --symbols"));
+    pub(super) fn inputs(&self) -> Vec<Input<'static>> {
+        if self.inputs.is_empty() {
+            vec![Input::Stdin]
+        } else {
+            self.inputs.iter().map(|path| as_input(path)).collect()
         }
-        Ok(InputOptions {
+    }
+
+    pub(super) fn options(&self) -> InputOptions {
+        let Self { delimiter, quote, no_header, skip_rows, input_format: format, union, .. } =
+            *self;
+        let [board_column, encoding, source_column] =
+            [&self.board_column, &self.encoding, &self.source_column].map(Clone::clone);
+        InputOptions {
             board_column,
             delimiter,
+            quote,
             no_header,
             skip_rows,
             encoding,
             format,
-            symbols,
-            ..Default::default()
-        })
+            symbols: self.symbols.symbols,
+            union,
+            source_column,
+            ..InputOptions::default()
+        }
+    }
+
+    pub(super) fn rows(&self) -> RowOptions {
+        RowOptions {
+            filters: self.filters.clone(),
+            rejects: as_path(&self.rejects),
+            max_rejects: self.max_rejects,
+        }
     }
 }
 
@@ -113,12 +163,11 @@ pub(super) struct OutputFlags {
     /// The file to write, compressed if it ends in .gz or .zst [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     pub(super) output: Option<PathBuf>,
-    /// The format; html is for summarize [default: by name, else csv]
-    #[arg(long, value_parser = ["csv", "tsv", "jsonl", "parquet", "html"])]
-    format: Option<String>,
+    /// The format; html is for summarize and census [default: by name, else csv]
+    #[arg(long)]
+    format: Option<Format>,
     /// Which cells get a ' so that spreadsheets show them as text
     #[arg(long, value_name = "WHICH", default_value = "auto")]
-    #[arg(value_parser = choice(&[("auto", FormulaGuard::Auto), ("all", FormulaGuard::All), ("off", FormulaGuard::Off)]))]
     formula_guard: FormulaGuard,
     /// Refuse a board whose output row would be larger
     #[arg(long, value_name = "SIZE", default_value = "64MiB", value_parser = parse::size)]
@@ -126,48 +175,13 @@ pub(super) struct OutputFlags {
 }
 
 impl OutputFlags {
-    fn endings(&self) -> Endings {
-        self.output.as_deref().map(Endings::of).unwrap_or_default()
+    pub(super) fn output(&self) -> Output<'static> {
+        self.output.as_deref().map_or(Output::Stdout, as_output)
     }
 
-    pub(super) fn is_html(&self) -> bool {
-        matches!(self.format.as_ref().unwrap_or(&self.endings().extension).as_str(), "html" | "htm")
-    }
-
-    pub(super) fn options(&self, allows_html: bool) -> Result<OutputOptions> {
-        let endings = self.endings();
-        let named = FORMATS.iter().find(|format| Some(format.0) == self.format.as_deref());
-        let format = named
-            .map(|format| format.1)
-            .or(endings.format().filter(|_| !self.is_html()))
-            .unwrap_or_default();
-        if self.is_html() && !allows_html {
-            return Err(Error::usage("only summarize writes html")
-                .help("pass --format csv, tsv, jsonl or parquet"));
-        }
-        if self.format.is_none()
-            && ["xlsx", "xls", "ods", "zip", "bz2", "xz", "feather", "arrow"]
-                .contains(&&endings.extension[..])
-        {
-            return Err(Error::usage(format!(
-                "flipgame does not write .{} files",
-                endings.extension
-            ))
-            .help("end the name in .csv, .tsv, .jsonl or .parquet, and perhaps in .gz or .zst"));
-        }
-        if format == Format::Parquet && endings.compression.is_some() {
-            return Err(Error::usage(
-                "Parquet is compressed inside, and nothing reads it compressed again",
-            )
-            .help("end the name in .parquet"));
-        }
-        Ok(OutputOptions {
-            format,
-            compression: endings.compression,
-            guard: self.formula_guard,
-            keep: None,
-            max_row_bytes: self.max_row_bytes,
-        })
+    pub(super) fn options(&self) -> OutputOptions {
+        let Self { format, formula_guard, max_row_bytes, .. } = *self;
+        OutputOptions { format, formula_guard, max_row_bytes }
     }
 }
 
@@ -197,9 +211,9 @@ pub(super) struct SplitFlags {
     /// Add a split column, such as train=0.8,test=0.2
     #[arg(long, value_name = "NAME=SHARE,…")]
     split: Option<Splits>,
-    /// What decides the split; key keeps all copies of a game together
-    #[arg(long, value_name = "WHAT", default_value = "key", value_parser = ["key", "board"], requires = "split")]
-    split_by: String,
+    /// What decides the split; game keeps all boards together that play alike
+    #[arg(long, value_name = "WHAT", default_value = "key", requires = "split")]
+    split_by: SplitBy,
     /// Another seed draws the line elsewhere
     #[arg(long, value_name = "S", default_value_t = 0, requires = "split")]
     split_seed: u64,
@@ -208,12 +222,12 @@ pub(super) struct SplitFlags {
 impl SplitFlags {
     pub(super) fn splits(&self) -> Option<Splits> {
         let mut splits = self.split.clone()?;
-        (splits.by_board, splits.seed) = (self.split_by == "board", self.split_seed);
+        (splits.by, splits.seed) = (self.split_by, self.split_seed);
         Some(splits)
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum When {
     Auto,
     Always,
@@ -228,9 +242,22 @@ pub(super) struct RunFlags {
     pub(super) threads: u16,
     /// When to draw the bar; auto is on a terminal
     #[arg(long, value_name = "WHEN", default_value = "auto")]
-    #[arg(value_parser = choice(&[("auto", When::Auto), ("always", When::Always), ("never", When::Never)]))]
     pub(super) progress: When,
     /// No bar, notices or summary
     #[arg(short, long)]
     pub(super) quiet: bool,
+    /// Write the run's counts to this file as JSON, also when it fails
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+}
+
+impl RunFlags {
+    pub(super) fn options(&self) -> RunOptions {
+        RunOptions {
+            threads: self.threads.into(),
+            summary: as_path(&self.summary),
+            option_style: as_flag,
+            ..RunOptions::default()
+        }
+    }
 }

@@ -1,118 +1,82 @@
-//! What surrounds every job: its files, its bar, and its summary.
+//! What surrounds every job on a terminal: its bar and its summary.
 
-use std::io::{self, IsTerminal};
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::time::Instant;
 
-use super::files::{self, Inputs};
-use super::flags::{GameFlags, InputFlags, OutputFlags, RunFlags, When};
-use super::progress::{Drawing, Progress};
-use super::report::{self, Subject, say};
-use crate::Format;
-use crate::error::{Error, ErrorKind, Result, printable};
-use crate::format::Endings;
-use crate::jobs::{Ends, Job, Summary};
-use crate::output::file::OutputFile;
-use crate::output::{Rejects, RejectsFile, Target};
+use super::flags::{InputFlags, OutputFlags, RunFlags, When, as_flag};
+use super::progress::{Bar, Drawing};
+use crate::jobs::{Input, Output, RunOptions};
+use crate::{Error, Summary};
 
-pub(super) struct Launch<'a> {
-    pub(super) job: Job,
-    output: &'a OutputFlags,
-    run: &'a RunFlags,
-    inputs: Vec<PathBuf>,
-    rejects: Option<PathBuf>,
+/// Nobody may be listening, which is no fault of the job.
+pub(super) fn say(line: impl std::fmt::Display) {
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
-impl<'a> Launch<'a> {
-    pub(super) fn new(
-        game: &GameFlags,
-        output: &'a OutputFlags,
-        run: &'a RunFlags,
-        allows_html: bool,
-    ) -> Result<Self> {
-        let engine = game.options().engine(Arc::default());
-        let job = Job {
-            engine,
-            threads: run.threads.into(),
-            input: Default::default(),
-            output: output.options(allows_html)?,
-        };
-        Ok(Self { job, output, run, inputs: Vec::new(), rejects: None })
+/// Runs `job`, which is given its output and the options that watch it.
+pub(super) fn launch(
+    (run, output, input): (&RunFlags, &OutputFlags, Option<&InputFlags>),
+    job: impl FnOnce(Output<'static>, RunOptions) -> Result<Summary, Error>,
+) -> Result<(), Error> {
+    let (started, options) = (Instant::now(), run.options());
+    let is_typed_in = input
+        .is_some_and(|input| input.inputs().iter().any(|input| matches!(input, Input::Stdin)))
+        && io::stdin().is_terminal();
+    if is_typed_in && !run.quiet {
+        say("reading boards from the terminal, one a line; Ctrl-D ends the input");
     }
+    let data = output
+        .output
+        .as_deref()
+        .filter(|&path| path != Path::new("-"))
+        .unwrap_or(Path::new("/dev/stdout"));
+    let rejects = input.and_then(|input| input.rows().rejects);
+    let uses_terminal =
+        is_typed_in || [data].into_iter().chain(rejects.as_deref()).any(is_terminal);
+    let has_terminal = io::stderr().is_terminal();
+    // No bar is ever drawn on a terminal that the data uses.
+    let drawing = match run.progress {
+        _ if uses_terminal && has_terminal => None,
+        When::Always => Some(Drawing::Lasting),
+        When::Auto
+            if has_terminal
+                && !run.quiet
+                && std::env::var_os("TERM").is_none_or(|term| term != "dumb") =>
+        {
+            Some(if is_pipe(data) { Drawing::Passing } else { Drawing::Lasting })
+        }
+        _ => None,
+    };
+    let bar = drawing.and_then(|drawing| Bar::start(options.progress.clone(), drawing));
+    let done = job(output.output(), options);
+    bar.into_iter().for_each(|bar| bar.end(done.is_ok()));
+    done?
+        .report(started.elapsed().as_secs_f64(), as_flag)
+        .into_iter()
+        .filter(|_| !run.quiet)
+        .for_each(say);
+    Ok(())
+}
 
-    pub(super) fn reading(mut self, flags: &InputFlags) -> Result<Self> {
-        self.job.input = flags.options()?;
-        self.inputs = if flags.inputs.is_empty() { vec!["-".into()] } else { flags.inputs.clone() };
-        self.rejects = flags.rejects.clone();
-        Ok(self)
+fn is_terminal(path: &Path) -> bool {
+    // Opening a pipe would wait for its reader.
+    let is_device = || path.starts_with("/dev") && !is_pipe(path);
+    if path == Path::new("/dev/stdout") {
+        io::stdout().is_terminal()
+    } else {
+        is_device() && std::fs::File::open(path).is_ok_and(|file| file.is_terminal())
     }
+}
 
-    pub(super) fn run(
-        self,
-        subject: Subject,
-        work: impl FnOnce(&Job, Ends) -> Result<Summary>,
-    ) -> Result<()> {
-        let (started, job) = (Instant::now(), &self.job);
-        let inputs = Inputs::check(&self.inputs)?;
-        let (mut output, mut rejects) =
-            files::create(self.output.output.as_deref(), self.rejects.as_deref(), &inputs)?;
-        if job.output.format == Format::Parquet && output.is_terminal() {
-            return Err(Error::usage("Parquet is not text, and would garble the terminal")
-                .help("name a file with -o"));
-        }
-        if inputs.is_typed_in && !self.run.quiet {
-            say("reading boards from the terminal, one a line; Ctrl-D ends the input");
-        }
-        job.engine.watch.total.store(inputs.bytes.unwrap_or(0), Relaxed);
-        let uses_terminal = inputs.is_typed_in
-            || output.is_terminal()
-            || rejects.as_ref().is_some_and(OutputFile::is_terminal);
-        let compression = self.rejects.as_deref().and_then(|path| Endings::of(path).compression);
-        let kept = rejects
-            .as_mut()
-            .map(|file| RejectsFile::start(file, compression, job.output.guard))
-            .transpose()?;
-        let progress = self
-            .drawing(&output, uses_terminal)
-            .and_then(|drawing| Progress::start(job.engine.watch.clone(), drawing));
-
-        let ends = Ends {
-            inputs: inputs.inputs,
-            target: Target::Bytes(&mut output),
-            rejects: kept.unwrap_or(Rejects::FatalWithHint),
-        };
-        // A fault of an input names its file already.
-        let worked = work(job, ends).map_err(|error| {
-            if error.kind() == ErrorKind::Io { error.in_file(output.name()) } else { error }
-        });
-        let rejects_name = rejects.as_ref().map(|file| printable(file.name()));
-        let committed = worked.and_then(|summary| {
-            OutputFile::commit_all(rejects.into_iter().chain([output]).collect()).map(|()| summary)
-        });
-        progress.into_iter().for_each(|progress| progress.end(committed.is_ok()));
-        let summary = committed?;
-        if !self.run.quiet {
-            report::summary(&summary, subject, rejects_name.as_deref(), started.elapsed());
-        }
-        Ok(())
-    }
-
-    /// No bar is ever drawn on a terminal that the data uses.
-    fn drawing(&self, output: &OutputFile, uses_terminal: bool) -> Option<Drawing> {
-        let is_terminal = io::stderr().is_terminal();
-        match self.run.progress {
-            _ if uses_terminal && is_terminal => None,
-            When::Always => Some(Drawing::Lasting),
-            When::Auto
-                if is_terminal
-                    && !self.run.quiet
-                    && std::env::var_os("TERM").is_none_or(|term| term != "dumb") =>
-            {
-                Some(if output.is_pipe() { Drawing::Passing } else { Drawing::Lasting })
-            }
-            _ => None,
-        }
-    }
+/// Whether another program takes the bytes as they come.
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn is_pipe(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path.metadata().is_ok_and(|file| {
+        use std::os::unix::fs::FileTypeExt;
+        file.file_type().is_fifo() || file.file_type().is_socket()
+    });
+    #[cfg(not(unix))]
+    false
 }

@@ -1,15 +1,12 @@
 //! The progress bar. A thread of its own reads the job's counters, so the job never waits for it.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::error::{counted, grouped};
-use crate::game::Watch;
+use crate::jobs::Progress;
 
 const TICK: Duration = Duration::from_millis(100);
 const BAR: &str = "{bar:24} {percent:>3}%  {msg}  {eta} left";
@@ -24,13 +21,13 @@ pub(super) enum Drawing {
     Passing,
 }
 
-pub(super) struct Progress {
+pub(super) struct Bar {
     end: mpsc::Sender<bool>,
     thread: JoinHandle<()>,
 }
 
-impl Progress {
-    pub(super) fn start(watch: Arc<Watch>, drawing: Drawing) -> Option<Self> {
+impl Bar {
+    pub(super) fn start(progress: Progress, drawing: Drawing) -> Option<Self> {
         let (end, ended) = mpsc::channel();
         let draw = move || {
             // The stock target hides itself off a terminal, which is for the caller to decide.
@@ -41,7 +38,7 @@ impl Progress {
             let mut view = View {
                 bar: ProgressBar::with_draw_target(None, target),
                 template: "",
-                watch,
+                progress,
                 started: Instant::now(),
             };
             let mut wait =
@@ -71,12 +68,12 @@ impl Progress {
 struct View {
     bar: ProgressBar,
     template: &'static str,
-    watch: Arc<Watch>,
+    progress: Progress,
     started: Instant,
 }
 
 impl View {
-    fn show(&mut self, template: &'static str, done: u64, total: u64, message: String) {
+    fn show(&mut self, template: &'static str, done: u64, total: u64) {
         if self.bar.length() != Some(total) {
             self.bar.reset_eta();
         }
@@ -90,34 +87,20 @@ impl View {
             state.set_len(total);
             state.set_pos(done.min(total));
         });
-        self.bar.set_message(message);
-    }
-
-    fn rate(&self) -> String {
-        let boards = self.watch.boards.load(Relaxed);
-        let per_second = boards as f64 / self.started.elapsed().as_secs_f64().max(1e-6);
-        format!("{}, {} boards/s", counted(boards, "board"), grouped(per_second as u64))
+        self.bar
+            .set_message(self.progress.describe(self.started.elapsed().as_secs_f64()).to_string());
     }
 
     fn update(&mut self) {
-        let (valued, wanted) =
-            (self.watch.values_done.load(Relaxed), self.watch.values_wanted.load(Relaxed));
-        let (done, total) = (self.watch.done.load(Relaxed), self.watch.total.load(Relaxed));
-        if wanted > 0 {
-            self.show(
-                BAR,
-                valued,
-                wanted,
-                format!("run values: {} of {}", grouped(valued), grouped(wanted)),
-            );
-        } else {
-            self.show(if total > 0 { BAR } else { SPINNER }, done, total, self.rate());
+        match self.progress.fraction() {
+            Some((done, total)) => self.show(BAR, done, total),
+            None => self.show(SPINNER, 0, 0),
         }
     }
 
     fn finish(&mut self) {
-        self.show(FINISHED, 1, 1, self.rate());
+        self.show(FINISHED, 1, 1);
         self.bar.finish();
-        super::report::say("");
+        let _ = console::Term::stderr().write_line("");
     }
 }

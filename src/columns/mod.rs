@@ -1,121 +1,119 @@
-//! The result columns: one table declares each, and every format and front end follows it.
+//! The result columns: one table declares and computes each, and every front end follows it.
 
-pub(crate) mod keyed;
-pub(crate) mod quick;
-mod sink;
+use crate::base::{Error, Result, quoted};
+use crate::batch::{Batch, Field, Item, Kind, Values, words};
+use crate::game::{Evaluator, KeyEntry, Needs};
 
-pub(crate) use sink::{Kind, Measure, Sink};
-
-use crate::error::{Error, Result, quoted};
-use crate::game::{Cells, Needs, Solver};
-
-/// What is known of a column without computing it.
+/// A result column of `analyze`.
+///
+/// ```
+/// let first = flipgame::Column::ALL[0];
+/// assert_eq!((first.name(), first.meaning()), ("length", "cells on the board"));
+/// ```
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Declaration {
-    pub(crate) name: &'static str,
+pub struct Column {
+    name: &'static str,
     pub(crate) kind: Kind,
     pub(crate) needs: Needs,
-    pub(crate) meaning: &'static str,
+    meaning: &'static str,
+    /// From a batch, and an evaluator that has met the needs on it.
+    pub(crate) compute: for<'a> fn(&'a Batch, &'a Evaluator) -> Values<'a>,
 }
 
 macro_rules! columns {
-    (|$solver:ident, $cells:ident, $sink:ident| $($id:ident $name:literal $kind:ident $needs:ident $meaning:literal => $value:expr;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum Column {
-            $($id),*
-        }
-
-        impl Column {
-            pub(crate) const ALL: &[Self] = &[$(Self::$id),*];
-
-            pub(crate) fn declaration(self) -> Declaration {
-                match self {
-                    $(Self::$id => Declaration { name: $name, kind: Kind::$kind, needs: Needs::$needs, meaning: $meaning }),*
-                }
-            }
-
-            /// Writes the value for `cells`, which `solver` has loaded.
-            pub(crate) fn write(self, $solver: &mut Solver, $cells: Cells, $sink: &mut impl Sink) {
-                match self {
-                    $(Self::$id => $value),*
-                }
-            }
-        }
+    (|$batch:ident, $found:ident| $($name:ident $kind:ident $needs:ident $meaning:literal => $values:expr;)*) => {
+        &[$(Column {
+            name: stringify!($name),
+            kind: Kind::$kind,
+            needs: Needs::$needs,
+            meaning: $meaning,
+            #[allow(unused_variables)]
+            compute: |$batch, $found| $values,
+        }),*]
     };
 }
 
-columns! {
-    |solver, cells, sink|
-    Length "length" Int NOTHING "cells on the board"
-        => sink.int(cells.len as u64);
-    PlusCount "plus_count" Int NOTHING "cells that are +"
-        => sink.int(solver.position.plus_count as u64);
-    RunCount "run_count" Int NOTHING "runs of +"
-        => sink.int(solver.position.run_count as u64);
-    LongestRun "longest_run" Int NOTHING "cells in the longest run"
-        => sink.int(solver.position.longest_run as u64);
-    MoveCount "move_count" Int NOTHING "legal moves"
-        => sink.int(solver.position.move_count as u64);
-    Moves "moves" Boards NOTHING "the board after each move, left to right"
-        => sink.boards(cells, solver.position.moves());
-    Outcome "outcome" Word OUTCOME "win or lose, for the player to move"
-        => sink.outcome(solver.outcome());
-    Grundy "grundy" Int GRUNDY "the smallest value that no next board has; 0 means lose"
-        => sink.int(solver.grundy().get().into());
-    WinningMoveCount "winning_move_count" Int OUTCOME "moves that win"
-        => sink.int(solver.winning_moves().count() as u64);
-    WinningMoves "winning_moves" Boards OUTCOME "the board after each winning move"
-        => sink.boards(cells, solver.winning_moves());
-    Key "key" Word KEY "the runs that have a move; boards with one key are the same game"
-        => sink.word(solver.key_text());
-    MoveStarts "move_starts" Ints NOTHING "where each move starts, from 0"
-        => sink.ints(solver.position.moves().map(|step| step.start as u64));
-    MoveWidths "move_widths" Ints NOTHING "how many cells each move flips"
-        => sink.ints(solver.position.moves().map(|step| step.width as u64));
-    MoveGrundies "move_grundies" Ints GRUNDY "the value after each move"
-        => sink.ints(solver.valued_moves().map(|(_, value)| value.get().into()));
-    WinningStarts "winning_starts" Ints OUTCOME "where each winning move starts"
-        => sink.ints(solver.winning_moves().map(|step| step.start as u64));
-    WinningWidths "winning_widths" Ints OUTCOME "how many cells each winning move flips"
-        => sink.ints(solver.winning_moves().map(|step| step.width as u64));
-    Remoteness "remoteness" Int REMOTENESS "plies when the winner hurries and the loser delays"
-        => sink.int(solver.remoteness().into());
-    BestMove "best_move" Board REMOTENESS "the board after the leftmost move of such play"
-        => match solver.best_move() { Some(step) => sink.board(cells, Some(step)), None => sink.null() };
-    MinPlies "min_plies" Int PLIES "plies of the shortest game"
-        => sink.int(solver.facts().min_plies as u64);
-    MaxPlies "max_plies" Int PLIES "plies of the longest game"
-        => sink.int(solver.facts().max_plies as u64);
-    ReachableCount "reachable_count" Word REACHABLE "boards that can arise, this one included"
-        => sink.word(solver.facts().reachable_count.as_bytes());
-    TerminalCount "terminal_count" Word TERMINAL "final boards that can arise"
-        => sink.word(solver.facts().terminal_count.as_bytes());
-    GameCount "game_count" Word GAMES "whole games"
-        => sink.word(solver.facts().game_count.as_bytes());
-    RandomWinChance "random_win_chance" Float RANDOM_WIN "the mover's chance to win when both move at random"
-        => sink.float(solver.facts().random_win_chance);
-    RandomMeanPlies "random_mean_plies" Float RANDOM_PLIES "mean plies when both move at random"
-        => sink.float(solver.facts().random_mean_plies);
-}
-
 impl Column {
-    pub(crate) const DEFAULT: &[Self] = &[
-        Self::Length,
-        Self::PlusCount,
-        Self::RunCount,
-        Self::LongestRun,
-        Self::MoveCount,
-        Self::Moves,
-    ];
-    pub(crate) const SOLVE: &[Self] =
-        &[Self::Outcome, Self::Grundy, Self::WinningMoveCount, Self::WinningMoves];
+    /// All of them. The default ones come first, and then those that `solve` adds.
+    pub const ALL: &[Self] = columns! {
+        |batch, found|
+        length Int NOTHING "cells on the board"
+            => Values::Ints(batch.masks.lens[..].into());
+        plus_count Int NOTHING "cells that are +"
+            => Values::Ints(batch.masks.plus_counts().into());
+        run_count Int NOTHING "runs of +"
+            => Values::Ints(batch.masks.run_counts().into());
+        longest_run Int NOTHING "cells in the longest run"
+            => Values::Ints(batch.masks.longest_runs().into());
+        move_count Int NOTHING "legal moves"
+            => Values::Ints(found.moves.counts[..].into());
+        moves Boards MOVES "the board after each move, left to right"
+            => batch.next_boards(&found.moves);
+        outcome Word OUTCOME "win or lose, for the player to move"
+            => Values::outcomes(&found.values);
+        grundy Int GRUNDY "the smallest value that no next board has; 0 means lose"
+            => Values::Ints(found.values[..].into());
+        winning_move_count Int WINNING_MOVES "moves that win"
+            => Values::Ints(found.winning_moves.counts[..].into());
+        winning_moves Boards WINNING_MOVES "the board after each winning move"
+            => batch.next_boards(&found.winning_moves);
+        key Word KEY "the runs that have a move; boards with one key are the same game"
+            => by_key(found, |entry| &entry.text);
+        game_key Word GAME_KEY "the key, with each run as the shortest runs that have its game tree"
+            => by_key(found, |entry| &entry.game_text);
+        move_starts Ints MOVES "where each move starts, from 0"
+            => batch.lists(&found.moves, Item::Start);
+        move_widths Ints MOVES "how many cells each move flips"
+            => batch.lists(&found.moves, Item::Width);
+        move_grundies Ints NEXT_VALUES "the value after each move"
+            => batch.lists(&found.moves, Item::Number(&found.next_values, found.moves.firsts().into()));
+        winning_starts Ints WINNING_MOVES "where each winning move starts"
+            => batch.lists(&found.winning_moves, Item::Start);
+        winning_widths Ints WINNING_MOVES "how many cells each winning move flips"
+            => batch.lists(&found.winning_moves, Item::Width);
+        remoteness Int REMOTENESS "plies when the winner hurries and the loser delays"
+            => Values::Ints(found.remoteness().into());
+        best_move Board BEST_MOVE "the board after the leftmost move of such play"
+            => Values::Text(batch.cells(Batch::BOARD).after_moves(
+                batch.symbols.minus,
+                (0..batch.rows).map(|row| (row, found.best_moves.list(row).pop())),
+            ));
+        min_plies Int PLIES "plies of the shortest game"
+            => Values::ints(found.keys().map(|entry| entry.facts.min_plies as u64));
+        max_plies Int PLIES "plies of the longest game"
+            => Values::ints(found.keys().map(|entry| entry.facts.max_plies as u64));
+        reachable_count Word REACHABLE "boards that can arise, this one included"
+            => by_key(found, |entry| &entry.facts.reachable_count);
+        terminal_count Word TERMINAL "final boards that can arise"
+            => by_key(found, |entry| &entry.facts.terminal_count);
+        game_count Word GAMES "whole games"
+            => by_key(found, |entry| &entry.facts.game_count);
+        random_win_chance Float RANDOM_WIN "the mover's chance to win when both move at random"
+            => Values::floats(found.keys().map(|entry| Some(entry.facts.random_win_chance)));
+        random_mean_plies Float RANDOM_PLIES "mean plies when both move at random"
+            => Values::floats(found.keys().map(|entry| Some(entry.facts.random_mean_plies)));
+    };
+    /// Those that are written unless others are asked for.
+    pub const DEFAULT: &[Self] = Self::ALL.split_at(6).0;
+    /// Those that `solve` adds.
+    pub const SOLVE: &[Self] = Self::ALL.split_at(6).1.split_at(4).0;
 
-    pub(crate) fn name(self) -> &'static str {
-        self.declaration().name
+    /// Its name in the header.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// What it holds, in a line.
+    pub fn meaning(self) -> &'static str {
+        self.meaning
+    }
+
+    pub(crate) fn field(self) -> Field {
+        Field::new(self.name, self.kind)
     }
 
     pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|column| column.name() == name)
+        Self::ALL.iter().copied().find(|column| column.name == name)
     }
 
     /// The columns of a list of names, in its order.
@@ -123,7 +121,7 @@ impl Column {
         let mut columns = Vec::new();
         for name in names.iter().map(|name| name.trim()) {
             let column = Self::named(name).ok_or_else(|| {
-                let all: Vec<_> = Self::ALL.iter().map(|column| column.name()).collect();
+                let all: Vec<_> = Self::ALL.iter().map(|column| column.name).collect();
                 Error::usage(format!("there is no result column {}", quoted(name)))
                     .help(format!("the columns are {}", all.join(", ")))
             })?;
@@ -137,6 +135,16 @@ impl Column {
     }
 
     pub(crate) fn needs_of(columns: &[Self]) -> Needs {
-        columns.iter().fold(Needs::NOTHING, |needs, column| needs | column.declaration().needs)
+        columns.iter().fold(Needs::NOTHING, |needs, column| needs | column.needs)
     }
+}
+
+impl PartialEq for Column {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+fn by_key(found: &Evaluator, text: fn(&KeyEntry) -> &String) -> Values<'static> {
+    words(found.keys().map(text))
 }

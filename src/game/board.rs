@@ -5,8 +5,10 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use super::values::{Sequence, Values};
-use super::{Cells, Grundy, MAX_CELLS, Outcome, Position, Step, Symbols, Variant, Watch, clean};
-use crate::error::Error;
+use super::{
+    Grundy, Interrupt, MAX_BOARD_CELLS, Masks, Move, MoveSet, Outcome, Symbols, Variant, clean,
+};
+use crate::base::{Error, serde_as_text};
 
 /// A row of up to 10,000,000 cells, each `+` or `-`.
 ///
@@ -21,16 +23,6 @@ use crate::error::Error;
 /// ```
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Board(Vec<u8>);
-
-/// A move: it flips `width` cells from `start` on. On a ring it may wrap round the end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub struct Move {
-    /// The first flipped cell, counted from 0.
-    pub start: usize,
-    /// How many cells it flips.
-    pub width: usize,
-}
 
 impl Board {
     /// The number of cells.
@@ -51,10 +43,12 @@ impl Board {
     /// # Ok::<(), flipgame::Error>(())
     /// ```
     pub fn moves(&self) -> impl Iterator<Item = Move> + use<> {
-        self.position(&Variant::default()).into_moves().map(Move::from)
+        self.moves_in(&Variant::default())
     }
 
     /// The board after a move, or `None` if the move's cells are not all `+` on this board.
+    ///
+    /// It knows no rules, and wraps round the end. [`Game::play`](crate::Game::play) checks them.
     ///
     /// ```
     /// let board: flipgame::Board = "+++".parse()?;
@@ -64,10 +58,11 @@ impl Board {
     /// assert_eq!(next.play(first), None);
     /// # Ok::<(), flipgame::Error>(())
     /// ```
-    pub fn play(&self, Move { start, width }: Move) -> Option<Board> {
+    pub fn play(&self, step: Move) -> Option<Board> {
+        let Move { start, width } = step;
         let fits = start < self.len() && width <= self.len();
         let all_plus = fits && (start..start + width).all(|cell| self.0[cell % self.len()] == b'+');
-        all_plus.then(|| self.after(Step { start, width, left: 0, right: 0 }))
+        all_plus.then(|| if width == 0 { self.clone() } else { self.after(step) })
     }
 
     /// The board after each move. `n` cells can give `n²` bytes, where [`moves`](Self::moves) is linear.
@@ -79,17 +74,19 @@ impl Board {
     /// # Ok::<(), flipgame::Error>(())
     /// ```
     pub fn next_states(&self) -> Vec<Board> {
-        self.next_states_in(&Variant::default())
+        self.moves().map(|step| self.after(step)).collect()
     }
 
     /// The Sprague-Grundy value, in time linear in the board.
     pub fn grundy(&self) -> Grundy {
         static VALUES: LazyLock<Values> = LazyLock::new(|| {
             let mut sequence = Sequence::new(Default::default());
-            sequence.reach(MAX_CELLS, &Watch::default()).expect("0.07 has a short period");
+            sequence
+                .reach(MAX_BOARD_CELLS, &Interrupt::default())
+                .expect("0.07 has a short period");
             sequence.values()
         });
-        VALUES.of_runs(self.position(&Variant::default()).live_runs())
+        VALUES.of_runs(self.0.split(|&cell| cell == b'-').map(<[u8]>::len))
     }
 
     /// Whether the player to move wins.
@@ -97,23 +94,43 @@ impl Board {
         self.grundy().outcome()
     }
 
-    pub(crate) fn cells(&self) -> Cells<'_> {
-        Cells::new(&self.0, self.len(), Symbols::default())
+    /// Reads a board that is written with other characters than `+` and `-`.
+    pub fn parse_with(text: &str, symbols: Symbols) -> Result<Self, Error> {
+        let mut cells = Vec::new();
+        if !text.is_empty() {
+            clean(text.as_bytes(), symbols, &mut cells)?;
+        }
+        if symbols != Symbols::default() {
+            cells
+                .iter_mut()
+                .for_each(|cell| *cell = if *cell == symbols.plus { b'+' } else { b'-' });
+        }
+        Ok(Self(cells))
     }
 
-    pub(crate) fn position(&self, variant: &Variant) -> Position {
-        let mut position = Position::new(variant);
-        position.load(self.cells());
-        position
+    /// The cells, each `b'+'` or `b'-'`.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
     }
 
-    pub(crate) fn next_states_in(&self, variant: &Variant) -> Vec<Board> {
-        self.position(variant).moves().map(|step| self.after(step)).collect()
+    pub(crate) fn load(&self, masks: &mut Masks, circular: bool) {
+        masks.load(&self.0, std::iter::once(0..self.len()), Symbols::default(), circular);
     }
 
-    fn after(&self, step: Step) -> Board {
+    pub(super) fn moves_in(&self, variant: &Variant) -> impl Iterator<Item = Move> + use<> {
+        let (mut masks, mut moves) = (Masks::default(), MoveSet::default());
+        self.load(&mut masks, variant.circular);
+        moves.find(&masks, &variant.rules, true);
+        (0..moves.stretches(0)).flat_map(move |stretch| {
+            let mut some = Vec::new();
+            moves.for_each_in(0, stretch, |step| some.push(step));
+            some
+        })
+    }
+
+    pub(crate) fn after(&self, step: Move) -> Board {
         let mut next = self.clone();
-        step.flip(&mut next.0, b'-');
+        step.flip(&mut next.0, self.len(), b'-');
         next
     }
 }
@@ -123,11 +140,7 @@ impl FromStr for Board {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let mut cells = Vec::new();
-        if !text.is_empty() {
-            clean(text.as_bytes(), Symbols::default(), &mut cells)?;
-        }
-        Ok(Self(cells))
+        Self::parse_with(text, Symbols::default())
     }
 }
 
@@ -136,6 +149,8 @@ impl fmt::Display for Board {
         f.pad(&String::from_utf8_lossy(&self.0))
     }
 }
+
+serde_as_text!(Board);
 
 impl fmt::Debug for Board {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

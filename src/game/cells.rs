@@ -2,13 +2,16 @@
 
 use std::str::FromStr;
 
-use crate::error::{Error, Result, grouped, quoted};
+use crate::base::{Error, Result, grouped, quoted};
 
-pub(crate) const MAX_CELLS: usize = 10_000_000;
+/// The most cells that a board may have.
+pub const MAX_BOARD_CELLS: usize = 10_000_000;
 
-/// The bytes that stand for `+` and `-`. Neither ever needs quoting in CSV or JSON.
+/// The two characters that stand for `+` and `-`, parsed from a text such as `10`.
+///
+/// Neither ever needs quoting in CSV or JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Symbols {
+pub struct Symbols {
     pub(crate) plus: u8,
     pub(crate) minus: u8,
 }
@@ -56,29 +59,6 @@ impl FromStr for Symbols {
     }
 }
 
-/// A clean board.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Cells<'a> {
-    /// The board, and then whatever follows it in its buffer, so that copies can be of fixed width.
-    pub(crate) padded: &'a [u8],
-    pub(crate) len: usize,
-
-    pub(crate) symbols: Symbols,
-}
-
-impl<'a> Cells<'a> {
-    /// The board in the first `len` bytes of `padded`.
-    #[inline(always)]
-    pub(crate) fn new(padded: &'a [u8], len: usize, symbols: Symbols) -> Self {
-        Self { padded, len, symbols }
-    }
-
-    #[inline(always)]
-    pub(crate) fn bytes(&self) -> &'a [u8] {
-        &self.padded[..self.len]
-    }
-}
-
 /// Takes off what people and spreadsheets put around a value: spaces, quotes, `'` and `="…"`.
 pub(crate) fn unwrap_cell(cell: &str) -> &str {
     let trim = |text| {
@@ -111,11 +91,14 @@ pub(crate) fn clean(cell: &[u8], symbols: Symbols, board: &mut Vec<u8>) -> Resul
 }
 
 fn check_length(cells: usize) -> Result<()> {
-    if cells <= MAX_CELLS {
+    if cells <= MAX_BOARD_CELLS {
         return Ok(());
     }
-    let cause =
-        format!("the board has {} cells, past the limit of {}", grouped(cells), grouped(MAX_CELLS));
+    let cause = format!(
+        "the board has {} cells, past the limit of {}",
+        grouped(cells),
+        grouped(MAX_BOARD_CELLS)
+    );
     Err(Error::limit(cause).help("cut it into shorter boards"))
 }
 
@@ -129,7 +112,7 @@ fn is_spreadsheet_error(text: &str) -> bool {
 fn stray_character(text: &str, index: usize, c: char, symbols: Symbols) -> Error {
     if is_spreadsheet_error(text) {
         return Error::data(format!("{} is what a spreadsheet leaves when it takes a board for a formula", quoted(text)))
-            .help("enter the boards again in a column formatted as text; --formula-guard all writes files that open as text");
+            .help("enter the boards again in a column formatted as text; `formula_guard=all` writes files that open as text");
     }
     let number = index + 1;
     let (plus, minus) = (char::from(symbols.plus), char::from(symbols.minus));
@@ -144,7 +127,7 @@ fn stray_character(text: &str, index: usize, c: char, symbols: Symbols) -> Error
     Error::data(format!(
         "character {number} is {shown}{code}, but a board holds only \"{plus}\" and \"{minus}\""
     ))
-    .help(format!("correct {}; --symbols reads boards written with other characters", quoted(text)))
+    .help(format!("correct {}; `symbols` reads boards written with other characters", quoted(text)))
 }
 
 /// Whether a cell was meant as a board, be it damaged. Such a cell is never taken for a header.

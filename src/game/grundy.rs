@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::BitXor;
 
+use serde::{Deserialize, Serialize};
+
 /// A Sprague-Grundy value: the smallest value that no next board has.
 ///
 /// In normal play, boards that stand side by side combine by xor.
@@ -14,7 +16,9 @@ use std::ops::BitXor;
 /// assert_eq!(value("++++").get(), 2);
 /// assert_eq!(value("++++-++"), value("++++") ^ value("++"));
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Grundy(pub(crate) u32);
 
 impl Grundy {
@@ -44,7 +48,8 @@ impl fmt::Display for Grundy {
 }
 
 /// How the game ends for the player to move, when both play perfectly.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {
     /// The player to move wins.

@@ -1,5 +1,7 @@
 //! A board reduced to what decides its game: the runs that have a move, in no place.
 
+use super::{Masks, Rules, Symbols, Variant};
+
 /// `count` runs of `len` cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Runs {
@@ -39,34 +41,59 @@ impl Key {
             .flat_map(|runs| std::iter::repeat_n(runs.len as usize, runs.count as usize))
     }
 
-    pub(crate) fn reset(&mut self, is_ring: bool) {
-        self.runs.clear();
-        self.is_ring = is_ring;
+    pub(crate) fn of_runs(lengths: impl IntoIterator<Item = usize>) -> Self {
+        let mut key = Self::default();
+        lengths.into_iter().for_each(|len| key.add(len));
+        key
+    }
+
+    /// From clean text, for a board that is in no batch.
+    pub(crate) fn of_board(cells: &[u8], symbols: Symbols, variant: &Variant) -> Self {
+        let mut masks = Masks::default();
+        masks.load(cells, std::iter::once(0..cells.len()), symbols, variant.circular);
+        Self::of_row(&masks, 0, &variant.rules)
+    }
+
+    pub(super) fn of_row(masks: &Masks, row: usize, rules: &Rules) -> Self {
+        let len = masks.lens[row] as usize;
+        match masks.is_full_ring(row) {
+            true if rules.ring_splits(len).next().is_some() => Self::of_ring(len),
+            true => Self::default(),
+            false => Self::of_runs(masks.runs(row).filter(|&run| rules.has_move(run))),
+        }
+    }
+
+    pub(crate) fn of_ring(cells: usize) -> Self {
+        Self { is_ring: true, ..Self::of_runs([cells]) }
     }
 
     pub(crate) fn add(&mut self, len: usize) {
-        let len = len as u32;
+        self.add_many(len as u32, 1);
+    }
+
+    pub(crate) fn add_many(&mut self, len: u32, count: u32) {
         let index = self.runs.partition_point(|runs| runs.len > len);
         match self.runs.get_mut(index) {
-            Some(runs) if runs.len == len => runs.count += 1,
-            _ => self.runs.insert(index, Runs { len, count: 1 }),
+            Some(runs) if runs.len == len => runs.count += count,
+            _ => self.runs.insert(index, Runs { len, count }),
         }
     }
 
-    /// Becomes `other` less one run of `len` cells, and so no ring.
-    pub(crate) fn set_to_all_but(&mut self, other: &Key, len: usize) {
-        self.reset(false);
+    /// The key less one run of `len` cells, and so no ring.
+    pub(crate) fn without(&self, len: usize) -> Self {
         let less =
             |runs: &Runs| Runs { count: runs.count - u32::from(runs.len as usize == len), ..*runs };
-        self.runs.extend(other.runs.iter().map(less).filter(|runs| runs.count > 0));
+        let runs = self.runs.iter().map(less).filter(|runs| runs.count > 0).collect();
+        Self { runs, is_ring: false }
     }
 
-    /// Appends the `key` column: `runs:3:2` or `ring:5`.
-    pub(crate) fn write_text(&self, text: &mut Vec<u8>) {
-        text.extend_from_slice(if self.is_ring { b"ring" } else { b"runs" });
+    /// The `key` column: `runs:3:2` or `ring:5`.
+    pub(crate) fn text(&self) -> String {
+        let mut text = String::from(if self.is_ring { "ring" } else { "runs" });
         for len in self.lengths() {
-            text.push(b':');
-            text.extend(itoa::Buffer::new().format(len).bytes());
+            text.push(':');
+            text.push_str(itoa::Buffer::new().format(len));
         }
+        text
     }
 }

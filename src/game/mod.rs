@@ -1,26 +1,41 @@
-//! Boards, rules, moves and values. Pure: no files, no flags, and no threads of its own.
+//! Boards, rules, moves, values and search. Pure: no files, no progress and no flags.
 
 mod board;
 mod cells;
+pub(crate) mod census;
+mod engine;
+mod equal_games;
+mod evaluator;
 mod facts;
+mod fold;
 mod grundy;
+mod interrupt;
 mod key;
-pub(crate) mod mask;
-mod position;
+mod key_cache;
+mod masks;
+mod moves;
+mod needs;
+mod play;
+pub(crate) mod quotient;
 mod rules;
 mod search;
-mod solver;
 pub(crate) mod values;
-mod watch;
 
-pub use board::{Board, Move};
-pub(crate) use cells::{Cells, MAX_CELLS, Symbols, clean, resembles_board, unwrap_cell};
-pub(crate) use facts::Facts;
+pub use board::Board;
+pub use cells::{MAX_BOARD_CELLS, Symbols};
+pub(crate) use cells::{clean, resembles_board, unwrap_cell};
+pub(crate) use engine::Engine;
+pub use engine::{GameOptions, SolverKind};
+pub(crate) use equal_games::EqualGames;
+pub(crate) use evaluator::Evaluator;
 pub use grundy::{Grundy, Outcome};
+pub(crate) use interrupt::Interrupt;
 pub(crate) use key::Key;
-pub(crate) use position::{Position, Step};
+pub(crate) use key_cache::{KeyEntry, fnv_hash};
+pub(crate) use masks::Masks;
+pub use moves::Move;
+pub(crate) use moves::MoveSet;
+pub(crate) use needs::Needs;
+pub use play::Game;
 pub use rules::Rules;
 pub(crate) use rules::Variant;
-pub use solver::SolverKind;
-pub(crate) use solver::{DEFAULT_SEARCH_LIMIT, Engine, Needs, Solver};
-pub use watch::Watch;

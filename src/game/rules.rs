@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::error::{Error, quoted};
+use crate::base::{Error, quoted, serde_as_text};
 
 const MAX_DIGITS: usize = 255;
 const NAMES: [(&str, &str); 4] =
@@ -75,7 +75,8 @@ impl Rules {
         self.flips == [Flip { width: 2, digit: 7 }]
     }
 
-    pub(crate) fn widest(&self) -> usize {
+    /// The most cells that one move flips.
+    pub fn widest(&self) -> usize {
         self.flips.last().map_or(0, |flip| flip.width)
     }
 
@@ -126,6 +127,53 @@ impl Rules {
     }
 }
 
+impl Rules {
+    /// Parses codes with commas between them. `0.001..0.777` stands for all from one to the other,
+    /// counted in octal.
+    ///
+    /// ```
+    /// let codes = flipgame::Rules::list("kayles,0.06..0.1")?;
+    /// assert_eq!(codes.iter().map(|code| code.to_string()).collect::<Vec<_>>(), ["0.77", "0.06", "0.07", "0.1"]);
+    /// # Ok::<(), flipgame::Error>(())
+    /// ```
+    pub fn list(text: &str) -> Result<Vec<Self>, Error> {
+        const MAX_RANGE_DIGITS: usize = 6;
+        let mut codes = Vec::new();
+        for part in text.split(',') {
+            let Some((first, last)) = part.split_once("..") else {
+                codes.push(part.parse()?);
+                continue;
+            };
+            let ends = [first.parse::<Self>()?, last.parse()?];
+            let digits = ends
+                .iter()
+                .map(Self::widest)
+                .chain(
+                    [first, last]
+                        .map(|end| end.trim().split_once('.').map_or(0, |parts| parts.1.len())),
+                )
+                .max()
+                .unwrap_or(1);
+            let number = |rules: &Self| {
+                rules
+                    .flips
+                    .iter()
+                    .map(|flip| u32::from(flip.digit) << (3 * (digits - flip.width)))
+                    .sum::<u32>()
+            };
+            if digits > MAX_RANGE_DIGITS || number(&ends[0]) > number(&ends[1]) {
+                return Err(Error::usage(format!("{} is no range of codes", quoted(part))).help(
+                    format!("give the smaller code first, each of up to {MAX_RANGE_DIGITS} digits"),
+                ));
+            }
+            for code in number(&ends[0])..=number(&ends[1]) {
+                codes.push(format!("0.{code:0digits$o}").parse()?);
+            }
+        }
+        Ok(codes)
+    }
+}
+
 impl Default for Rules {
     fn default() -> Self {
         Self { flips: vec![Flip { width: 2, digit: 7 }] }
@@ -170,6 +218,8 @@ impl fmt::Display for Rules {
         write!(f, "0.{}", String::from_iter(digits))
     }
 }
+
+serde_as_text!(Rules);
 
 /// Everything that defines a game: the moves, the board's shape, and who wins at the end.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,260 +1,186 @@
-//! A block of input as a worker gets it, and its rows.
+//! A block as a worker gets it, and the one way from any of its parts to batches with clean boards.
 
 use std::sync::Arc;
 
-use super::charset::Charset;
-use super::delimited::DelimitedRows;
-use super::dialect::Record;
-use super::jsonl;
-use super::layout::{Layout, Syntax};
+use super::binding::{Binding, Origin as SlotOrigin};
+use super::delimited::{DelimitedDecoder, TextCursor};
+use super::dialect::line_at;
+use super::jsonl::JsonDecoder;
+use super::layout::Syntax;
+use super::stream::{Part, Rows};
 #[cfg(feature = "arrow")]
-use super::table::TableRows;
-use crate::buffer::Buffer;
-use crate::error::{Error, Place, Result};
-use crate::game::{Cells, clean};
-use crate::record::{Batch, Boards, Row, Span};
-use crate::simd::{Cpu, WINDOW};
+use super::table::TableDecoder;
+use crate::base::{Error, Result};
+use crate::batch::{Batch, CellKind, Origin, Span};
+use crate::game::{MAX_BOARD_CELLS, clean};
 
-/// How large blocks are to be: so that each gives about the same amount of output.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct BlockSize {
-    pub(crate) output_bytes: usize,
-    /// Whether a row's output holds its board once for each move.
-    pub(crate) repeats_boards: bool,
-}
-
-impl BlockSize {
-    /// The input bytes for a block whose rows hold about `plus_per_row` plus signs.
-    pub(super) fn input_bytes(self, plus_per_row: usize) -> usize {
-        let growth = 2 + if self.repeats_boards { plus_per_row / 2 } else { 0 };
-        (self.output_bytes / growth).clamp(1, 2 << 20)
-    }
-}
-
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Block {
-    pub(super) layout: Option<Arc<Layout>>,
-    /// The place of the first row, in the first block of an input.
-    pub(crate) first_place: Option<Place>,
-    pub(super) text: Buffer,
-    pub(super) charset: Charset,
-    /// Stands in for a row that could not even be cut out.
-    pub(super) fault: Option<Error>,
-    #[cfg(feature = "arrow")]
-    pub(crate) batch: Option<arrow_array::RecordBatch>,
-    /// The batch as its cells are printed.
-    #[cfg(feature = "arrow")]
-    printable: Option<arrow_array::RecordBatch>,
-    pub(super) scratch: Scratch,
-}
-
-/// Rows that gave no board or were not as the header has them.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct RowCounts {
-    pub(crate) empty: u64,
-    pub(crate) padded: u64,
-}
-
-/// The memory that rows are put together in.
-#[derive(Debug, Default)]
-pub(super) struct Scratch {
-    pub(super) record: Record,
-    pub(super) spans: Vec<Span>,
-    pub(super) board: Vec<u8>,
-    pub(super) counts: RowCounts,
-    pub(super) boards: Boards,
-    pub(super) batch_spans: Vec<Span>,
-}
-
-pub(super) fn clean_row<'a>(
-    layout: &Layout,
-    text: &'a [u8],
-    spans: &'a [Span],
-    board: &'a mut Vec<u8>,
-) -> Result<Row<'a>> {
-    let cells = clean_board(layout, spans[layout.slots[layout.board]].of(text), board)?;
-    Ok(Row::new(cells, text, spans))
-}
-
-pub(super) fn clean_board<'a>(
-    layout: &Layout,
-    cell: &[u8],
-    board: &'a mut Vec<u8>,
-) -> Result<Cells<'a>> {
-    let name = &layout.names[layout.board];
-    clean(cell, layout.symbols, board).map_err(|error| {
-        match cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell) == name.as_bytes()
-            && !name.is_empty()
-        {
-            true => Error::data("the header stands here again, as in files that were joined")
-                .help("give the files as separate inputs"),
-            false => error.in_column(name),
-        }
-    })?;
-    let len = board.len();
-    board.resize(len + WINDOW, 0);
-    Ok(Cells::new(board, len, layout.symbols))
-}
-
-/// A place in a block of text. Lines count from 0 at the block's start.
-pub(super) struct TextCursor<'a> {
-    /// The text and a window of zeros.
-    pub(super) padded: &'a [u8],
-    pub(super) charset: Charset,
-    /// False if rows need a closer look, as when not all of the text is UTF-8.
-    pub(super) may_be_plain: bool,
-    pub(super) at: usize,
-    pub(super) line: u64,
-    pub(super) row_start: usize,
-    pub(super) row_line: u64,
-    /// Whether the last row's fault makes it unclear where the next begins.
-    pub(super) is_lost: bool,
-}
-
-impl<'a> TextCursor<'a> {
-    pub(super) fn text(&self) -> &'a [u8] {
-        &self.padded[..self.padded.len() - WINDOW]
-    }
-
-    /// Moves past a row of `lines` lines that ends at `end`, and returns it.
-    pub(super) fn take_row(&mut self, end: usize, lines: u64) -> &'a [u8] {
-        (self.row_start, self.row_line) = (self.at, self.line);
-        (self.at, self.line) = (end, self.line + lines);
-        &self.padded[self.row_start..end]
-    }
-}
-
-enum Reader<'a> {
-    Delimited(DelimitedRows<'a>),
-    Jsonl(TextCursor<'a>),
-    #[cfg(feature = "arrow")]
-    Table(TableRows<'a>),
-}
-
-pub(crate) struct Rows<'a> {
-    layout: &'a Layout,
-    reader: Reader<'a>,
-    scratch: &'a mut Scratch,
-    fault: Option<Error>,
+    /// Its text holds that of all parts.
+    pub(crate) batch: Batch,
+    pub(crate) parts: Vec<Part>,
+    /// Why nothing could be read after these parts.
+    pub(crate) failure: Option<Error>,
 }
 
 impl Block {
-    /// The bytes of its text.
-    pub(crate) fn size(&self) -> usize {
-        self.text.len()
-    }
-
-    pub(crate) fn layout(&self) -> &Arc<Layout> {
-        self.layout.as_ref().expect("a block is filled before it is used")
-    }
-
-    /// `as_text` lists the columns of a table whose cells are needed as text.
-    #[cfg_attr(not(feature = "arrow"), allow(unused_variables))]
-    pub(crate) fn rows(&mut self, as_text: &[usize]) -> Result<Rows<'_>> {
-        let layout = self.layout.as_ref().expect("a block is filled before it is used");
-        self.scratch.spans.clear();
-        self.scratch.spans.resize(layout.names.len(), Span::NULL);
-
-        self.charset.convert(&mut self.text);
-        let may_be_plain = self.charset == Charset::Undecided
-            || encoding_rs::Encoding::utf8_valid_up_to(&self.text) == self.text.len();
-        let (padded, charset, is_lost) = (self.text.padded(), self.charset, self.fault.is_some());
-        let cursor = TextCursor {
-            padded,
-            charset,
-            may_be_plain,
-            at: 0,
-            line: 0,
-            row_start: 0,
-            row_line: 0,
-            is_lost,
-        };
-        let reader = match layout.syntax {
-            Syntax::Delimited(dialect) => Reader::Delimited(DelimitedRows::new(cursor, dialect)),
-            Syntax::Jsonl { .. } => Reader::Jsonl(cursor),
-            #[cfg(feature = "arrow")]
-            Syntax::Table(_) => {
-                let batch = self.batch.as_ref().expect("a table's block holds a batch");
-                let batch = self.printable.insert(super::table::in_utc(batch)?);
-                Reader::Table(
-                    TableRows::new(batch, layout, as_text)
-                        .map_err(|error| error.in_file(&layout.file))?,
-                )
-            }
-        };
-        Ok(Rows { layout, reader, scratch: &mut self.scratch, fault: self.fault.take() })
+    pub(super) fn clear(&mut self) {
+        self.batch.text.clear();
+        self.parts.clear();
     }
 }
 
-impl Rows<'_> {
-    /// The next rows, for as long as they need no more than a look and their boards fit in a word.
-    /// `next` goes on from there, and reads such rows alike.
-    #[inline(always)]
-    pub(crate) fn batch(&mut self, cpu: Cpu) -> Option<Batch<'_>> {
-        let batch = match &mut self.reader {
-            Reader::Delimited(rows) => rows.batch(cpu, self.layout, self.scratch),
-            Reader::Jsonl(_) => return None,
-            #[cfg(feature = "arrow")]
-            Reader::Table(rows) => rows.batch(cpu, self.layout, &mut self.scratch.boards),
-        };
-        (batch.len() > 0).then_some(batch)
-    }
+enum Format {
+    Delimited(DelimitedDecoder),
+    Json(JsonDecoder),
+    #[cfg(feature = "arrow")]
+    Table(TableDecoder),
+}
 
-    pub(crate) fn next(&mut self) -> Option<Result<Row<'_>>> {
-        if let Some(fault) = self.fault.take() {
-            return Some(Err(fault));
-        }
-        match &mut self.reader {
-            Reader::Delimited(rows) => rows.next(self.layout, self.scratch),
-            Reader::Jsonl(cursor) => jsonl::next_row(cursor, self.layout, self.scratch),
-            #[cfg(feature = "arrow")]
-            Reader::Table(rows) => rows.next(self.layout, self.scratch),
-        }
-    }
+pub(crate) struct Decoder {
+    binding: Arc<Binding>,
+    format: Format,
+    cursor: TextCursor,
+    /// The end of the block's own text, and the columns that a batch needs.
+    text_len: usize,
+    column_count: usize,
+    overlong: Option<Error>,
+    pub(crate) padded_rows: u64,
+}
 
-    /// Sends every row through the slow reader.
-    #[cfg(any(test, fuzzing))]
-    pub(super) fn distrust(&mut self) {
-        if let Reader::Delimited(rows) = &mut self.reader {
-            rows.cursor.may_be_plain = false;
-        }
-    }
-
-    /// How many lines or rows into the block the row stands that `next` gave last.
-    pub(crate) fn last_offset(&self) -> u64 {
-        match &self.reader {
-            Reader::Delimited(DelimitedRows { cursor, .. }) | Reader::Jsonl(cursor) => {
-                cursor.row_line
+impl Decoder {
+    pub(crate) fn new(part: Part, batch: &mut Batch) -> Result<Self> {
+        let (binding, mut overlong, mut cursor) = (part.binding, None, TextCursor::default());
+        #[cfg(feature = "arrow")]
+        let mut table = None;
+        match part.rows {
+            Rows::Text(stretch, charset) => {
+                cursor = TextCursor::new(&mut batch.text, stretch, charset)
             }
+            Rows::Overlong(error) => overlong = Some(error),
             #[cfg(feature = "arrow")]
-            Reader::Table(rows) => rows.passed() as u64 - 1,
-        }
-    }
-
-    /// Whether it is clear where that row ends, so that the rows after it can be read.
-    pub(crate) fn is_on_track(&self) -> bool {
-        !matches!(&self.reader, Reader::Delimited(DelimitedRows { cursor, .. }) | Reader::Jsonl(cursor) if cursor.is_lost)
-    }
-
-    /// That row as text.
-    pub(crate) fn last_text(&self) -> String {
-        match &self.reader {
-            Reader::Delimited(DelimitedRows { cursor, .. }) | Reader::Jsonl(cursor) => {
-                let text = String::from_utf8_lossy(&cursor.padded[cursor.row_start..cursor.at]);
-                text.trim_end_matches(['\n', '\r']).into()
+            Rows::Table(rows) => {
+                table = Some(
+                    TableDecoder::new(rows, &binding)
+                        .map_err(|error| error.in_file(&binding.file))?,
+                )
             }
-            #[cfg(feature = "arrow")]
-            Reader::Table(rows) => rows.last_as_json(),
         }
+        let format = match binding.layout.syntax {
+            Syntax::Delimited(dialect) => {
+                Format::Delimited(DelimitedDecoder::new(dialect, &binding.layout))
+            }
+            Syntax::Json(_) => Format::Json(JsonDecoder::default()),
+            #[cfg(feature = "arrow")]
+            Syntax::Table(..) => Format::Table(table.expect("a table's part holds a batch")),
+        };
+        let column_count;
+        (batch.columns, column_count) = binding.columns();
+        #[cfg(feature = "arrow")]
+        batch.arrays.clear();
+        Ok(Self {
+            binding,
+            format,
+            cursor,
+            text_len: batch.text.len(),
+            column_count,
+            overlong,
+            padded_rows: 0,
+        })
     }
 
-    /// The lines or rows passed so far, and the counts since this was last asked.
-    pub(crate) fn finish(&mut self) -> (u64, RowCounts) {
-        let passed = match &self.reader {
-            Reader::Delimited(DelimitedRows { cursor, .. }) | Reader::Jsonl(cursor) => cursor.line,
+    /// Fills the batch with the next rows, its masks included. Returns false at the end.
+    pub(crate) fn next(&mut self, batch: &mut Batch) -> Result<bool> {
+        batch.text.truncate(self.text_len);
+        batch.text.pad();
+        batch.begin(self.column_count);
+        let before = (self.cursor.at, self.cursor.line);
+        if let Some(error) = self.overlong.take() {
+            self.cursor.lose(Origin::default(), error, batch);
+        }
+        self.cursor.short_rows.clear();
+        match &mut self.format {
+            Format::Delimited(decoder) => decoder.fill(&mut self.cursor, batch),
+            Format::Json(decoder) => decoder.fill(&mut self.cursor, &self.binding, batch),
             #[cfg(feature = "arrow")]
-            Reader::Table(rows) => rows.passed() as u64,
+            Format::Table(decoder) => decoder
+                .fill(&mut self.cursor.line, &self.binding, batch)
+                .map_err(|error| error.in_file(&self.binding.file))?,
+        }
+        for (slot, origin) in self.binding.origins.iter().enumerate() {
+            if let SlotOrigin::Constant(value) = origin {
+                let span = value.as_ref().map_or(Span::NULL, |text| {
+                    Span::appended(&mut batch.text, text.as_bytes(), CellKind::Text)
+                });
+                batch.column_mut(batch.columns[slot]).fill(span);
+                batch.is_plain = false;
+            }
+        }
+        if !batch.load_masks() {
+            self.clean_boards(batch)?;
+        }
+        self.padded_rows += self.cursor.short_rows.len() as u64;
+        Ok(before != (self.cursor.at, self.cursor.line) || !batch.faults.is_empty())
+    }
+
+    #[cold]
+    fn clean_boards(&mut self, batch: &mut Batch) -> Result<()> {
+        let (name, column) = (self.binding.board_name(), batch.columns[Batch::BOARD]);
+        let (mut keeps, mut board, mut is_changed) = (vec![true; batch.rows], Vec::new(), false);
+        for (row, keeps) in keeps.iter_mut().enumerate() {
+            let cell = batch.column_mut(column)[row].of(&batch.text);
+            if cell.len() <= MAX_BOARD_CELLS && batch.symbols.spell(cell) {
+                continue;
+            }
+            let Err(error) = clean(cell, batch.symbols, &mut board) else {
+                batch.column_mut(column)[row] =
+                    Span::appended(&mut batch.text, &board, CellKind::Text);
+                (batch.verbatim, is_changed) = (None, true);
+                continue;
+            };
+            let is_header = !name.is_empty()
+                && cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell) == name.as_bytes();
+            let origin = batch.origins[row];
+            *keeps = false;
+            self.cursor.short_rows.retain(|&short| short != row);
+            if let Format::Delimited(decoder) = &mut self.format
+                && decoder.is_blank(&batch.text[origin.start as usize..self.cursor.end])
+            {
+                self.cursor.empty_rows += 1;
+            } else if is_header {
+                let error =
+                    Error::data("the header stands here again, as in files that were joined");
+                batch.faults.push((origin, error.help("give the files as separate inputs")));
+            } else {
+                batch.faults.push((origin, error.in_column(&name)));
+            }
+        }
+        #[cfg(feature = "arrow")]
+        if is_changed {
+            super::table::retype_boards(batch, &keeps)?;
+        }
+        let _ = is_changed;
+        batch.retain(&keeps);
+        Ok(())
+    }
+
+    /// A bad row as text, or `None` if it is unclear where it ends, so that no later row can be read.
+    pub(crate) fn row_text(&mut self, batch: &Batch, origin: Origin) -> Option<String> {
+        if self.cursor.lost_at == Some(origin.offset) {
+            return None;
+        }
+        let rest = || &batch.text[origin.start as usize..self.cursor.end];
+        let text = match &mut self.format {
+            Format::Delimited(decoder) => decoder.first_row(rest()),
+            Format::Json(_) => line_at(rest(), 0).0,
+            #[cfg(feature = "arrow")]
+            Format::Table(decoder) => return Some(decoder.row_as_json(origin.offset as usize)),
         };
-        (passed, std::mem::take(&mut self.scratch.counts))
+        Some(String::from_utf8_lossy(text).trim_end_matches(['\n', '\r']).into())
+    }
+
+    /// The lines or rows passed so far, and the empty ones among them.
+    pub(crate) fn passed(&self) -> (u64, u64) {
+        (self.cursor.line.into(), self.cursor.empty_rows)
     }
 }

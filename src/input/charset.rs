@@ -1,25 +1,28 @@
 //! Text encodings. All become UTF-8, with a byte that UTF-8 never has wherever they are broken.
 
 use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::opening::Bytes;
-use crate::buffer::Buffer;
-use crate::error::{Error, Result};
+use crate::base::{Buffer, Error, Result, quoted, simd};
 
 const BROKEN: u8 = 0xff;
 
 /// How the bytes of a block are to be read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub(super) enum Charset {
     /// All ASCII so far. The first line that is not decides, however late it comes.
     #[default]
     Undecided,
     Utf8,
     Windows1252,
-    /// Turned into UTF-8 before it was cut into blocks.
-    Decoded(&'static Encoding),
+    /// Turned into UTF-8 before it was cut. U+FFFD marks broken bytes, unless the file holds it too.
+    Decoded(&'static Encoding, Arc<AtomicBool>),
 }
 
 impl Charset {
@@ -27,29 +30,30 @@ impl Charset {
     pub(super) fn open<'a>(
         start: &[u8],
         mut bytes: Bytes<'a>,
-        named: Option<&'static Encoding>,
-    ) -> io::Result<(Self, Bytes<'a>)> {
+        named: Option<&str>,
+    ) -> Result<(Self, Bytes<'a>)> {
         let (marked, mark_len) = Encoding::for_bom(start).unzip();
-        bytes.read_exact(&mut [0; 3][..mark_len.unwrap_or(0)])?;
+        let named = named.map(encoding_named).transpose()?;
+        bytes
+            .read_exact(&mut [0; 3][..mark_len.unwrap_or(0)])
+            .map_err(super::opening::read_error)?;
         Ok(match marked.or(named).or_else(|| unmarked_utf16(start)) {
             None => (Self::Undecided, bytes),
             Some(encoding) if encoding == UTF_8 => (Self::Utf8, bytes),
             Some(encoding) => {
-                let decoder = Some(encoding.new_decoder_without_bom_handling());
-                let decoding = Decoding {
-                    bytes,
-                    decoder,
-                    raw: Buffer::default(),
-                    text: Buffer::default(),
-                    given: 0,
-                };
-                (Self::Decoded(encoding), Box::new(decoding))
+                let tap = Tap { bytes, encoding, holds_replacement: Arc::default() };
+                let charset = Self::Decoded(encoding, tap.holds_replacement.clone());
+                let decoded = DecodeReaderBytesBuilder::new()
+                    .encoding(Some(encoding))
+                    .bom_sniffing(false)
+                    .build(tap);
+                (charset, Box::new(decoded))
             }
         })
     }
 
     pub(super) fn settle(&mut self, text: &[u8]) {
-        if *self != Self::Undecided || crate::simd::is_ascii(text) {
+        if !matches!(self, Self::Undecided) || simd::is_ascii(text) {
             return;
         }
         let rest = &text[Encoding::ascii_valid_up_to(text)..];
@@ -67,27 +71,60 @@ impl Charset {
         }
     }
 
-    /// Makes `text` UTF-8. A line that contradicts the guess of Windows-1252 is marked as broken.
-    pub(super) fn convert(self, text: &mut Buffer) {
-        if self != Self::Windows1252 || text.is_ascii() {
-            return;
-        }
-        let mut converted = Buffer::default();
-        for line in text.split_inclusive(|&byte| byte == b'\n' || byte == b'\r') {
-            let has_unassigned = || line.iter().any(|byte| b"\x81\x8d\x8f\x90\x9d".contains(byte));
-            if !line.is_ascii() && (str::from_utf8(line).is_ok() || has_unassigned()) {
-                let first = Encoding::ascii_valid_up_to(line);
-                [&line[..first], &[BROKEN], &line[first..]]
-                    .iter()
-                    .for_each(|part| converted.append(part));
-            } else {
-                converted.append(WINDOWS_1252.decode_without_bom_handling(line).0.as_bytes());
+    /// Makes a stretch of `text` UTF-8, and returns where it then stands. A line that contradicts
+    /// the guess of Windows-1252 is marked as broken.
+    pub(super) fn convert(&self, text: &mut Buffer, stretch: Range<usize>) -> Range<usize> {
+        let raw = &text[stretch.clone()];
+        match self {
+            Self::Windows1252 if !simd::is_ascii(raw) => {
+                let is_unassigned = |byte: u8| {
+                    b"\x81\x8d\x8f\x90\x9d".iter().fold(false, |any, &one| any | (byte == one))
+                };
+                let is_suspect = |(&first, &second): (&u8, &u8)| {
+                    (first >= 0xc2) & (second & 0xc0 == 0x80) | is_unassigned(second)
+                };
+                let has_suspects = is_unassigned(raw[0])
+                    || simd::tuned(
+                        #[inline(always)]
+                        |_| {
+                            raw.iter()
+                                .zip(&raw[1..])
+                                .fold(false, |any, pair| any | is_suspect(pair))
+                        },
+                    );
+                let decode =
+                    |raw| WINDOWS_1252.decode_without_bom_handling(raw).0.into_owned().into_bytes();
+                let checked = |line| match line {
+                    _ if <[u8]>::is_ascii(line)
+                        || (str::from_utf8(line).is_err()
+                            && !line.iter().copied().any(is_unassigned)) =>
+                    {
+                        decode(line)
+                    }
+                    _ => {
+                        let (ascii, rest) = line.split_at(Encoding::ascii_valid_up_to(line));
+                        [ascii, &[BROKEN], rest].concat()
+                    }
+                };
+                let lines = raw.split_inclusive(|&byte| byte == b'\n' || byte == b'\r');
+                let converted: Vec<_> =
+                    if has_suspects { lines.flat_map(checked).collect() } else { decode(raw) };
+                text.append(&converted);
+                return text.len() - converted.len()..text.len();
             }
+            Self::Decoded(_, holds_replacement) if !holds_replacement.load(Relaxed) => {
+                // A character that lacks its last byte is as long, and is no UTF-8.
+                let broken: Vec<_> = memchr::memmem::find_iter(raw, "\u{fffd}").collect();
+                broken.into_iter().for_each(|at| {
+                    text[stretch.start + at..][..3].copy_from_slice(&[0xf0, 0x90, 0x80])
+                });
+            }
+            _ => {}
         }
-        *text = converted;
+        stretch
     }
 
-    pub(super) fn check(self, row: &[u8]) -> Result<()> {
+    pub(super) fn check(&self, row: &[u8]) -> Result<()> {
         if str::from_utf8(row).is_ok() {
             return Ok(());
         }
@@ -96,7 +133,7 @@ impl Charset {
                 "the row is not in the encoding of the earlier rows, which read as Windows-1252"
                     .into()
             }
-            Self::Decoded(encoding) => format!(
+            Self::Decoded(encoding, _) => format!(
                 "the row holds bytes that are not valid in the encoding {}",
                 encoding.name()
             ),
@@ -104,15 +141,15 @@ impl Charset {
                 "the row holds bytes that are not valid in the encoding UTF-8".into()
             }
         };
-        Err(Error::data(cause).help("save the file as UTF-8, or name its encoding with --encoding"))
+        Err(Error::data(cause).help("save the file as UTF-8, or name its encoding with `encoding`"))
     }
 
-    pub(super) fn notice(self) -> Option<String> {
+    pub(super) fn notice(&self) -> Option<String> {
         match self {
             Self::Windows1252 => {
-                Some("not UTF-8, so read as Windows-1252 (--encoding names another)".into())
+                Some("not UTF-8, so read as Windows-1252 (`encoding` names another)".into())
             }
-            Self::Decoded(encoding) => Some(format!("read as {}", encoding.name())),
+            Self::Decoded(encoding, _) => Some(format!("read as {}", encoding.name())),
             Self::Utf8 | Self::Undecided => None,
         }
     }
@@ -129,40 +166,49 @@ fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
         .map(|found| found.1)
 }
 
-struct Decoding<'a> {
-    bytes: Bytes<'a>,
-    /// `None` once the input has ended.
-    decoder: Option<Decoder>,
-    raw: Buffer,
-    text: Buffer,
-    given: usize,
+/// The labels of the web, and the spellings that Python users know.
+pub(crate) fn encoding_named(name: &str) -> Result<&'static Encoding> {
+    let spellings = [
+        ("_", "-"),
+        ("-sig", ""),
+        ("16-", "16"),
+        ("utf16", "utf-16"),
+        ("latin-", "latin"),
+        ("mac-roman", "mac"),
+        ("cp932", "shift_jis"),
+        ("cp936", "gbk"),
+        ("cp949", "euc-kr"),
+        ("cp950", "big5"),
+    ];
+    let label = spellings
+        .iter()
+        .fold(name.to_lowercase(), |label, (theirs, ours)| label.replace(theirs, ours));
+    let known = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
+    known(name).or(known(&label)).ok_or_else(|| {
+        Error::usage(format!("{} is not a known encoding", quoted(name)))
+            .help("give a name such as utf-8, utf-16le, windows-1252, shift_jis or macintosh")
+    })
 }
 
-impl Read for Decoding<'_> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        while self.given == self.text.len() {
-            let Some(decoder) = &mut self.decoder else { return Ok(0) };
-            self.raw.clear();
-            self.text.clear();
-            self.given = 0;
-            let is_last = !self.raw.fill_to(32 << 10, &mut self.bytes)?;
-            let mut raw = &self.raw[..];
-            loop {
-                let room = self.text.room(3 * raw.len() + 32);
-                let (result, read, written) =
-                    decoder.decode_to_utf8_without_replacement(raw, room, is_last);
-                self.text.advance(written);
-                raw = &raw[read..];
-                match result {
-                    DecoderResult::InputEmpty => break,
-                    DecoderResult::OutputFull => {}
-                    DecoderResult::Malformed(..) => self.text.push(BROKEN),
-                }
-            }
-            if is_last {
-                self.decoder = None;
-            }
-        }
-        (&self.text[self.given..]).read(out).inspect(|count| self.given += count)
+/// Notes whether a file holds U+FFFD itself, which the decoder also writes for broken bytes.
+struct Tap<'a> {
+    bytes: Bytes<'a>,
+    encoding: &'static Encoding,
+    holds_replacement: Arc<AtomicBool>,
+}
+
+impl Read for Tap<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.read(buffer)?;
+        let forms = [
+            (UTF_16LE, &b"\xfd\xff"[..]),
+            (UTF_16BE, b"\xff\xfd"),
+            (encoding_rs::GB18030, b"\x84\x31\xa4\x37"),
+        ];
+        let is_here = |&(encoding, form): &(_, &[u8])| {
+            encoding == self.encoding && memchr::memmem::find(&buffer[..count], form).is_some()
+        };
+        self.holds_replacement.fetch_or(forms.iter().any(is_here), Relaxed);
+        Ok(count)
     }
 }

@@ -1,10 +1,10 @@
 //! Cuts text into blocks of whole rows. The cuts depend on the data alone, not on how it arrives.
 
-use super::MAX_ROW_BYTES;
 use super::dialect::{self, Dialect};
 use super::opening::{Bytes, read_error};
-use crate::buffer::Buffer;
-use crate::error::{Error, Result};
+use crate::base::{Buffer, Error, Result};
+
+const MAX_ROW_BYTES: usize = 64 << 20;
 
 pub(super) struct Cutter<'a> {
     /// `None` once it has ended.
@@ -17,9 +17,10 @@ pub(super) struct Cutter<'a> {
 
 pub(super) enum Cut {
     Rows,
+    /// These rows are the last.
+    LastRows,
     /// The next row is past the limit, so nothing after it can be read.
     Overlong(Error),
-    End,
 }
 
 impl<'a> Cutter<'a> {
@@ -27,37 +28,38 @@ impl<'a> Cutter<'a> {
         Self { bytes: Some(bytes), dialect, rest: Vec::new() }
     }
 
-    /// Fills `block` with about `size` bytes, or more if one row needs it.
+    /// Appends about `size` bytes, or more if one row needs it.
     pub(super) fn cut(&mut self, block: &mut Buffer, mut size: usize) -> Result<Cut> {
         // A row of the largest size, its CRLF, and nothing more.
         const MOST: usize = MAX_ROW_BYTES + 2;
-        block.clear();
+        let first = block.len();
         block.append(&self.rest);
         self.rest.clear();
         self.rest.shrink_to(1 << 20);
         while let Some(bytes) = &mut self.bytes {
-            if !block.fill_to(size.min(MOST), bytes).map_err(read_error)? {
+            if !block.fill_to(first + size.min(MOST), bytes).map_err(read_error)? {
                 self.bytes = None;
                 break;
             }
             let end = match self.dialect {
-                Some(dialect) => dialect.last_record_end(block),
-                None => dialect::last_line_end(block),
+                Some(dialect) => dialect.last_record_end(&block[first..]),
+                None => dialect::last_line_end(&block[first..]),
             };
-            if let Some(end) = end {
+            if let Some(end) = end.map(|end| first + end) {
                 self.rest.extend_from_slice(&block[end..]);
                 block.truncate(end);
                 break;
             }
-            if block.len() >= MOST {
-                let error = overlong(dialect::last_line_end(block).is_some());
+            let read = block.len() - first;
+            if read >= MOST {
+                let error = overlong(dialect::last_line_end(&block[first..]).is_some());
                 self.bytes = None;
-                block.clear();
+                block.truncate(first);
                 return Ok(Cut::Overlong(error));
             }
-            size = block.len() + block.len().div_ceil(2);
+            size = read + read.div_ceil(2);
         }
-        Ok(if block.is_empty() { Cut::End } else { Cut::Rows })
+        Ok(if self.bytes.is_none() { Cut::LastRows } else { Cut::Rows })
     }
 }
 

@@ -2,24 +2,28 @@
 
 use memchr::{memchr, memchr2_iter, memchr3, memrchr, memrchr2};
 
-use crate::error::Error;
-use crate::record::{CellKind, Span};
+use super::options::Quote;
+use crate::base::{Buffer, Error};
+use crate::batch::{CellKind, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Dialect {
     pub(super) delimiter: u8,
     /// Whether the spaces after a delimiter belong to it, as in files typed with `, `.
     pub(super) is_spaced: bool,
+    pub(super) quote: Option<Quote>,
 }
 
 /// The cells of one record, unquoted.
 #[derive(Debug, Default)]
 pub(super) struct Record {
-    pub(super) text: Vec<u8>,
+    /// Those of earlier records stay, until the reader clears it.
+    pub(super) text: Buffer,
     pub(super) spans: Vec<Span>,
     /// The cells up to the last that is not blank, counting those for which `spans` had no room.
     pub(super) filled: usize,
     pub(super) fault: Option<QuoteFault>,
+    parser: Option<Box<csv_core::Reader>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,18 +97,18 @@ impl Dialect {
         max_cells: usize,
         record: &mut Record,
     ) -> usize {
-        record.text.clear();
-
         record.spans.clear();
         (record.filled, record.fault) = (0, None);
         for cells in 1.. {
             let start = record.text.len();
             let opening = at + text[at..].iter().take_while(|&&byte| self.is_padding(byte)).count();
             at = match text.get(opening) {
-                Some(b'"') => self.read_quoted(text, opening, record),
+                Some(b'"') if self.opens_cell(text, opening) => {
+                    self.read_quoted(text, opening, record)
+                }
                 _ => {
                     let end = self.cell_end(text, opening);
-                    record.text.extend_from_slice(&text[opening..end]);
+                    record.text.append(&text[opening..end]);
                     end
                 }
             };
@@ -119,10 +123,31 @@ impl Dialect {
             }
             at += 1;
         }
-        if record.spans.len() == 1 && record.filled == 1 && is_fence(&record.text) {
+        if record.spans.len() == 1
+            && record.filled == 1
+            && is_fence(record.spans[0].of(&record.text))
+        {
             record.filled = 0;
         }
         after_line_end(text, at)
+    }
+
+    pub(super) fn has_quotes(self) -> bool {
+        self.quote != Some(Quote::None)
+    }
+
+    /// Many writers of TSV never quote, so unless told otherwise its quotes may be text.
+    pub(super) fn doubts_quotes(self) -> bool {
+        self.delimiter == b'\t' && self.quote.is_none()
+    }
+
+    /// A quote is text if it closes in the middle of its cell, as in `"Hamlet" is a play`.
+    fn opens_cell(self, text: &[u8], opening: usize) -> bool {
+        let closes_early = || {
+            let cell = text[opening..self.cell_end(text, opening)].trim_ascii_end();
+            closing_quote(cell, 1).is_some_and(|closing| closing + 1 < cell.len())
+        };
+        self.has_quotes() && !(self.doubts_quotes() && closes_early())
     }
 
     fn cell_end(self, text: &[u8], at: usize) -> usize {
@@ -131,7 +156,7 @@ impl Dialect {
 
     fn read_quoted(self, text: &[u8], opening: usize, record: &mut Record) -> usize {
         let closing = closing_quote(text, opening + 1);
-        let mut inner = &text[opening + 1..closing.unwrap_or(text.len())];
+        let inner = &text[opening + 1..closing.unwrap_or(text.len())];
         let end = closing.map_or(text.len(), |closing| self.cell_end(text, closing + 1));
         if closing.is_none_or(|closing| text[closing + 1..end].iter().any(|&byte| byte != b' ')) {
             let swallows_lines = count_lines(inner.trim_ascii_end()) > 0
@@ -141,11 +166,11 @@ impl Dialect {
                 record.fault = Some(fault);
             }
         }
-        while let Some(quote) = memchr(b'"', inner) {
-            record.text.extend_from_slice(&inner[..=quote]);
-            inner = &inner[quote + 2..];
-        }
-        record.text.extend_from_slice(inner);
+        let quoted = &text[opening..closing.map_or(text.len(), |closing| closing + 1)];
+        let parser = record.parser.get_or_insert_with(|| Box::new(csv_core::Reader::new()));
+        parser.reset();
+        let (_, _, written) = parser.read_field(quoted, record.text.room(quoted.len()));
+        record.text.advance(written);
         end
     }
 
@@ -156,7 +181,7 @@ impl Dialect {
     pub(super) fn last_record_end(self, text: &[u8]) -> Option<usize> {
         let text = &text[..last_line_end(text)?];
         let mut end = text.len();
-        while let Some(quote) = memrchr(b'"', &text[..end]) {
+        while let Some(quote) = memrchr(b'"', &text[..end]).filter(|_| self.has_quotes()) {
             let is_ordinary =
                 |&byte: &u8| !self.ends_cell(byte) && !self.is_padding(byte) && byte != b'"';
             if text[..quote].last().is_some_and(is_ordinary) && text[quote + 1] != b'"' {
@@ -201,7 +226,7 @@ impl QuoteFault {
                 Self { swallows_lines: true, .. } => "unclosed quote: it opens a cell here and runs on into a later line",
                 _ => "text follows the closing quote of a cell, so a quote is unclosed or not doubled",
             })
-            .help("close the quote, and double each quote inside a quoted cell")
+            .help("close the quote and double each quote inside it, or pass `quote=none` if quotes are text")
         })
     }
 }

@@ -3,32 +3,16 @@
 //! The one risk is to take a row for a title and so lose it. Whatever resembles data therefore
 //! counts as data, and if it is not, it fails loudly as a bad row.
 
-use super::InputOptions;
 use super::dialect::{self, Dialect, QuoteFault, Record, count_lines};
-use super::layout::{self, Evidence, Layout, Syntax};
-use crate::error::{Error, Place, Result, counted};
+use super::layout::{self, Evidence, Found, Head, Layout, Syntax};
+use super::options::InputOptions;
+use crate::base::{Error, Place, Result, counted, grouped};
 use crate::game::{Symbols, resembles_board, unwrap_cell};
 
 const SAMPLE_ROWS: usize = 200;
 const MAX_COLUMNS: usize = 1 << 16;
 /// Enough of a cell to judge it, and more than any name.
 const SAMPLE_CELL_BYTES: usize = 64 << 10;
-
-/// The start of a text, as far as it is read to find the header.
-#[derive(Clone, Copy)]
-pub(super) struct Head<'a> {
-    pub(super) text: &'a [u8],
-    pub(super) is_whole: bool,
-    pub(super) first_line: u64,
-}
-
-/// What the first rows say.
-pub(super) struct Found {
-    pub(super) layout: Layout,
-    /// The lines before the first row of data.
-    pub(super) lines: u64,
-    pub(super) has_rows: bool,
-}
 
 /// A record that is not blank.
 struct Line {
@@ -60,7 +44,12 @@ pub(super) fn detect(
         None => b",;\t|".to_vec(),
     };
     let read = |delimiter, is_spaced| {
-        Sample::read(head, start.unwrap_or(0), Dialect { delimiter, is_spaced }, options)
+        Sample::read(
+            head,
+            start.unwrap_or(0),
+            Dialect { delimiter, is_spaced, quote: options.quote },
+            options,
+        )
     };
     // Among equals the last wins, so the preferred comes last.
     let is_there = |&(index, delimiter): &(usize, u8)| {
@@ -143,7 +132,8 @@ impl<'a> Sample<'a> {
         let (mut rows, mut cell_count) = (0, 0);
         while at < head.text.len() && rows < SAMPLE_ROWS && cell_count < 4 * MAX_COLUMNS {
             let start = at;
-            at = dialect.read(head.text, at, MAX_COLUMNS, &mut record);
+            record.text.truncate(0);
+            at = dialect.read(head.text, at, MAX_COLUMNS + 1, &mut record);
             if record.filled > 0 || record.fault.is_some() {
                 let cells = record.spans.iter().map(|span| span.of(&record.text));
                 let cells = cells
@@ -155,7 +145,7 @@ impl<'a> Sample<'a> {
                     start,
                     end: at,
                     cells,
-                    filled: record.filled.min(MAX_COLUMNS),
+                    filled: record.filled.min(MAX_COLUMNS + 1),
                     follows_blank,
                     fault: record.fault,
                 };
@@ -200,19 +190,10 @@ impl<'a> Sample<'a> {
     /// The line that names the board column, unless rows of data come before it.
     fn named_header(&self) -> Option<usize> {
         let symbols = self.options.symbols;
-        let is_name = |cell: &String| match self
-            .options
-            .board_column
-            .as_ref()
-            .filter(|name| !is_number(name))
-        {
-            Some(wanted) => name_of(cell).eq_ignore_ascii_case(wanted),
-            None => layout::is_board_name(name_of(cell)),
-        };
         let mut best: Option<(usize, (bool, usize))> = None;
         let mut widest_data = 0;
         for (index, line) in self.lines.iter().enumerate() {
-            if line.cells.iter().any(is_name)
+            if line.cells.iter().any(|cell| self.is_board_name(cell))
                 && !line.has_board(symbols)
                 && line.filled > widest_data
             {
@@ -290,7 +271,7 @@ impl<'a> Sample<'a> {
         !counts_up && (has_numbers || has_typo)
     }
 
-    /// No column's name does. A letter of `--symbols` says nothing, as any name may begin with it.
+    /// No column's name does. A letter among the symbols says nothing, as any name may begin with it.
     fn begins_like_board(&self, cell: &str) -> bool {
         unwrap_cell(cell)
             .bytes()
@@ -298,9 +279,9 @@ impl<'a> Sample<'a> {
             .is_some_and(|first| self.options.symbols.has(first) && !first.is_ascii_alphabetic())
     }
 
-    /// Whether a line is the dashes that SQL tools and Markdown draw under a header.
-    fn is_ruler(&self, index: usize) -> bool {
-        let [line, below, ..] = &self.lines[index..] else { return false };
+    /// Whether the dashes under a header are what SQL tools and Markdown draw there, and no row.
+    fn is_ruler(&self, header: usize, board: usize) -> bool {
+        let [names, line, below, ..] = &self.lines[header..] else { return false };
         let is_dashes = |cell: &String| {
             cell.trim().len() != 1 && cell.trim().bytes().all(|byte| byte == b'-' || byte == b':')
         };
@@ -311,7 +292,39 @@ impl<'a> Sample<'a> {
             .iter()
             .zip(&below.cells)
             .any(|(cell, below)| !cell.trim().is_empty() && is_other(below));
-        line.named_cells() > 1 && line.cells.iter().all(is_dashes) && stands_over_text
+        let is_board = line
+            .cells
+            .get(board)
+            .is_some_and(|cell| self.options.symbols.spell(cell.trim().as_bytes()));
+        let is_markdown = self.dialect.delimiter == b'|'
+            && names.cells.iter().any(|name| name.is_empty() || name.trim() != name);
+        let widths = |cell: &String| [cell.chars().count(), cell.trim().chars().count()];
+        let underlines =
+            names.cells.iter().zip(&line.cells).all(|(name, dashes)| {
+                widths(name).iter().any(|width| widths(dashes).contains(width))
+            });
+        line.named_cells() > 1
+            && line.cells.iter().all(is_dashes)
+            && stands_over_text
+            && (!is_board || is_markdown || underlines)
+    }
+
+    /// R leaves its row names out of the header, so the boards stand one cell right of their name.
+    fn lacks_first_name(&self, header: &Line, rows: &[Line]) -> bool {
+        let is_board =
+            |row: &Line, column: usize| resembles_board(&row.cells[column], self.options.symbols);
+        let named = header.cells.iter().position(|cell| self.is_board_name(cell));
+        rows.iter().all(|row| row.cells.len() == header.cells.len() + 1)
+            && named
+                .zip(rows.first())
+                .is_some_and(|(column, row)| is_board(row, column + 1) && !is_board(row, column))
+    }
+
+    fn is_board_name(&self, cell: &str) -> bool {
+        match self.options.board_column.as_ref().filter(|name| !is_number(name)) {
+            Some(wanted) => name_of(cell).eq_ignore_ascii_case(wanted),
+            None => layout::is_board_name(name_of(cell)),
+        }
     }
 
     fn interpret(&self, head: Head, start: usize, notices: &mut Vec<String>) -> Result<Found> {
@@ -331,13 +344,28 @@ impl<'a> Sample<'a> {
                 return Err(Error::limit(
                     "the first row holds no board and is too long for a header",
                 )
-                .help("check that the file has line ends, or pass --no-header")
+                .help("check that the file has line ends, or pass `no_header`")
                 .at(place(line.start)));
             }
-            if self.is_ruler(first) {
-                notices.push("skipped the line of dashes under the header".into());
-                first += 1;
-            }
+        }
+        if let Some(line) =
+            self.lines[header.unwrap_or(first)..].first().filter(|line| line.filled > MAX_COLUMNS)
+        {
+            let cause = format!("the row is past the limit of {} columns", grouped(MAX_COLUMNS));
+            return Err(Error::limit(cause)
+                .help("cut the file down to the columns that you need")
+                .at(place(line.start)));
+        }
+        if let Some(header) = header
+            && let Ok(layout) = self.layout(
+                Some(&self.lines[header]),
+                self.lines.get(first + 1..).unwrap_or_default(),
+                &mut Vec::new(),
+            )
+            && self.is_ruler(header, layout.board)
+        {
+            notices.push("skipped the line of dashes under the header".into());
+            first += 1;
         }
         let rows = &self.lines[first..];
         let layout = self.layout(header.map(|header| &self.lines[header]), rows, notices).map_err(
@@ -369,6 +397,17 @@ impl<'a> Sample<'a> {
         rows: &[Line],
         notices: &mut Vec<String>,
     ) -> Result<Layout> {
+        if let Some(header) = header.filter(|header| self.lacks_first_name(header, rows)) {
+            notices.push(
+                "the header is one cell short, as R writes it: the first column is column_1".into(),
+            );
+            let cells = [vec![layout::numbered_name(0)], header.cells.clone()].concat();
+            return self.layout(
+                Some(&Line { cells, filled: header.filled + 1, ..*header }),
+                rows,
+                notices,
+            );
+        }
         // Trailing separators make no columns, unless some row fills them.
         let top = header.unwrap_or_else(|| &rows[0]);
         let width = rows
@@ -387,10 +426,10 @@ impl<'a> Sample<'a> {
             let mut names: Vec<_> = (0..width).map(layout::numbered_name).collect();
             let mut options = self.options.clone();
             options.board_column.take_if(|name| name == "board");
-            let board = layout::find_board(&names, &evidence, &options, &mut Vec::new())?;
+            let board = layout::find_board(&names, &evidence, &[], &options, &mut Vec::new())?.0;
             names[board] = "board".into();
             notices.extend((!options.no_header).then(|| "no header".into()));
-            return Ok(Layout::new(names, board, syntax, options.symbols));
+            return Ok(Layout::new(names, board, syntax));
         };
         let names = layout::distinct_names(
             header.cells[..width].iter().map(|cell| name_of(cell).into()).collect(),
@@ -403,11 +442,11 @@ impl<'a> Sample<'a> {
                 *name = name_of(cell).into();
             }
         }
-        let board = match layout::find_board(&as_written, &evidence, self.options, notices) {
+        let board = match layout::find_board(&as_written, &evidence, &[], self.options, notices) {
             Err(_) if rows.is_empty() && self.options.board_column.is_none() => width - 1,
-            board => board?,
+            board => board?.0,
         };
-        Ok(Layout::new(names, board, syntax, self.options.symbols))
+        Ok(Layout::new(names, board, syntax))
     }
 }
 

@@ -2,51 +2,89 @@
 
 use rustc_hash::FxHashSet;
 
-use super::InputOptions;
 use super::dialect::Dialect;
-use crate::error::{Error, Result, quoted, quoted_list};
+use super::options::InputOptions;
+use crate::base::{Error, Result, quoted, quoted_list};
 use crate::game::{Symbols, resembles_board, unwrap_cell};
 
 const BOARD_NAMES: [&str; 5] = ["board", "state", "currentState", "current_state", "position"];
 
+/// The keys and list positions that lead from a column to a value inside it.
+pub(super) type Path = Vec<String>;
+
+/// The start of a text, as far as it is read to find the header.
+#[derive(Clone, Copy)]
+pub(super) struct Head<'a> {
+    pub(super) text: &'a [u8],
+    pub(super) is_whole: bool,
+    pub(super) first_line: u64,
+}
+
+/// What the first rows say.
+pub(super) struct Found {
+    pub(super) layout: Layout,
+    /// The lines before the first row of data.
+    pub(super) lines: u64,
+    pub(super) has_rows: bool,
+}
+
 #[derive(Clone, Debug)]
 pub(super) enum Syntax {
     Delimited(Dialect),
-    Jsonl {
-        ignores_new_keys: bool,
-    },
+    /// With the first objects and lists of each column, as their source.
+    Json(Vec<Vec<String>>),
+    /// With the reason for each column that cannot be read as it is.
     #[cfg(feature = "arrow")]
-    Table(arrow_schema::SchemaRef),
+    Table(arrow_schema::SchemaRef, Vec<Option<String>>),
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Layout {
-    pub(crate) file: String,
+pub(super) struct Layout {
     /// All different.
-    pub(crate) names: Vec<String>,
-    pub(crate) board: usize,
+    pub(super) names: Vec<String>,
+    pub(super) board: usize,
+    pub(super) board_path: Path,
     pub(super) syntax: Syntax,
-    pub(super) symbols: Symbols,
-    /// Where each column stands in the first input.
-    pub(super) slots: Vec<usize>,
 }
 
 impl Layout {
-    pub(super) fn new(names: Vec<String>, board: usize, syntax: Syntax, symbols: Symbols) -> Self {
-        Self {
-            file: String::new(),
-            slots: (0..names.len()).collect(),
-            names,
-            board,
-            syntax,
-            symbols,
+    pub(super) fn new(names: Vec<String>, board: usize, syntax: Syntax) -> Self {
+        Self { names, board, board_path: Path::new(), syntax }
+    }
+
+    #[cfg_attr(not(feature = "arrow"), allow(unused_variables))]
+    pub(super) fn metadata(&self, key: &str) -> Option<&str> {
+        match &self.syntax {
+            #[cfg(feature = "arrow")]
+            Syntax::Table(schema, _) => schema.metadata().get(key).map(String::as_str),
+            _ => None,
         }
     }
 
-    /// The types of the columns, where the input has any.
-    #[cfg(feature = "arrow")]
-    pub(crate) fn schema(&self) -> Option<&arrow_schema::SchemaRef> {
-        if let Syntax::Table(schema) = &self.syntax { Some(schema) } else { None }
+    /// The needed columns in their order, and with `wants_all` every other that can be read.
+    pub(super) fn columns_to_decode(
+        &self,
+        needed: impl Iterator<Item = usize>,
+        wants_all: bool,
+    ) -> Result<Vec<usize>> {
+        let refusals: &[Option<String>] = match &self.syntax {
+            #[cfg(feature = "arrow")]
+            Syntax::Table(_, refusals) => refusals,
+            _ => return Ok(Vec::new()),
+        };
+        let mut is_decoded: Vec<_> =
+            refusals.iter().map(|refusal| wants_all && refusal.is_none()).collect();
+        for column in needed {
+            if let Some(what) = &refusals[column] {
+                let error =
+                    Error::data(format!("its type is {what}, which cannot be carried unchanged"));
+                return Err(error
+                    .in_column(&self.names[column])
+                    .help("leave it out with `keep`, or store it as text"));
+            }
+            is_decoded[column] = true;
+        }
+        Ok((0..is_decoded.len()).filter(|&column| is_decoded[column]).collect())
     }
 }
 
@@ -85,26 +123,28 @@ pub(super) fn distinct_names(mut names: Vec<String>, notices: &mut Vec<String>) 
     names
 }
 
-/// The column that a user means: by its name, or else in any letter case, or by its number from 1.
-fn find_column(names: &[String], wanted: &str) -> Option<usize> {
+/// The column that a user means: by its name, in any letter case, by its number from 1, or as the
+/// start of a path.
+pub(super) fn find_column(names: &[String], wanted: &str) -> Option<(usize, Path)> {
+    let named = |wanted: &str| {
+        let exact = names.iter().position(|name| name == wanted);
+        exact.or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted)))
+    };
     let by_number =
         || wanted.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < names.len());
-    let exact = names.iter().position(|name| name == wanted);
-    exact
-        .or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted)))
-        .or_else(by_number)
+    let by_path = |(dot, _)| {
+        Some((named(&wanted[..dot])?, wanted[dot + 1..].split('.').map(String::from).collect()))
+    };
+    let whole = named(wanted).or_else(by_number).map(|column| (column, Path::new()));
+    whole.or_else(|| wanted.rmatch_indices('.').find_map(by_path))
 }
 
-impl Layout {
-    /// As `find_column`, with an error that names the flag.
-    pub(crate) fn column(&self, wanted: &str, flag: &str) -> Result<usize> {
-        find_column(&self.names, wanted)
-            .ok_or_else(|| no_such_column(&self.names, wanted, flag).in_file(&self.file))
-    }
+pub(super) fn dotted(name: &str, path: &[String]) -> String {
+    path.iter().fold(name.into(), |name, step| name + "." + step)
 }
 
-fn no_such_column(names: &[String], wanted: &str, flag: &str) -> Error {
-    Error::usage(format!("{flag} names {}, but there is no such column", quoted(wanted)))
+pub(super) fn no_such_column(names: &[String], wanted: &str, option: &str) -> Error {
+    Error::usage(format!("`{option}` names {}, but there is no such column", quoted(wanted)))
         .help(format!("the columns are {}", quoted_list(names)))
 }
 
@@ -121,21 +161,25 @@ impl Evidence {
         self.boards += usize::from(resembles_board(cell, symbols));
     }
 
-    fn holds_boards(self) -> bool {
+    pub(super) fn holds_boards(self) -> bool {
         self.boards > 0 && 2 * self.boards >= self.filled
     }
 }
+
+/// A field inside a column that has the name of a board.
+pub(super) type Nested = (usize, Path, Evidence);
 
 /// Finds the board column, from the options, then the names, then the cells.
 pub(super) fn find_board(
     names: &[String],
     evidence: &[Evidence],
+    nested: &[Nested],
     options: &InputOptions,
     notices: &mut Vec<String>,
-) -> Result<usize> {
+) -> Result<(usize, Path)> {
     if let Some(wanted) = &options.board_column {
         return find_column(names, wanted)
-            .ok_or_else(|| no_such_column(names, wanted, "--board-column"));
+            .ok_or_else(|| no_such_column(names, wanted, "board_column"));
     }
     let answer = options.answer_column.as_ref().and_then(|name| find_column(names, name));
     let is_named = |column: usize| is_board_name(&names[column]);
@@ -151,26 +195,37 @@ pub(super) fn find_board(
         &is_named,
         &|column| evidence[column].boards > 0 || names.len() == 1,
     ];
-    for test in tests {
-        let found: Vec<_> =
-            (0..names.len()).filter(|&column| Some(column) != answer && test(column)).collect();
-        match found[..] {
-            [] => {}
-            [column] => {
-                if !is_named(column) {
-                    notices.push(format!("the boards are in column {}", quoted(&names[column])));
-                }
-                return Ok(column);
-            }
-            _ => {
-                let candidates = quoted_list(found.iter().map(|&column| &names[column]));
-                return Err(Error::data(format!(
-                    "more than one column could hold the board: {candidates}"
-                ))
-                .help("pick one with --board-column"));
-            }
+    let passing = |test: &dyn Fn(usize) -> bool| {
+        (0..names.len())
+            .filter(|&column| test(column))
+            .map(|column| (column, Path::new()))
+            .collect()
+    };
+    let mut ranks: Vec<Vec<_>> = tests.map(passing).into();
+    ranks.insert(
+        2,
+        nested
+            .iter()
+            .filter(|field| field.2.holds_boards())
+            .map(|field| (field.0, field.1.clone()))
+            .collect(),
+    );
+    for mut found in ranks {
+        found.retain(|place| Some(place) != answer.as_ref());
+        let mut shown = found.iter().map(|(column, path)| dotted(&names[*column], path));
+        if found.len() > 1 {
+            let cause =
+                format!("more than one column could hold the board: {}", quoted_list(shown));
+            return Err(Error::data(cause).help("pick one with `board_column`"));
+        }
+        if let Some(name) = shown.next() {
+            notices.extend(
+                (!is_board_name(&name))
+                    .then(|| format!("the boards are in column {}", quoted(name))),
+            );
+            return Ok(found.remove(0));
         }
     }
     Err(Error::data(format!("no column holds boards; the columns are {}", quoted_list(names)))
-        .help("name one with --board-column, or check --delimiter, --skip-rows and --symbols"))
+        .help("name one with `board_column`, or check `delimiter`, `skip_rows` and `symbols`"))
 }

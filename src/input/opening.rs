@@ -1,36 +1,14 @@
 //! Opening an input: what its first bytes say it is, and undoing its compression.
 
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read};
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 
-use crate::error::{Error, Result};
-use crate::format::Endings;
-use crate::game::Watch;
+use crate::base::os::Blocking;
+use crate::base::{Error, Result, literal};
+use crate::batch::Endings;
+use crate::run::Progress;
 
 pub(super) type Bytes<'a> = Box<dyn Read + Send + 'a>;
-
-/// Where rows come from.
-pub(crate) enum Input<'a> {
-    Path(PathBuf),
-    /// A name for messages, which may be empty, and the bytes.
-    Stream(String, Bytes<'a>),
-    #[cfg(feature = "arrow")]
-    Table(Box<dyn arrow_array::RecordBatchReader + Send>),
-}
-
-impl Input<'_> {
-    pub(super) fn name(&self) -> String {
-        match self {
-            Self::Path(path) => path.display().to_string(),
-            Self::Stream(name, _) => name.clone(),
-            #[cfg(feature = "arrow")]
-            Self::Table(_) => String::new(),
-        }
-    }
-}
 
 /// An uncompressed stream whose first bytes are known.
 pub(super) struct Opened<'a> {
@@ -43,27 +21,85 @@ pub(super) struct Opened<'a> {
     pub(super) endings: Endings,
 }
 
-pub(super) fn open_path(path: &PathBuf, watch: &Arc<Watch>) -> Result<Opened<'static>> {
-    let file = File::open(path).map_err(|error| Error::io("open it", error))?;
-    let seekable = file.metadata().is_ok_and(|metadata| metadata.is_file());
-    let twin = seekable.then(|| file.try_clone().ok()).flatten();
-    open_stream(Box::new(file), twin, Endings::of(path), watch)
+pub(super) fn open_file(
+    mut file: File,
+    endings: Endings,
+    progress: &Progress,
+) -> Result<Opened<'static>> {
+    let size =
+        file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+    let is_at_start = size.is_some() && file.stream_position().is_ok_and(|position| position == 0);
+    let twin = is_at_start.then(|| file.try_clone().ok()).flatten();
+    open_stream(Box::new(Unshrunk(Blocking(file), size)), twin, endings, progress)
+}
+
+/// A file whose end must not come early, where it would cut a row short.
+struct Unshrunk(Blocking, Option<u64>);
+
+impl Read for Unshrunk {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Self(file, size) = self;
+        let count = file.read(buffer)?;
+        if let (0, Some(size), false) = (count, *size, buffer.is_empty()) {
+            let now = file.0.metadata()?.len();
+            // A file of the system may say that it is empty and still hold text.
+            if now < size || (size > 0 && now < file.0.stream_position()?) {
+                let error = Error::data("the file shrank while it was read")
+                    .help("run the job again once nothing writes to it");
+                return Err(io::Error::other(error));
+            }
+        }
+        Ok(count)
+    }
+}
+
+/// Any number of gzip members, and the zeros that tapes and `dd` leave behind them.
+struct GzipMembers<'a>(Option<flate2::bufread::GzDecoder<BufReader<Bytes<'a>>>>);
+
+impl Read for GzipMembers<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer)?;
+            if count > 0 || buffer.is_empty() {
+                return Ok(count);
+            }
+            let rest = member.get_mut();
+            while rest.fill_buf()?.first() == Some(&0) {
+                rest.consume(1);
+            }
+            let goes_on = !rest.fill_buf()?.is_empty();
+            self.0 = self
+                .0
+                .take()
+                .filter(|_| goes_on)
+                .map(|ended| flate2::bufread::GzDecoder::new(ended.into_inner()));
+        }
+        Ok(0)
+    }
 }
 
 pub(super) fn open_stream<'a>(
     bytes: Bytes<'a>,
     file: Option<File>,
     endings: Endings,
-    watch: &Arc<Watch>,
+    progress: &Progress,
 ) -> Result<Opened<'a>> {
-    let (start, bytes) = peek(Box::new(Counted(bytes, watch.clone())))?;
+    let (start, bytes) = peek(Box::new(Counted(bytes, progress.clone())))?;
     let bytes = match start[..] {
         [0x1f, 0x8b, ..] => unpacked(
             "gzip",
-            flate2::bufread::MultiGzDecoder::new(BufReader::with_capacity(64 << 10, bytes)),
+            GzipMembers(Some(flate2::bufread::GzDecoder::new(BufReader::with_capacity(
+                64 << 10,
+                bytes,
+            )))),
         ),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            unpacked("zstd", zstd::Decoder::new(bytes).map_err(read_error)?)
+            let mut decoder = zstd::Decoder::new(bytes).map_err(read_error)?;
+            // The largest window that `zstd --long` writes.
+            decoder
+                .window_log_max(if cfg!(target_pointer_width = "64") { 31 } else { 30 })
+                .map_err(read_error)?;
+            unpacked("zstd", decoder)
         }
         _ if endings.compression.is_some() && start.len() < 4 => {
             return Err(damaged("compressed", "is cut off"));
@@ -92,11 +128,11 @@ fn damaged(compression: &str, how: &str) -> Error {
 }
 
 /// Reports the bytes read as progress.
-struct Counted<'a>(Bytes<'a>, Arc<Watch>);
+struct Counted<'a>(Bytes<'a>, Progress);
 
 impl Read for Counted<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&count| _ = self.1.done.fetch_add(count as u64, Relaxed))
+        self.0.read(buffer).inspect(|&count| self.1.advance(count as u64))
     }
 }
 
@@ -107,12 +143,19 @@ fn unpacked<'a>(compression: &'static str, decoder: impl Read + Send + 'a) -> By
     impl<R: Read> Read for Named<R> {
         fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
             self.1.read(buffer).map_err(|error| match error.kind() {
-                _ if error.raw_os_error().is_some() => error,
+                _ if error.raw_os_error().is_some()
+                    || error.get_ref().is_some_and(|inner| inner.is::<Error>()) =>
+                {
+                    error
+                }
                 io::ErrorKind::Interrupted => error,
                 io::ErrorKind::UnexpectedEof => {
                     io::Error::other(damaged(self.0, "is cut off (truncated) before its end"))
                 }
-                _ => io::Error::other(damaged(self.0, &format!("is damaged or cut off ({error})"))),
+                _ => io::Error::other(damaged(
+                    self.0,
+                    &format!("is damaged or cut off ({})", literal(&error)),
+                )),
             })
         }
     }

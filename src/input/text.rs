@@ -2,17 +2,15 @@
 
 use std::io::{Cursor, Read};
 
-use super::InputOptions;
 use super::charset::Charset;
 use super::cutter::Cutter;
 use super::dialect::{self, count_lines};
-use super::header::{self, Found, Head};
-use super::jsonl;
-use super::layout::Syntax;
+use super::layout::{Found, Head, Syntax};
 use super::opening::{Bytes, Opened, read_error, refuse_foreign};
-use crate::Format;
-use crate::buffer::Buffer;
-use crate::error::{Error, Place, Result};
+use super::options::InputOptions;
+use super::{header, json_array, jsonl};
+use crate::base::{Buffer, Error, Place, Result};
+use crate::batch::Format;
 
 const HEAD_BYTES: usize = 64 << 10;
 const MAX_HEAD_BYTES: usize = 4 << 20;
@@ -22,8 +20,10 @@ const HEAD_LINES: usize = 32;
 pub(super) struct Text<'a> {
     pub(super) cutter: Cutter<'a>,
     pub(super) charset: Charset,
-    /// Its `lines` count from the start of the file.
     pub(super) found: Found,
+    pub(super) first_place: Place,
+    /// In the first rows.
+    pub(super) plus_per_row: usize,
 }
 
 /// `None` if the input is empty.
@@ -34,54 +34,71 @@ pub(super) fn open<'a>(
 ) -> Result<Option<Text<'a>>> {
     refuse_foreign(&opened.start)?;
     let (mut charset, bytes) =
-        Charset::open(&opened.start, opened.bytes, options.encoding).map_err(read_error)?;
+        Charset::open(&opened.start, opened.bytes, options.encoding.as_deref())?;
     let mut reader = HeadReader { head: Buffer::default(), rest: Some(bytes) };
     reader.fill(HEAD_BYTES)?;
     refuse_binary(&reader.head)?;
     reader.skip_lines(options.skip_rows)?;
+    let named = opened.endings.format();
+    let is_array = json_array::is_likely(&reader.head, options.format.or(named), options.symbols);
+    if is_array {
+        let lines = json_array::Lines::new(reader.into_bytes());
+        reader = HeadReader { head: Buffer::default(), rest: Some(Box::new(lines)) };
+    }
     let mut sample = reader.sample()?;
     charset.settle(&sample);
-    charset.convert(&mut sample);
+    let whole = 0..sample.len();
+    let converted = charset.convert(&mut sample, whole);
+    let sample = &sample[converted];
 
     let head =
-        Head { text: &sample, is_whole: reader.rest.is_none(), first_line: options.skip_rows + 1 };
-    let named = opened.endings.format();
+        Head { text: sample, is_whole: reader.rest.is_none(), first_line: options.skip_rows + 1 };
     let found = match options.format {
+        _ if is_array => jsonl::detect(head, options, notices)?,
         Some(Format::Jsonl) => jsonl::detect(head, options, notices)?,
         Some(Format::Tsv) => {
             let options =
                 InputOptions { delimiter: options.delimiter.or(Some(b'\t')), ..options.clone() };
             header::detect(head, true, &options, notices)?
         }
-        None if named == Some(Format::Jsonl) || jsonl::is_likely(&sample) => {
+        None if named == Some(Format::Jsonl) || jsonl::is_likely(sample) => {
             jsonl::detect(head, options, notices)?
         }
         _ => header::detect(head, named == Some(Format::Tsv), options, notices)?,
     };
-    let Some(mut found) = found else {
+    let Some(found) = found else {
         return match reader.rest {
             None => Ok(None),
             Some(_) => {
-                Err(Error::data("the first megabytes are all blank").help("pass --skip-rows"))
+                Err(Error::data("the first megabytes are all blank").help("pass `skip_rows`"))
             }
         };
     };
     if found.layout.names.iter().any(|name| name.contains('\u{fffd}')) {
-        let line = (0..found.lines).fold(0, |at, _| dialect::line_at(&sample, at).1);
+        let line = (0..found.lines).fold(0, |at, _| dialect::line_at(sample, at).1);
         charset
             .check(&sample[..line])
             .map_err(|error| error.at(Place::Line(options.skip_rows + found.lines)))?;
     }
     reader.skip_lines(found.lines)?;
-    found.lines += options.skip_rows;
+    let first_place =
+        if is_array { Place::Row(1) } else { Place::Line(options.skip_rows + found.lines + 1) };
     let dialect =
         if let Syntax::Delimited(dialect) = found.layout.syntax { Some(dialect) } else { None };
-    let head = Cursor::new(reader.head.to_vec());
-    let bytes: Bytes = match reader.rest {
-        Some(rest) => Box::new(head.chain(rest)),
-        None => Box::new(head),
-    };
-    Ok(Some(Text { cutter: Cutter::new(bytes, dialect), charset, found }))
+    let plus_per_row = plus_per_row(&reader.head, options.symbols.plus);
+    Ok(Some(Text {
+        cutter: Cutter::new(reader.into_bytes(), dialect),
+        charset,
+        found,
+        first_place,
+        plus_per_row,
+    }))
+}
+
+/// Judged by the first rows of `text`.
+pub(super) fn plus_per_row(text: &[u8], plus: u8) -> usize {
+    let sample = &text[..text.len().min(2048)];
+    memchr::memchr_iter(plus, sample).count() / count_lines(sample).max(1) as usize
 }
 
 fn refuse_binary(head: &[u8]) -> Result<()> {
@@ -92,7 +109,7 @@ fn refuse_binary(head: &[u8]) -> Result<()> {
         .count();
     if dialect::line_at(start, 0).0.contains(&0) || (controls > 8 && 20 * controls > start.len()) {
         return Err(Error::data("this is a binary file, not text").help(
-            "give CSV, TSV, JSON Lines or Parquet; for text in a rare encoding, pass --encoding",
+            "give CSV, TSV, JSON Lines or Parquet; for text in a rare encoding, pass `encoding`",
         ));
     }
     Ok(())
@@ -105,7 +122,13 @@ struct HeadReader<'a> {
     rest: Option<Bytes<'a>>,
 }
 
-impl HeadReader<'_> {
+impl<'a> HeadReader<'a> {
+    fn into_bytes(self) -> Bytes<'a> {
+        Box::new(
+            Cursor::new(self.head.to_vec()).chain(self.rest.unwrap_or(Box::new(std::io::empty()))),
+        )
+    }
+
     fn fill(&mut self, len: usize) -> Result<()> {
         if let Some(rest) = &mut self.rest
             && !self.head.fill_to(len, rest).map_err(read_error)?

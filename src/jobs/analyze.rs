@@ -1,206 +1,208 @@
 //! The main job: boards in, moves and verdicts out.
 
-use super::drive::{Counts, Out};
-use super::rows::{self, Reading, RowJob, RowLimit};
+use super::carry;
+use super::drive::{BlockWriter, SLICE_BYTES};
+use super::job::{self, Common};
+use super::options::{RowOptions, RunOptions};
+use super::rows::{Evaluated, Reading};
 use super::split::{SplitTally, Splits};
-use super::{Ends, Job, Summary};
-use crate::columns::quick::Quick;
-use crate::columns::{Column, Kind, Sink};
-use crate::error::Result;
-use crate::game::{Needs, Solver, Step, mask};
-use crate::input::Rows;
-use crate::output::{Carried, Plan, RowSink, with_sink};
-use crate::record::{BATCH_BYTES, Row};
-use crate::simd;
+use super::summary::Summary;
+use crate::base::{Error, Result};
+use crate::batch::{BATCH_ROWS, BOOLEANS, Batch, Field, Kind, NULL, Values};
+use crate::columns::Column;
+use crate::game::{GameOptions, Move, Needs};
+use crate::input::{self, Dataset, Input, InputOptions};
+use crate::output::{Output, OutputOptions};
 
-const MOVE_FIELDS: [(&str, Kind); 3] =
-    [("move_start", Kind::Int), ("move_width", Kind::Int), ("next_board", Kind::Board)];
-const SOLVED_MOVE_FIELDS: [(&str, Kind); 3] =
-    [("next_outcome", Kind::Word), ("next_grundy", Kind::Int), ("is_winning", Kind::Bool)];
+/// The last three are written only with `solve`.
+const MOVE_FIELDS: [(&str, Kind); 6] = [
+    ("move_start", Kind::Int),
+    ("move_width", Kind::Int),
+    ("next_board", Kind::Board),
+    ("next_outcome", Kind::Word),
+    ("next_grundy", Kind::Int),
+    ("is_winning", Kind::Bool),
+];
 
+/// The options of [`analyze`].
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Request {
-    pub(crate) columns: Option<Vec<String>>,
-    pub(crate) solve: bool,
-    pub(crate) per_move: bool,
-    pub(crate) splits: Option<Splits>,
+#[non_exhaustive]
+pub struct Analyze {
+    /// Adds `outcome`, `grundy`, `winning_move_count` and `winning_moves`.
+    pub solve: bool,
+    /// The [result columns](crate::Column), in place of the default ones.
+    pub columns: Option<Vec<String>>,
+    /// Writes one row for each move.
+    pub per_move: bool,
+    /// The input columns to carry; all if `None`.
+    pub keep: Option<Vec<String>>,
+    /// Adds the column `split`.
+    pub split: Option<Splits>,
+    /// The game.
+    pub game: GameOptions,
+    /// How to read.
+    pub input: InputOptions,
+    /// Which rows are left out.
+    pub rows: RowOptions,
+    /// How to write.
+    pub output: OutputOptions,
+    /// Threads, progress and cancelling.
+    pub run: RunOptions,
 }
 
-impl Request {
+/// Writes each row of the inputs, followed by the results for its board.
+pub fn analyze(inputs: Vec<Input>, output: Output, options: &Analyze) -> Result<Summary, Error> {
+    let Analyze { solve, per_move, split, game, run, .. } = options;
+    let common = Common {
+        game,
+        output: &options.output,
+        run,
+        rows: Some(&options.rows),
+        may_be_page: false,
+    };
+    job::run(common, inputs, (output, None), |job, sources, outputs| {
+        let columns = options.board_columns()?;
+        let move_fields =
+            MOVE_FIELDS.iter().filter(|_| *per_move).map(|&(name, kind)| Field::new(name, kind));
+        let own = split.iter().map(|_| Splits::field()).chain(move_fields.clone());
+        let mut reading = Reading::open(
+            (job, outputs),
+            sources,
+            (options.input.clone(), &options.rows),
+            own.collect(),
+        )?;
+        let written = if *solve { 6 } else { 3 };
+        let results = columns
+            .iter()
+            .map(|column| column.field())
+            .chain(move_fields.take(written))
+            .chain(split.iter().map(|_| Splits::field()));
+        let (carried, table) = carry::table(
+            &mut reading.dataset,
+            options.keep.as_deref(),
+            results.collect(),
+            &outputs.main,
+        )?;
+        let names = split.as_ref().map(Splits::names).unwrap_or_default();
+        let solves_moves = *per_move
+            && (*solve
+                || (3..6).any(|field| reading.filters_own(field + usize::from(split.is_some()))));
+        reading.needs = Needs::MOVES.when(*per_move)
+            | Needs::NEXT_VALUES.when(solves_moves)
+            | split.as_ref().map_or(Needs::NOTHING, Splits::needs);
+        (reading.carried, reading.columns, reading.is_per_move) = (carried, columns, *per_move);
+
+        let tally = reading.run(
+            (job, outputs),
+            Some(table),
+            |rows, out: &mut BlockWriter<SplitTally>| {
+                let labels = split.as_ref().map(|split| {
+                    let indices = split.indices(rows.batch, rows.found);
+                    split.count(&indices, rows.found, &mut out.tally);
+                    Values::Choices(&names, indices.into())
+                });
+                if *per_move {
+                    rows.count(None, &mut out.counts);
+                    return write_moves(&rows, labels.as_ref(), (solves_moves, written), out);
+                }
+                let keeps = rows.passing(labels.as_slice());
+                rows.count(keeps.as_deref(), &mut out.counts);
+                let mut columns = rows.columns;
+                columns.extend(labels);
+                out.write_some(&columns, keeps.as_deref())
+            },
+        )?;
+        split.iter().for_each(|split| split.report(&tally, &mut outputs.summary));
+        Ok(())
+    })
+}
+
+/// The name, or the path, of the column in which [`analyze`] would find the boards.
+///
+/// `answer_column` names one that holds something else, however much it looks like boards.
+pub fn find_board_column(
+    input: Input,
+    options: &InputOptions,
+    answer_column: Option<&str>,
+) -> Result<String, Error> {
+    let options =
+        InputOptions { answer_column: answer_column.map(String::from), ..options.clone() };
+    let dataset = Dataset::open(input::list(vec![input])?, options, false, &Default::default())?;
+    Ok(dataset.field(Batch::BOARD).name.to_string())
+}
+
+impl Analyze {
     fn board_columns(&self) -> Result<Vec<Column>> {
         let mut columns = match &self.columns {
             Some(names) => Column::list(names)?,
             None if self.per_move => Vec::new(),
             None => Column::DEFAULT.into(),
         };
-        if self.solve && !self.per_move {
-            columns.extend(
-                Column::SOLVE.iter().filter(|column| !columns.contains(column)).collect::<Vec<_>>(),
-            );
-        }
+        let solved: Vec<_> = Column::SOLVE
+            .iter()
+            .filter(|column| self.solve && !self.per_move && !columns.contains(column))
+            .collect();
+        columns.extend(solved);
         Ok(columns)
     }
-
-    fn move_fields(&self) -> Vec<(&'static str, Kind)> {
-        let solved = SOLVED_MOVE_FIELDS.into_iter().filter(|_| self.solve);
-        MOVE_FIELDS.into_iter().chain(solved).filter(|_| self.per_move).collect()
-    }
 }
 
-pub(crate) fn run(job: &Job, request: &Request, ends: Ends) -> Result<Summary> {
-    let columns = request.board_columns()?;
-    let (mut source, layout) = job.open(ends.inputs, &ends.target, job.input.clone())?;
-    let fields = columns.iter().map(|column| (column.name(), column.declaration().kind));
-    let fields =
-        fields.chain(request.move_fields()).chain(request.splits.iter().map(|_| Splits::FIELD));
-    let mut plan = Plan::new(&job.output, Carried::kept(&layout, &job.output)?, fields.collect())?;
-    plan.rename_clashes(ends.target.is_typed(job.output.format), &mut source.notices);
-
-    let wanted = |is_wanted: bool, needs| if is_wanted { needs } else { Needs::NOTHING };
-    let needs = Column::needs_of(&columns)
-        | wanted(request.solve, Needs::GRUNDY)
-        | wanted(request.splits.is_some(), Needs::KEY);
-
-    let limit = RowLimit { plan: &plan, columns: &columns, more_boards: request.per_move.into() };
-    let fits =
-        limit.bound(BATCH_BYTES, mask::MAX_CELLS, mask::MAX_CELLS) <= job.output.max_row_bytes;
-    let allows_batches = fits && !request.per_move && request.splits.is_none();
-    let analysis = Analysis {
-        job,
-        request,
-        needs,
-        allows_batches,
-        limit,
-        move_fields: request.move_fields().len(),
+/// A row for each move, and one for each board without any.
+fn write_moves(
+    rows: &Evaluated,
+    labels: Option<&Values>,
+    (is_solved, written): (bool, usize),
+    out: &mut BlockWriter<SplitTally>,
+) -> Result<()> {
+    let Evaluated { batch, found, .. } = *rows;
+    let (boards, mut next_values) = (batch.cells(Batch::BOARD), found.next_values.iter());
+    let mut write = |moves: &[(usize, Option<Move>)]| {
+        let of_row: Vec<_> = moves.iter().map(|step| step.0).collect();
+        let part = |part: fn(Move) -> usize| {
+            Values::ints(moves.iter().map(|step| step.1.map_or(NULL, |step| part(step) as u64)))
+        };
+        let mut own: Vec<_> = labels.map(|labels| labels.take(&of_row)).into_iter().collect();
+        own.extend([
+            part(|step| step.start),
+            part(|step| step.width),
+            Values::Text(boards.after_moves(batch.symbols.minus, moves.iter().copied())),
+        ]);
+        if is_solved {
+            let values: Vec<_> = moves
+                .iter()
+                .map(|step| {
+                    step.1.and_then(|_| next_values.next()).map_or(NULL, |&value| value.into())
+                })
+                .collect();
+            let wins = values
+                .iter()
+                .map(|&value| if value == NULL { NULL } else { u64::from(value == 0) })
+                .collect();
+            own.extend([
+                Values::outcomes(&values),
+                Values::Ints(values.into()),
+                Values::Choices(BOOLEANS, wins),
+            ]);
+        }
+        let keeps = rows.passing(&own);
+        let label = labels.map(|_| own.remove(0));
+        let columns = rows.columns.iter().map(|values| values.take(&of_row));
+        let columns: Vec<_> = columns.chain(own.into_iter().take(written)).chain(label).collect();
+        out.write_some(&columns, keeps.as_deref())
     };
-    let repeats_boards =
-        request.per_move || plan.results.iter().any(|field| field.1 == Kind::Boards);
-    let reading = Reading { source, repeats_boards, reads: None };
-    let mut done = rows::run(job, &analysis, reading, &plan, (ends.target, ends.rejects))?;
-
-    done.summary.wins.take_if(|_| !needs.has(Needs::VERDICT));
-    request.splits.iter().for_each(|splits| splits.report(&done.tally, &mut done.summary));
-    Ok(done.summary)
-}
-
-struct Analysis<'a> {
-    job: &'a Job,
-    request: &'a Request,
-    needs: Needs,
-    allows_batches: bool,
-    limit: RowLimit<'a>,
-    move_fields: usize,
-}
-
-impl RowJob for Analysis<'_> {
-    type Worker = (Solver, Option<Quick>);
-    type Tally = SplitTally;
-
-    fn worker(&self) -> Self::Worker {
-        let engine = &self.job.engine;
-        (
-            Solver::new(engine, self.needs),
-            self.allows_batches.then(|| Quick::new(self.limit.columns, engine)).flatten(),
-        )
-    }
-
-    fn quick_rows(
-        &self,
-        (_, quick): &mut Self::Worker,
-        rows: &mut Rows,
-        out: &mut Out<SplitTally>,
-    ) {
-        if let Some(quick) = quick {
-            let (full_at, counts) = (out.encoder.full_at, &mut out.account.counts);
-            with_sink!(&mut out.encoder.sink, |sink| write_batches(
-                quick, rows, sink, full_at, counts
-            ));
-        }
-    }
-
-    fn load(
-        &self,
-        (solver, _): &mut Self::Worker,
-        row: &Row,
-        out: &mut Out<SplitTally>,
-    ) -> Result<()> {
-        solver.load(row.board)?;
-        self.limit.check(solver, row, out)
-    }
-
-    fn row(
-        &self,
-        (solver, _): &mut Self::Worker,
-        row: &Row,
-        out: &mut Out<SplitTally>,
-    ) -> Result<()> {
-        let wins = self.needs.has(Needs::VERDICT) && solver.outcome().is_win();
-        out.account.counts.add(solver.position.move_count, wins);
-        let split = self
-            .request
-            .splits
-            .as_ref()
-            .map(|splits| splits.label(solver, row.board, &mut out.account.tally));
-        if !self.request.per_move || solver.position.move_count == 0 {
-            return self.write(solver, row, None, split, out);
-        }
-        solver
-            .position
-            .clone()
-            .into_moves()
-            .try_for_each(|step| self.write(solver, row, Some(step), split, out))
-    }
-}
-
-impl Analysis<'_> {
-    fn write(
-        &self,
-        solver: &mut Solver,
-        row: &Row,
-        step: Option<Step>,
-        split: Option<&str>,
-        out: &mut Out<SplitTally>,
-    ) -> Result<()> {
-        let sink = out.sink();
-        sink.carry(row);
-        for column in self.limit.columns {
-            column.write(solver, row.board, sink);
-        }
-        if let Some(step) = step {
-            sink.int(step.start as u64);
-            sink.int(step.width as u64);
-            sink.board(row.board, Some(step));
-            if self.request.solve {
-                let value = solver.grundy_after(step);
-                sink.outcome(value.outcome());
-                sink.int(value.get().into());
-                sink.boolean(!value.outcome().is_win());
-            }
-        } else {
-            (0..self.move_fields).for_each(|_| sink.null());
-        }
-        split.into_iter().for_each(|name| sink.word(name.as_bytes()));
-        out.end_row()
-    }
-}
-
-/// The hot loop of the main job: a batch is read, computed and written, each by a loop of its own.
-#[inline(never)]
-fn write_batches(
-    quick: &mut Quick,
-    rows: &mut Rows,
-    sink: &mut impl RowSink,
-    full_at: usize,
-    counts: &mut Counts,
-) {
-    simd::tuned(
-        #[inline(always)]
-        move |cpu| {
-            while let Some(batch) = if sink.size() < full_at { rows.batch(cpu) } else { None } {
-                quick.compute(&batch);
-                sink.write_batch(&batch, quick.columns(batch.boards));
-                counts.add_batch(quick, batch.len());
-            }
-        },
+    let (slice, mut moves) = (
+        (SLICE_BYTES as usize / batch.masks.longest_board.max(1)).clamp(1, 2 * BATCH_ROWS),
+        Vec::new(),
     );
+    for row in 0..batch.rows {
+        moves.extend((found.moves.counts[row] == 0).then_some((row, None)));
+        for stretch in 0..found.moves.stretches(row) {
+            found.moves.for_each_in(row, stretch, |step| moves.push((row, Some(step))));
+            while moves.len() >= slice {
+                write(&moves[..slice])?;
+                moves.drain(..slice);
+            }
+        }
+    }
+    write(&moves)
 }

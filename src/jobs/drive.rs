@@ -1,14 +1,17 @@
-//! Runs a job's blocks through the pipeline into its output, and keeps the accounts.
+//! Runs a job's blocks through the pipeline into its output, and adds up what they report.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Job, Summary};
-use crate::columns::quick::Quick;
-use crate::error::{Error, Place, Result};
-use crate::input::{Layout, RowCounts};
-use crate::output::{AnySink, Encoded, Encoder, Plan, Rejects, RowSink, Target, Writer};
-use crate::pipeline::{self, Outlet};
+use super::job::{Job, Outputs};
+use crate::base::{Buffer, Error, Place, Result, literal};
+use crate::batch::{Table, Values};
+use crate::game::Variant;
+use crate::input::Binding;
+use crate::output::{Encoder, Encoders};
+use crate::run::{Extent, Turn, in_order};
+
+/// The most output that is encoded at once, unless one row has more.
+pub(super) const SLICE_BYTES: u64 = 1 << 20;
 
 /// What a job counts beyond the common figures.
 pub(super) trait Tally: Default + Send {
@@ -24,193 +27,218 @@ pub(super) struct Counts {
     pub(super) boards: u64,
     pub(super) moves: u64,
     pub(super) wins: u64,
+    pub(super) filtered: u64,
+    pub(super) empty: u64,
+    pub(super) padded: u64,
+    /// Lines, or a table's rows.
+    pub(super) passed: u64,
 }
 
-impl Counts {
-    #[inline(always)]
-    pub(super) fn add(&mut self, moves: usize, wins: bool) {
-        self.boards += 1;
-        self.moves += moves as u64;
-        self.wins += u64::from(wins);
-    }
-
-    #[inline(always)]
-    pub(super) fn add_batch(&mut self, quick: &Quick, rows: usize) {
-        self.boards += rows as u64;
-        self.moves +=
-            u64::from(quick.move_counts[..rows].iter().map(|&moves| u32::from(moves)).sum::<u32>());
-        self.wins +=
-            u64::from(quick.values[..rows].iter().map(|&value| u32::from(value != 0)).sum::<u32>());
-    }
+/// What a worker has to tell besides its rows. It counts lines from the start of a part.
+pub(super) enum Event {
+    InputBegins(Arc<Binding>, Place),
+    /// Without its text if the job cannot go on past it.
+    BadRow(u64, Error, Option<String>),
+    Counted(Counts),
 }
 
-pub(super) struct BadRow {
-    /// Lines or rows from the start of its block.
-    pub(super) offset: u64,
-    pub(super) error: Error,
-    /// `None` if the job cannot go on past it.
-    pub(super) text: Option<String>,
+/// The serial end of a job.
+struct Collector<'o, 'a, T> {
+    outputs: &'o mut Outputs<'a>,
+    tally: T,
+    /// The input at hand, and the place of its current part.
+    place: Option<(Arc<Binding>, Place)>,
+    /// The memory for rows so large that only one is written at a time.
+    large_row: Buffer,
 }
 
-/// All that is known about some rows, besides their output.
-#[derive(Default)]
-pub(super) struct Account<T> {
+/// A worker's way to the output.
+pub(super) struct BlockWriter<'w, 't, 'o, 'a, T> {
+    job: &'w Job,
+    encoder: &'w mut Encoder,
+    turn: &'w mut Turn<'t, Collector<'o, 'a, T>>,
+    events: Vec<Event>,
     pub(super) counts: Counts,
     pub(super) tally: T,
-    /// Set where an input begins. Workers count lines from their block's start; the writer adds up.
-    pub(super) start: Option<(Arc<Layout>, Place)>,
-    pub(super) bad_rows: Vec<BadRow>,
-    /// Set where a block ends: its lines or rows, and those of them that were unusual.
-    pub(super) end: (u64, RowCounts),
 }
 
-#[derive(Default)]
-struct Piece<T> {
-    encoded: Encoded,
-    account: Account<T>,
-}
-
-/// Where a worker puts its rows.
-pub(super) struct Out<'a, T> {
-    pub(super) encoder: &'a mut Encoder,
-    pub(super) account: Account<T>,
-    piece: &'a mut Piece<T>,
-    outlet: &'a mut dyn Outlet<Piece<T>>,
-}
-
-impl<T: Tally> Out<'_, T> {
-    pub(super) fn sink(&mut self) -> &mut AnySink {
-        &mut self.encoder.sink
-    }
-
-    pub(super) fn end_row(&mut self) -> Result<()> {
-        self.sink().end_row();
-        self.pass_on_if_full()
-    }
-
-    pub(super) fn pass_on_if_full(&mut self) -> Result<()> {
-        let is_full =
-            self.encoder.sink.size() >= self.encoder.full_at || self.account.bad_rows.len() >= 1024;
-        if is_full { self.pass_on(false) } else { Ok(()) }
-    }
-
-    /// To be called before writing a row of about `bytes`.
-    pub(super) fn admit(&mut self, bytes: usize) -> Result<()> {
-        if self.outlet.admit(bytes) { Ok(()) } else { Err(Error::interrupted()) }
-    }
-
-    fn pass_on(&mut self, ends_block: bool) -> Result<()> {
-        let rejected =
-            self.account.bad_rows.iter().map(|row| 512 + row.text.as_ref().map_or(0, String::len));
-        let bytes =
-            rejected.sum::<usize>() + self.encoder.take(&mut self.piece.encoded, ends_block)?;
-        self.piece.account = std::mem::take(&mut self.account);
-        if self.outlet.emit(self.piece, bytes, ends_block) {
-            Ok(())
-        } else {
-            Err(Error::interrupted())
+impl<T: Tally> BlockWriter<'_, '_, '_, '_, T> {
+    /// Writes rows of any size, a bounded slice at a time.
+    pub(super) fn write(&mut self, columns: &[Values]) -> Result<()> {
+        if columns.iter().map(Values::size_bound).sum::<u64>() <= SLICE_BYTES {
+            return self.write_slice(columns);
         }
+        let (mut rows, mut bytes, all) = (Vec::new(), 0, columns[0].rows());
+        for row in 0..all {
+            let size: u64 = columns.iter().map(|values| values.printed_len(row) + 1).sum();
+            rows.push(row);
+            bytes += size;
+            if 2 * bytes >= SLICE_BYTES || row + 1 == all {
+                let slice: Vec<_> = columns.iter().map(|values| values.take(&rows)).collect();
+                if size > SLICE_BYTES {
+                    self.write_large(&slice)
+                } else {
+                    self.write_slice(&slice)
+                }?;
+                (rows, bytes) = (Vec::new(), 0);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_some(&mut self, columns: &[Values], keeps: Option<&[bool]>) -> Result<()> {
+        let Some(keeps) = keeps else { return self.write(columns) };
+        let rows: Vec<_> = (0..keeps.len()).filter(|&row| keeps[row]).collect();
+        self.write(&columns.iter().map(|values| values.take(&rows)).collect::<Vec<_>>())
+    }
+
+    fn write_slice(&mut self, columns: &[Values]) -> Result<()> {
+        self.encoder.encode(columns)?;
+        if self.encoder.is_full() { self.flush() } else { Ok(()) }
+    }
+
+    /// Waits for this block's turn first, so that only one such row is in memory.
+    fn write_large(&mut self, columns: &[Values]) -> Result<()> {
+        if !self.encoder.is_text() {
+            return self.turn.writer().map(drop).and_then(|()| self.write_slice(columns));
+        }
+        self.flush()?;
+        self.encoder.swap_memory(&mut self.turn.writer()?.large_row);
+        self.encoder.encode(columns).and_then(|()| self.flush())?;
+        self.turn.writer().map(|collector| self.encoder.swap_memory(&mut collector.large_row))
+    }
+
+    pub(super) fn tell(&mut self, event: Event) -> Result<()> {
+        self.events.push(Event::Counted(std::mem::take(&mut self.counts)));
+        self.events.push(event);
+        if self.events.len() < 4096 { Ok(()) } else { self.report() }
+    }
+
+    fn report(&mut self) -> Result<()> {
+        let collector = self.turn.writer()?;
+        collector.tally.absorb(std::mem::take(&mut self.tally));
+        let counted = Event::Counted(std::mem::take(&mut self.counts));
+        self.events
+            .drain(..)
+            .chain([counted])
+            .try_for_each(|event| collector.enter(self.job, event))
+    }
+
+    /// Shows the rows so far, unless that would make small row groups.
+    pub(super) fn flush_text(&mut self) -> Result<()> {
+        if self.encoder.is_text() { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.encoder.seal()?;
+        let collector = self.turn.writer()?;
+        self.job.progress.check()?;
+        let written = collector.outputs.main.write(self.encoder);
+        // The reader of a pipe may have had these rows, so their rejects are due either way.
+        self.report().and(written)
     }
 }
 
-/// The outcome of `drive`. `summary.wins` is filled in whether or not the job counted any.
-pub(super) struct Done<T> {
-    pub(super) summary: Summary,
-    pub(super) tally: T,
-}
-
-/// The serial end: takes each piece in order.
-struct Books<'a, T> {
-    done: Done<T>,
-    rejects: Rejects<'a>,
-    /// The input at hand, and the place of its current block.
-    place: Option<(Arc<Layout>, Place)>,
-}
-
-impl<T: Tally> Books<'_, T> {
-    fn enter(&mut self, account: Account<T>) -> Result<()> {
-        let Account { counts, tally, start, bad_rows, end: (passed, row_counts) } = account;
-        let summary = &mut self.done.summary;
-        summary.boards += counts.boards;
-        summary.moves += counts.moves;
-        *summary.wins.get_or_insert(0) += counts.wins;
-        summary.empty_rows += row_counts.empty;
-        summary.padded_rows += row_counts.padded;
-        self.done.tally.absorb(tally);
-        self.place = start.or(self.place.take());
-        let Some((layout, place)) = &mut self.place else { return Ok(()) };
-        for BadRow { offset, error, text } in bad_rows {
-            self.rejects.add(error.at(place.after(offset)), &layout.file, text)?;
-            summary.rejected_rows += 1;
+impl<T> Collector<'_, '_, T> {
+    fn enter(&mut self, job: &Job, event: Event) -> Result<()> {
+        let Outputs { summary, rejects, .. } = &mut *self.outputs;
+        match (event, &mut self.place) {
+            (Event::InputBegins(binding, place), _) => {
+                let warning = other_game(&binding, &job.engine.variant);
+                summary.warnings.extend(warning.filter(|_| summary.warnings.len() < 10));
+                self.place = Some((binding, place));
+            }
+            (Event::Counted(counts), place) => {
+                summary.boards += counts.boards;
+                summary.moves += counts.moves;
+                summary.wins = summary.wins.map(|wins| wins + counts.wins);
+                summary.filtered_rows += counts.filtered;
+                summary.empty_rows += counts.empty;
+                summary.padded_rows += counts.padded;
+                job.progress.set_boards(summary.boards);
+                if let Some((binding, place)) = place {
+                    *place = place.after(counts.passed);
+                    let input = &mut summary.inputs[binding.number];
+                    input.boards += counts.boards;
+                    input.filtered_rows += counts.filtered;
+                    input.empty_rows += counts.empty;
+                }
+            }
+            (Event::BadRow(offset, error, text), Some((binding, place))) => {
+                let error = error
+                    .at(place.after(offset))
+                    .with_option_style(job.option_style)
+                    .in_file(&binding.file);
+                match (rejects, text) {
+                    (Some(rejects), Some(text)) => rejects.add(&binding.file, &error, text)?,
+                    (Some(_), None) => {
+                        return Err(error.and_help(
+                            "`rejects` cannot set it aside, as the row's end is unknown",
+                        ));
+                    }
+                    (None, Some(_)) => {
+                        return Err(
+                            error.and_help("`rejects=FILE` sets such rows aside and goes on")
+                        );
+                    }
+                    (None, None) => return Err(error),
+                }
+                summary.rejected_rows += 1;
+                summary.inputs[binding.number].rejected_rows += 1;
+                self.outputs.check_rejects(false)?;
+            }
+            (Event::BadRow(_, error, _), None) => return Err(error),
         }
-        *place = place.after(passed);
         Ok(())
     }
 }
 
-/// `read` fills in the next block, given the output that one should make, and returns its size.
-/// Each thread makes a state with `worker`, and `work` turns a block into rows.
-pub(super) fn drive<B: Default, W, T: Tally>(
-    job: &Job,
-    plan: &Plan,
-    (target, rejects): (Target, Rejects),
-    mut read: impl FnMut(&mut B, usize) -> Result<Option<usize>> + Send,
-    worker: impl Fn() -> W + Sync,
-    work: impl Fn(&mut W, &mut B, &mut Out<T>) -> Result<()> + Sync,
-) -> Result<Done<T>> {
-    let watch = &job.engine.watch;
-    let (mut writer, encoders, guarded_cells) = Writer::open(target, plan, &job.engine.variant)?;
-    let summary = Summary { wins: Some(0), guarded_cells, ..Summary::default() };
-    let mut books = Books { done: Done { summary, tally: T::default() }, rejects, place: None };
-    let write = |piece: &mut Piece<T>| {
-        if watch.is_stopped() {
-            return Err(Error::interrupted());
-        }
-        books.done.summary.guarded_cells += std::mem::take(&mut piece.encoded.guarded);
-        let written = writer
-            .write(&mut piece.encoded)
-            .and_then(|()| books.enter(std::mem::take(&mut piece.account)));
-        watch.boards.fetch_max(books.done.summary.boards, Relaxed);
-        // Other workers may be deep in a search whose answer nobody needs now.
-        written.inspect_err(|_| watch.stop())
+/// A warning, if an input says that it was made under another game.
+fn other_game(binding: &Binding, played: &Variant) -> Option<String> {
+    let is_set = |key| binding.metadata(key) == Some("true");
+    let stored = Variant {
+        rules: binding.metadata("flipgame.rules")?.parse().ok()?,
+        circular: is_set("flipgame.circular"),
+        misere: is_set("flipgame.misere"),
     };
-    let run_lane = |lane: &mut pipeline::Lane<B, Piece<T>, Error>| {
-        let (mut state, mut encoder) = (worker(), encoders.make());
-        let (mut block, mut piece) = (B::default(), Piece::default());
-        while lane.take(&mut block) {
-            let mut out = Out {
-                encoder: &mut encoder,
-                account: Account::default(),
-                piece: &mut piece,
-                outlet: lane,
-            };
-            if let Err(error) =
-                work(&mut state, &mut block, &mut out).and_then(|()| out.pass_on(true))
-            {
-                return lane.fail(error);
-            }
-        }
-    };
-    let ran =
-        pipeline::run(job.threads(), |block| read(block, encoders.block_bytes), run_lane, write);
-    crate::buffer::drop_spare();
-    ran.map_err(|error| {
-        Error::io("start the threads", std::io::Error::other(error))
-            .help("pass a smaller --threads")
-    })??;
-    writer.finish()?;
-    books.rejects.flush()?;
-    Ok(books.done)
+    let switches = [(stored.circular, " `circular`"), (stored.misere, " `misere`")]
+        .map(|(is_on, option)| if is_on { option } else { "" });
+    let file = if binding.file.is_empty() { "the table".into() } else { literal(&binding.file) };
+    (stored != *played).then(|| format!("{file} was made under {stored}, but is read under {played}; `rules={}`{} would match it", stored.rules, switches.concat()))
 }
 
-/// Writes a table that is already in memory.
-pub(super) fn write_table(
-    job: &Job,
-    plan: &Plan,
-    target: Target,
-    rows: impl Fn(&mut Out<()>) -> Result<()> + Sync,
-) -> Result<Summary> {
-    let mut only_block = Some(0);
-    let read = |(): &mut (), _| Ok(only_block.take());
-    Ok(drive(job, plan, (target, Rejects::Fatal), read, || (), |(), (), out| rows(out))?.summary)
+/// Each thread makes a state with `worker`. `read` fills it with the next block, given the output
+/// that one should make, and `work` turns that into rows of `table`, if there is one.
+pub(super) fn drive<W, T: Tally>(
+    (job, outputs): (&Job, &mut Outputs),
+    table: Option<Table>,
+    worker: impl Fn() -> W + Sync,
+    mut read: impl FnMut(&mut W, usize) -> Result<Extent> + Send,
+    work: impl Fn(&mut W, &mut BlockWriter<T>) -> Result<()> + Sync,
+) -> Result<T> {
+    let encoders =
+        table.map_or(Ok(Encoders::Nothing), |table| outputs.main.start(&job.described(table)))?;
+    let mut collector =
+        Collector { outputs, tally: T::default(), place: None, large_row: Buffer::default() };
+    in_order(
+        job.threads,
+        &mut collector,
+        || (worker(), encoders.make()),
+        |(state, _)| read(state, encoders.block_bytes()),
+        |(state, encoder), turn| {
+            let mut writer = BlockWriter {
+                job,
+                encoder,
+                turn,
+                events: Vec::new(),
+                counts: Counts::default(),
+                tally: T::default(),
+            };
+            let worked = work(state, &mut writer);
+            // The rows before a failure go out too, and a bad one among them is the earlier error.
+            writer.flush().and(worked)
+        },
+        || job.stop(),
+    )?;
+    Ok(collector.tally)
 }

@@ -1,8 +1,8 @@
-//! A fixed hash of text, and the rows of each key in bounded memory.
+//! The rows of each key in bounded memory.
 
 use rustc_hash::FxHashMap;
 
-use crate::error::{counted, grouped};
+use crate::base::{counted, grouped};
 
 /// Keys past this many are not told apart.
 const MAX_KEYS: usize = 400_000;
@@ -14,13 +14,6 @@ pub(super) fn mix(mut word: u64) -> u64 {
     word ^ word >> 31
 }
 
-/// 64-bit FNV-1a. Users' splits rest on it, so it never changes.
-pub(super) fn hash(text: impl IntoIterator<Item = u8>) -> u64 {
-    text.into_iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
-}
-
 /// Rows by the hash of their key and a small label, such as their split.
 #[derive(Debug, Default)]
 pub(super) struct KeyCounts {
@@ -29,8 +22,8 @@ pub(super) struct KeyCounts {
 }
 
 impl KeyCounts {
-    pub(super) fn add(&mut self, key_text: &[u8], label: u8) {
-        *self.rows.entry((hash(key_text.iter().copied()), label)).or_default() += 1;
+    pub(super) fn add(&mut self, key_hash: u64, label: u8) {
+        *self.rows.entry((key_hash, label)).or_default() += 1;
     }
 
     pub(super) fn absorb(&mut self, part: Self) {
@@ -51,12 +44,12 @@ impl KeyCounts {
         rows
     }
 
-    pub(super) fn describe(&self, label: u8) -> String {
+    pub(super) fn describe(&self, label: u8, noun: &str) -> String {
         let keys = self.rows.keys().filter(|key| key.1 == label).count();
         if self.is_cut_short {
-            format!("at least {} distinct keys", grouped(keys))
+            format!("at least {} distinct {noun}s", grouped(keys))
         } else {
-            counted(keys as u64, "distinct key")
+            counted(keys as u64, &format!("distinct {noun}"))
         }
     }
 }

@@ -2,12 +2,14 @@
 
 use std::str::FromStr;
 
-use super::Summary;
+use serde::{Deserialize, Serialize};
+
 use super::drive::Tally;
-use super::keys::{KeyCounts, hash, mix};
-use crate::columns::Kind;
-use crate::error::{Error, Result, counted, quoted};
-use crate::game::{Cells, Solver};
+use super::keys::{KeyCounts, mix};
+use super::summary::Summary;
+use crate::base::{Error, Result, counted, quoted};
+use crate::batch::{Batch, Field, Kind};
+use crate::game::{Evaluator, KeyEntry, Needs, fnv_hash};
 
 const MAX_SPLITS: usize = 100;
 /// Shares are held in billionths, so that no later step depends on rounding.
@@ -15,13 +17,31 @@ const WHOLE: u64 = 1_000_000_000;
 /// A split is warned of if this many keys, or fewer, hold half of its rows.
 const FEW_KEYS: usize = 5;
 
+/// What decides a board's split.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum SplitBy {
+    /// Its runs: mirrored, padded and reordered copies stay together.
+    #[default]
+    Key,
+    /// Its cells: only exact copies stay together.
+    Board,
+    /// Its game: so do boards whose runs differ but play alike.
+    Game,
+}
+
+/// Named shares of a dataset, parsed from a text such as `train=0.8,test=0.2`.
 #[derive(Clone, Debug)]
-pub(crate) struct Splits {
+#[non_exhaustive]
+pub struct Splits {
     names: Vec<String>,
     /// Where each split ends, up to `WHOLE`.
     ends: Vec<u64>,
-    pub(crate) by_board: bool,
-    pub(crate) seed: u64,
+    /// What decides the split.
+    pub by: SplitBy,
+    /// Another seed draws the line elsewhere.
+    pub seed: u64,
 }
 
 impl FromStr for Splits {
@@ -64,39 +84,52 @@ impl FromStr for Splits {
             return Err(refuse(format!("the shares add up to {sum:.3}")));
         }
         let ends = ends.iter().map(|end| (end / sum * WHOLE as f64).round() as u64).collect();
-        Ok(Self { names, ends, by_board: false, seed: 0 })
+        Ok(Self { names, ends, by: SplitBy::Key, seed: 0 })
     }
 }
 
 impl Splits {
-    pub(super) const FIELD: (&'static str, Kind) = ("split", Kind::Word);
-
-    pub(super) fn names(&self) -> &[String] {
-        &self.names
+    pub(super) fn field() -> Field {
+        Field::new("split", Kind::Word)
     }
 
-    /// The split of the board that `solver` has loaded, with its key.
-    pub(super) fn index(&self, solver: &mut Solver, cells: Cells) -> usize {
-        let hash = match self.by_board {
-            true => hash(
-                cells
-                    .bytes()
-                    .iter()
-                    .map(|&cell| if cell == cells.symbols.plus { b'+' } else { b'-' }),
-            ),
-            false => hash(solver.key_text().iter().copied()),
+    pub(super) fn names(&self) -> Vec<&str> {
+        self.names.iter().map(String::as_str).collect()
+    }
+
+    pub(super) fn needs(&self) -> Needs {
+        if self.by == SplitBy::Game { Needs::GAME_KEY } else { Needs::KEY }
+    }
+
+    fn hash_of(&self, key: &KeyEntry) -> u64 {
+        if self.by == SplitBy::Game { key.game_hash } else { key.hash }
+    }
+
+    /// The split of each board of a batch.
+    pub(super) fn indices(&self, batch: &Batch, found: &Evaluator) -> Vec<u64> {
+        let (boards, seed) = (batch.cells(Batch::BOARD), mix(self.seed));
+        let index = |(row, key)| {
+            let hash = match self.by {
+                SplitBy::Board => fnv_hash(
+                    boards
+                        .cell(row)
+                        .iter()
+                        .map(|&cell| if cell == batch.symbols.plus { b'+' } else { b'-' }),
+                ),
+                _ => self.hash_of(key),
+            };
+            let point = ((u128::from(mix(hash ^ seed)) * u128::from(WHOLE)) >> 64) as u64;
+            self.ends.iter().filter(|&&end| end <= point).count() as u64
         };
-        let point = (u128::from(mix(hash ^ mix(self.seed))) * u128::from(WHOLE)) >> 64;
-        self.ends.partition_point(|&end| u128::from(end) <= point)
+        found.keys().enumerate().map(index).collect()
     }
 
-    /// The name of that split, which is counted too.
-    pub(super) fn label(&self, solver: &mut Solver, cells: Cells, tally: &mut SplitTally) -> &str {
-        let index = self.index(solver, cells);
+    pub(super) fn count(&self, indices: &[u64], found: &Evaluator, tally: &mut SplitTally) {
         tally.rows.resize(self.names.len(), 0);
-        tally.rows[index] += 1;
-        tally.keys.add(solver.key_text(), index as u8);
-        &self.names[index]
+        for (&index, key) in indices.iter().zip(found.keys()) {
+            tally.rows[index as usize] += 1;
+            tally.keys.add(self.hash_of(key), index as u8);
+        }
     }
 
     /// Shares out `total`, each split within one of its exact share.
@@ -117,12 +150,13 @@ impl Splits {
     }
 
     pub(super) fn report(&self, tally: &SplitTally, summary: &mut Summary) {
+        let noun = if self.by == SplitBy::Game { "game" } else { "key" };
         for (index, name) in self.names.iter().enumerate() {
             let rows = tally.rows.get(index).copied().unwrap_or(0);
             summary.findings.push(format!(
                 "split {name}: {}, {}",
                 counted(rows, "row"),
-                tally.keys.describe(index as u8)
+                tally.keys.describe(index as u8, noun)
             ));
             let mut held = 0;
             let keys_for_half = tally.keys.rows_per_key(index as u8).iter().position(|key_rows| {
@@ -130,10 +164,10 @@ impl Splits {
                 2 * held >= rows
             });
             match keys_for_half.map(|position| position + 1) {
-                _ if rows == 0 => summary.warnings.push(format!("split {name} is empty; try more boards or another --split-seed")),
+                _ if rows == 0 => summary.warnings.push(format!("split {name} is empty; try more boards or another `split_seed`")),
                 Some(keys @ ..=FEW_KEYS) => summary.warnings.push(format!(
-                    "split {name} rests on a few keys: half of its rows have just {}; longer boards give more",
-                    counted(keys as u64, "key")
+                    "split {name} rests on a few {noun}s: half of its rows have just {}; longer boards give more",
+                    counted(keys as u64, noun)
                 )),
                 _ => {}
             }

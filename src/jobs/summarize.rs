@@ -1,24 +1,19 @@
 //! One row for each group of boards, or a page about them.
 
-use std::cmp::Ordering;
-use std::io;
+use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
-use super::drive::{Out, Tally, write_table};
-use super::rows::{self, Reading, RowJob, RowLimit};
-use super::{Ends, Job, Summary};
-use crate::columns::quick::Quick;
-use crate::columns::{Column, Kind, Sink};
-use crate::error::{Result, quoted};
-use crate::game::{Cells, Needs, Solver, mask};
-use crate::input::{InputOptions, Layout, Rows, Source};
-use crate::output::html::{self, Distributions, Stats};
-use crate::output::{
-    Carried, Delimited, FormulaGuard, OutputOptions, Plan, RowSink, Target, compress_all,
-};
-use crate::record::{CellKind, Row, Span};
-use crate::simd;
+use super::drive::{BlockWriter, Tally};
+use super::groups::{Cell, Groups, write_table};
+use super::job::{self, Common, Job};
+use super::options::{RowOptions, RunOptions};
+use super::rows::{Named, Reading};
+use super::summary::Summary;
+use crate::base::{Error, Result, counted, grouped, quoted};
+use crate::batch::{CellKind, Field, Format, Kind, Values};
+use crate::game::{GameOptions, Needs};
+use crate::input::{Input, InputOptions};
+use crate::output::html::{Bars, Height, Page, percent};
+use crate::output::{Output, OutputOptions};
 
 const FIELDS: [(&str, Kind); 7] = [
     ("boards", Kind::Int),
@@ -30,312 +25,222 @@ const FIELDS: [(&str, Kind); 7] = [
     ("max_moves", Kind::Int),
 ];
 
-/// The one group of `--by none`.
-const WHOLE: &[u8] = b"all";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum By {
-    Nothing,
-    Input(usize),
-    Result(Column),
+/// The options of [`summarize`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Summarize {
+    /// An input column, a result column, or `none` for one total. `None` is `length`.
+    pub by: Option<String>,
+    /// The game.
+    pub game: GameOptions,
+    /// How to read.
+    pub input: InputOptions,
+    /// Which rows are left out.
+    pub rows: RowOptions,
+    /// How to write. The format may be [`Format::Html`].
+    pub output: OutputOptions,
+    /// Threads, progress and cancelling.
+    pub run: RunOptions,
 }
 
-impl By {
-    /// A result column comes before an input column of its name, which is then `input_NAME`.
-    fn find(name: &str, layout: &Layout, notices: &mut Vec<String>) -> Result<Self> {
-        let input = |name: &str| layout.names.iter().position(|other| other == name);
-        if name == "none" {
-            return Ok(Self::Nothing);
-        }
-        if let Some(column) = Column::named(name) {
-            notices.extend(input(name).map(|_| {
-                format!(
-                    "grouped by the computed {name}; --by input_{name} takes the input's column"
-                )
-            }));
-            return Ok(Self::Result(column));
-        }
-        let column = input(name).or_else(|| input(name.strip_prefix("input_")?));
-        column
-            .map_or_else(|| layout.column(name, "--by"), Ok)
-            .map(Self::Input)
-            .map_err(|error| error.or_help("any result column of analyze, or none"))
+#[derive(Clone, Copy, Debug, Default)]
+struct Figures {
+    boards: u64,
+    wins: u64,
+    terminal: u64,
+    moves: u64,
+    max_moves: u64,
+}
+
+impl Tally for Figures {
+    #[inline]
+    fn absorb(&mut self, other: Self) {
+        self.boards += other.boards;
+        self.wins += other.wins;
+        self.terminal += other.terminal;
+        self.moves += other.moves;
+        self.max_moves = self.max_moves.max(other.max_moves);
     }
 }
 
-/// A group is its cell: the kind as one byte, then the text.
-#[derive(Debug, Default)]
-struct Groups {
-    by_cell: FxHashMap<Vec<u8>, Stats>,
-    /// The boards of up to 64 cells by length, where that or nothing is what groups them.
-    short: Vec<Stats>,
-    distributions: Distributions,
-}
+impl Figures {
+    fn mean(&self, sum: u64) -> Option<f64> {
+        (self.boards > 0).then(|| sum as f64 / self.boards as f64)
+    }
 
-impl Groups {
-    #[inline(always)]
-    fn of(&mut self, key: &[u8]) -> &mut Stats {
-        if !self.by_cell.contains_key(key) {
-            self.by_cell.insert(key.into(), Stats::default());
-        }
-        self.by_cell.get_mut(key).expect("it has just been put in")
+    fn shown(&self) -> [(&'static str, String); 7] {
+        [
+            ("boards", grouped(self.boards)),
+            ("wins", grouped(self.wins)),
+            ("losses", grouped(self.boards - self.wins)),
+            ("win rate", percent(self.mean(self.wins))),
+            ("without a move", grouped(self.terminal)),
+            ("mean moves", self.mean(self.moves).map_or("–".into(), |mean| format!("{mean:.2}"))),
+            ("most moves", grouped(self.max_moves)),
+        ]
     }
 }
 
-impl Tally for Groups {
+/// The groups that were asked for and, for a page, those by length, by moves and by value.
+#[derive(Default)]
+struct Groupings([Groups<Figures>; 4]);
+
+impl Tally for Groupings {
     fn absorb(&mut self, part: Self) {
-        part.by_cell
-            .into_iter()
-            .for_each(|(key, stats)| self.by_cell.entry(key).or_default().absorb(stats));
-        self.short.resize(self.short.len().max(part.short.len()), Stats::default());
-        self.short.iter_mut().zip(part.short).for_each(|(stats, more)| stats.absorb(more));
-        self.distributions.absorb(part.distributions);
+        self.0.iter_mut().zip(part.0).for_each(|(groups, more)| groups.absorb(more));
     }
 }
 
-pub(crate) fn run(job: &Job, by: &str, as_html: bool, ends: Ends) -> Result<Summary> {
-    let options = InputOptions { ignores_new_keys: true, ..job.input.clone() };
-    let (mut source, layout) = Source::open(ends.inputs, options, job.engine.watch.clone())?;
-    let by = By::find(by, &layout, &mut source.notices)?;
-    let columns: Vec<_> = if let By::Result(column) = by { vec![column] } else { Vec::new() };
-    let needs = Column::needs_of(&columns) | if as_html { Needs::GRUNDY } else { Needs::OUTCOME };
-
-    // The first pass writes nothing, but a group's cell is held to the limit of a row.
-    let options = OutputOptions {
-        guard: FormulaGuard::Off,
-        max_row_bytes: job.output.max_row_bytes,
-        ..Default::default()
+/// Counts the wins and the moves of each group of boards.
+pub fn summarize(
+    inputs: Vec<Input>,
+    output: Output,
+    options: &Summarize,
+) -> Result<Summary, Error> {
+    let common = Common {
+        game: &options.game,
+        output: &options.output,
+        run: &options.run,
+        rows: Some(&options.rows),
+        may_be_page: true,
     };
-    let plan = Plan::new(&options, Vec::new(), FIELDS.into())?;
-    let limit = RowLimit { plan: &plan, columns: &columns, more_boards: 0 };
-    let grouping = Grouping { job, by, board: layout.board, needs, as_html, limit };
-    let reading = Reading {
-        source,
-        repeats_boards: false,
-        reads: if let By::Input(column) = by { Some(column) } else { None },
-    };
-    let done =
-        rows::run(job, &grouping, reading, &plan, (Target::Bytes(&mut io::sink()), ends.rejects))?;
-    let (mut summary, mut groups) = (done.summary, done.tally);
-
-    for (length, stats) in std::mem::take(&mut groups.short)
-        .into_iter()
-        .enumerate()
-        .filter(|(_, stats)| stats.boards > 0)
-    {
-        groups
-            .of(&if by == By::Nothing {
-                whole_key()
-            } else {
-                key_of(CellKind::Json, length.to_string().as_bytes())
-            })
-            .absorb(stats);
-    }
-    if by == By::Nothing {
-        groups.of(&whole_key());
-    }
-    let mut table: Vec<_> = groups.by_cell.into_iter().collect();
-    table.sort_by_cached_key(|(key, _)| (Number::of(&key[1..]), key[1..].to_vec(), key[0]));
-    let group = group_column(by, &layout);
-    match ends.target {
-        Target::Bytes(bytes) if as_html => {
-            let rows: Vec<_> = table
-                .iter()
-                .map(|(key, stats)| (String::from_utf8_lossy(&key[1..]), *stats))
-                .collect();
-            let page = html::page(
-                &job.engine.variant,
-                &group.name,
-                &rows,
-                &groups.distributions,
-                summary.rejected_rows,
-            );
-            compress_all(page.as_bytes(), job.output.compression, bytes)?;
-        }
-        target => {
-            let mut plan = Plan::new(&job.output, vec![group.clone()], FIELDS.into())?;
-            plan.rename_clashes(target.is_typed(job.output.format), &mut summary.notices);
-            let write = |out: &mut Out<()>| {
-                table.iter().try_for_each(|(key, stats)| write_group(key, stats, out))
-            };
-            summary.guarded_cells = write_table(job, &plan, target, write)?.guarded_cells;
-        }
-    }
-    summary.findings.push(format!(
-        "{} by {}",
-        crate::error::counted(table.len() as u64, "group"),
-        quoted(&group.name)
-    ));
-    Ok(summary)
-}
-
-fn key_of(kind: CellKind, text: &[u8]) -> Vec<u8> {
-    [&[kind as u8], text].concat()
-}
-
-fn whole_key() -> Vec<u8> {
-    key_of(CellKind::Text, WHOLE)
-}
-
-fn group_column(by: By, layout: &Layout) -> Carried {
-    match by {
-        By::Nothing => Carried::from_text("group", Kind::Word),
-        By::Result(column) => Carried::from_text(column.name(), column.declaration().kind),
-        By::Input(column) => Carried::of(layout, column).into_first_cell(),
-    }
-}
-
-fn write_group(key: &[u8], stats: &Stats, out: &mut Out<()>) -> Result<()> {
-    let kind = [CellKind::Text, CellKind::Json, CellKind::Null][usize::from(key[0])];
-    let sink = out.sink();
-    sink.carry(&Row::new(
-        Cells::new(&[], 0, Default::default()),
-        key,
-        &[Span::new(1, key.len(), kind)],
-    ));
-    let mean = |sink: &mut crate::output::AnySink, mean: Option<f64>| match mean {
-        Some(mean) => sink.float(mean),
-        None => sink.null(),
-    };
-    [stats.boards, stats.wins, stats.losses()].into_iter().for_each(|count| sink.int(count));
-    mean(sink, stats.win_rate());
-    sink.int(stats.terminal);
-    mean(sink, stats.mean_moves());
-    sink.int(stats.max_moves);
-    out.end_row()
-}
-
-/// Orders the groups that are numbers by size, before all others.
-#[derive(PartialEq)]
-struct Number(f64);
-
-impl Number {
-    fn of(text: &[u8]) -> Self {
-        let number = str::from_utf8(text).ok().and_then(|text| text.parse::<f64>().ok());
-        Self(number.filter(|number| number.is_finite()).unwrap_or(f64::INFINITY))
-    }
-}
-
-impl Eq for Number {}
-
-impl Ord for Number {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.total_cmp(&other.0)
-    }
-}
-
-impl PartialOrd for Number {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-struct Grouping<'a> {
-    job: &'a Job,
-    by: By,
-    board: usize,
-    needs: Needs,
-
-    as_html: bool,
-    limit: RowLimit<'a>,
-}
-
-impl RowJob for Grouping<'_> {
-    /// The second part is where a group's key is put together.
-    type Worker = (Solver, Delimited, Option<Quick>);
-    type Tally = Groups;
-
-    fn worker(&self) -> Self::Worker {
-        let columns = [self.limit.columns, &[Column::Outcome]].concat();
-        let quick = (!self.as_html).then(|| Quick::new(&columns, &self.job.engine)).flatten();
-        (Solver::new(&self.job.engine, self.needs), Delimited::new(self.limit.plan), quick)
-    }
-
-    fn quick_rows(
-        &self,
-        (_, key, quick): &mut Self::Worker,
-        rows: &mut Rows,
-        out: &mut Out<Groups>,
-    ) {
-        let Some(quick) = quick else { return };
-        let (groups, counts) = (&mut out.account.tally, &mut out.account.counts);
-        let needs_only_lengths = matches!(self.by, By::Nothing | By::Result(Column::Length));
-        groups.short.resize(mask::MAX_CELLS + 1, Stats::default());
-        simd::tuned(
-            #[inline(always)]
-            move |cpu| {
-                while let Some(batch) = rows.batch(cpu) {
-                    quick.compute(&batch);
-                    counts.add_batch(quick, batch.len());
-                    let result =
-                        quick.columns(batch.boards).next().expect("there is the outcome at least");
-                    for row in 0..batch.len() {
-                        let stats = if needs_only_lengths {
-                            &mut groups.short[usize::from(batch.boards.lens[row])]
-                        } else {
-                            groups.of(self.key_of(&batch.row(row), key, |key| {
-                                result.write(row, batch.board(row), key)
-                            }))
-                        };
-                        stats.add(quick.move_counts[row].into(), quick.values[row] != 0);
-                    }
-                }
-            },
+    job::run(common, inputs, (output, None), |job, sources, outputs| {
+        let mut reading = Reading::open(
+            (job, outputs),
+            sources,
+            (options.input.clone(), &options.rows),
+            Vec::new(),
+        )?;
+        let name = options.by.as_deref().unwrap_or("length");
+        let by = (name != "none")
+            .then(|| reading.find(name, "by").map_err(|error| error.or_help("none")))
+            .transpose()?;
+        let field = by.map_or(Field::new("group", Kind::Word), |by| reading.group_field(by));
+        let is_page = outputs.main.format == Format::Html;
+        reading.dataset.keeps_types = false;
+        reading.needs = if is_page { Needs::GRUNDY } else { Needs::OUTCOME };
+        reading.columns.extend(
+            by.and_then(|by| if let Named::Result(column) = by { Some(column) } else { None }),
         );
-    }
 
-    fn load(
-        &self,
-        (solver, ..): &mut Self::Worker,
-        row: &Row,
-        out: &mut Out<Groups>,
-    ) -> Result<()> {
-        solver.load(row.board)?;
-        self.limit.check(solver, row, out)
-    }
-
-    fn row(
-        &self,
-        (solver, key, _): &mut Self::Worker,
-        row: &Row,
-        out: &mut Out<Groups>,
-    ) -> Result<()> {
-        let write_result =
-            |key: &mut Delimited| self.limit.columns[0].write(solver, row.board, key);
-        let stats = out.account.tally.of(self.key_of(row, key, write_result));
-        let (moves, wins) = (solver.position.move_count, solver.outcome().is_win());
-        stats.add(moves, wins);
-        out.account.counts.add(moves, wins);
-        if self.as_html {
-            out.account.tally.distributions.add(row.board.len, moves, solver.grundy());
+        let Groupings([groups, plotted @ ..]) =
+            reading.run((job, outputs), None, |rows, out: &mut BlockWriter<Groupings>| {
+                let (batch, found) = (rows.batch, rows.found);
+                let add = |row: usize, figures: &mut Figures| {
+                    let moves = found.moves.counts[row];
+                    figures.absorb(Figures {
+                        boards: 1,
+                        wins: (found.values[row] != 0).into(),
+                        terminal: (moves == 0).into(),
+                        moves,
+                        max_moves: moves,
+                    });
+                };
+                let input =
+                    by.filter(|_| rows.columns.is_empty()).map(|by| by.values(batch, found, &[]));
+                let [groups, plotted @ ..] = &mut out.tally.0;
+                groups.add(
+                    if input.is_some() { input.as_slice() } else { &rows.columns },
+                    0..batch.rows,
+                    add,
+                );
+                for (groups, numbers) in plotted
+                    .iter_mut()
+                    .zip([&batch.masks.lens, &found.moves.counts, &found.values])
+                    .filter(|_| is_page)
+                {
+                    groups.add(&[Values::Ints(numbers.into())], 0..batch.rows, add);
+                }
+                rows.count(None, &mut out.counts);
+                Ok(())
+            })?;
+        outputs.check_rejects(true)?;
+        let mut groups = groups.sorted(usize::from(by.is_some()));
+        for (cells, _) in &mut groups {
+            cells.extend(by.is_none().then(|| ("all".into(), CellKind::Text)));
+            // The boards without a best move are a group like any other.
+            if matches!(by, Some(Named::Result(_))) && cells[0].1 == CellKind::Null {
+                cells[0].1 = CellKind::Text;
+            }
         }
-        Ok(())
-    }
+        outputs.summary.findings.push(format!(
+            "{} by {}",
+            counted(groups.len() as u64, "group"),
+            quoted(&*field.name)
+        ));
+        if is_page {
+            let page = page(job, &field.name, &groups, plotted, outputs.summary.rejected_rows);
+            return outputs.main.write_text(page.render(groups.len()).as_bytes());
+        }
+        write_table(
+            (job, &mut outputs.main),
+            (vec![field], &FIELDS),
+            &groups,
+            columns,
+            &mut outputs.summary.notices,
+        )
+    })
 }
 
-impl Grouping<'_> {
-    /// Puts a row's group together in `key`.
-    #[inline(always)]
-    fn key_of<'k>(
-        &self,
-        row: &Row,
-        key: &'k mut Delimited,
-        write_result: impl FnOnce(&mut Delimited),
-    ) -> &'k [u8] {
-        key.bytes.clear();
-        let (kind, text) = match self.by {
-            By::Nothing => (CellKind::Text, WHOLE),
-            By::Input(column) if column == self.board => (CellKind::Text, row.board.bytes()),
-            By::Input(column) => (row.spans[column].kind, row.cell(column)),
-            By::Result(column) => {
-                let is_number = matches!(column.declaration().kind, Kind::Int | Kind::Float);
-                key.bytes.push(if is_number { CellKind::Json } else { CellKind::Text } as u8);
-                write_result(key);
-                return &key.bytes[..key.bytes.len() - 1];
-            }
-        };
-        key.bytes.push(kind as u8);
-        key.bytes.append(text);
-        &key.bytes
+fn columns(groups: &[(Vec<Cell>, Figures)]) -> Vec<Values<'static>> {
+    let ints =
+        |number: fn(&Figures) -> u64| Values::ints(groups.iter().map(|group| number(&group.1)));
+    let means = |sum: fn(&Figures) -> u64| {
+        Values::floats(groups.iter().map(|group| group.1.mean(sum(&group.1))))
+    };
+    vec![
+        ints(|group| group.boards),
+        ints(|group| group.wins),
+        ints(|group| group.boards - group.wins),
+        means(|group| group.wins),
+        ints(|group| group.terminal),
+        means(|group| group.moves),
+        ints(|group| group.max_moves),
+    ]
+}
+
+fn page(
+    job: &Job,
+    by: &str,
+    groups: &[(Vec<Cell>, Figures)],
+    plotted: [Groups<Figures>; 3],
+    rejected: u64,
+) -> Page {
+    let mut total = Figures::default();
+    groups.iter().for_each(|group| total.absorb(group.1));
+    let numbered = |(cells, figures): (Vec<Cell>, Figures)| {
+        Some((cells[0].0.parse().ok()?, [figures.boards, figures.wins]))
+    };
+    let [lengths, moves, values] = plotted.map(|groups| {
+        groups.sorted(1).into_iter().filter_map(numbered).collect::<BTreeMap<_, _>>()
+    });
+    let rejected = if rejected > 0 {
+        format!(" {} set aside.", counted(rejected, "bad row"))
+    } else {
+        String::new()
+    };
+    let row = |(cells, figures): &(Vec<Cell>, Figures)| {
+        [cells[0].0.clone()].into_iter().chain(figures.shown().map(|shown| shown.1)).collect()
+    };
+    Page {
+        title: "flipgame report",
+        introduction: format!(
+            "Rules {}. A win is one for the player to move, when both play perfectly.{rejected}",
+            job.engine.variant
+        ),
+        cards: total.shown()[..6].into(),
+        bars: vec![
+            Bars::new("Win rate by length", "length", &lengths, Height::WinRate),
+            Bars::new("Move counts", "legal moves", &moves, Height::Boards),
+            Bars::new("Grundy values", "Grundy value", &values, Height::Boards),
+        ],
+        table_title: format!("Boards by {by}"),
+        heads: [by]
+            .into_iter()
+            .chain(total.shown().map(|shown| shown.0))
+            .map(String::from)
+            .collect(),
+        rows: groups.iter().take(Page::MAX_ROWS).map(row).collect(),
+        ..Page::default()
     }
 }

@@ -1,205 +1,127 @@
 //! A worker's way into the output, whatever the format.
 
-use std::io::{self, Write};
-
 #[cfg(feature = "arrow")]
-use super::arrow::Columns;
-use super::delimited::Delimited;
-use super::jsonl::Jsonl;
-use crate::buffer::Buffer;
-use crate::columns::Sink;
-use crate::columns::quick::Values;
-use crate::error::{Error, Result};
-use crate::format::Compression;
-use crate::game::{Cells, Step};
-use crate::input::Block;
-use crate::record::{Batch, Row};
+use super::arrow::ArrowEncoder;
+use super::compress::Compressor;
+use super::guard::FormulaGuard;
+#[cfg(feature = "parquet")]
+use super::parquet::{ColumnChunk, ROW_GROUP_BYTES, RowGroupEncoder, Setup};
+use super::text::TextEncoder;
+use crate::base::{Buffer, Result};
+use crate::batch::{Compression, Field, Format, Values};
 
-/// A sink for whole rows.
-pub(crate) trait RowSink: Sink + Sized {
-    /// Begins a row with the cells that it takes over from the input.
-    fn carry(&mut self, row: &Row);
-    fn end_row(&mut self);
-    /// About how many bytes are held.
-    fn size(&self) -> usize;
+/// What a block's text should come to: little enough to stay in the core's cache until it is written.
+const TEXT_BYTES: usize = 512 << 10;
+/// Offsets are 32 bits wide, and this keeps a record batch far below that.
+#[cfg(feature = "arrow")]
+const RECORD_BATCH_BYTES: usize = 8 << 20;
 
-    /// Writes whole rows: the carried cells of `batch`, and then `columns`.
-    fn write_batch<'a>(
-        &mut self,
-        batch: &Batch,
-        columns: impl Iterator<Item = Values<'a>> + Clone,
-    ) {
-        write_row_by_row(self, batch, columns);
-    }
-}
-
-#[inline(never)]
-pub(super) fn write_row_by_row<'a>(
-    sink: &mut impl RowSink,
-    batch: &Batch,
-    columns: impl Iterator<Item = Values<'a>> + Clone,
-) {
-    for index in 0..batch.len() {
-        let row = batch.row(index);
-        sink.carry(&row);
-        columns.clone().for_each(|column| column.write(index, row.board, sink));
-        sink.end_row();
-    }
-}
-
-pub(crate) enum AnySink {
-    Delimited(Delimited),
-    Jsonl(Jsonl),
+/// Makes an encoder for each worker.
+pub(crate) enum Encoders {
+    /// For a job that only counts.
+    Nothing,
+    Text(Vec<Field>, Format, FormulaGuard, Option<Compression>),
     #[cfg(feature = "arrow")]
-    Columns(Columns),
+    Arrow(Vec<Field>, arrow_schema::SchemaRef),
+    #[cfg(feature = "parquet")]
+    Parquet(std::sync::Arc<Setup>),
 }
 
-/// Runs `$body` with an encoder's sink as its own type, so that a loop in it has no dispatch.
-macro_rules! with_sink {
-    ($any:expr, |$sink:ident| $body:expr) => {
-        match $any {
-            $crate::output::AnySink::Delimited($sink) => $body,
-            $crate::output::AnySink::Jsonl($sink) => $body,
+impl Encoders {
+    /// The output that one block should give.
+    pub(crate) fn block_bytes(&self) -> usize {
+        match self {
+            Self::Nothing | Self::Text(..) => TEXT_BYTES,
             #[cfg(feature = "arrow")]
-            $crate::output::AnySink::Columns($sink) => $body,
+            Self::Arrow(..) => RECORD_BATCH_BYTES,
+            #[cfg(feature = "parquet")]
+            Self::Parquet(_) => ROW_GROUP_BYTES,
         }
-    };
-}
-pub(crate) use with_sink;
+    }
 
-macro_rules! delegate {
-    ($($method:ident($($argument:ident: $type:ty),*);)*) => {$(
-        #[inline]
-        fn $method(&mut self, $($argument: $type),*) {
-            with_sink!(self, |sink| sink.$method($($argument),*))
-        }
-    )*};
-}
-
-impl Sink for AnySink {
-    delegate! {
-        null();
-        int(value: u64);
-        float(value: f64);
-        boolean(value: bool);
-        word(word: &[u8]);
-        outcome(outcome: crate::Outcome);
-        board(cells: Cells, step: Option<Step>);
-        ints(values: impl Iterator<Item = u64>);
-        boards(cells: Cells, steps: impl Iterator<Item = Step>);
+    pub(crate) fn make(&self) -> Encoder {
+        Encoder(match self {
+            Self::Nothing => State::Nothing,
+            Self::Text(fields, format, guard, compression) => State::Text(
+                TextEncoder::new(fields, *format, *guard),
+                compression.map(Compressor::new),
+                Buffer::default(),
+            ),
+            #[cfg(feature = "arrow")]
+            Self::Arrow(fields, schema) => State::Arrow(
+                ArrowEncoder::new(schema.clone(), fields.iter().map(|field| field.kind)),
+                Vec::new(),
+            ),
+            #[cfg(feature = "parquet")]
+            Self::Parquet(setup) => State::Parquet(RowGroupEncoder::new(setup), Vec::new()),
+        })
     }
 }
 
-impl RowSink for AnySink {
-    delegate! {
-        carry(row: &Row);
-        end_row();
-    }
+pub(crate) struct Encoder(pub(super) State);
 
-    fn size(&self) -> usize {
-        with_sink!(self, |sink| sink.size())
-    }
-}
-
-/// Rows that are ready to be written.
-#[derive(Default)]
-pub(crate) struct Encoded {
-    pub(super) bytes: Buffer,
-    pub(crate) guarded: u64,
+/// Each format's open rows, and then those that are sealed and wait to be written.
+pub(super) enum State {
+    Nothing,
+    Text(TextEncoder, Option<Compressor>, Buffer),
     #[cfg(feature = "arrow")]
-    pub(super) batch: Option<arrow_array::RecordBatch>,
+    Arrow(ArrowEncoder, Vec<arrow_array::RecordBatch>),
     #[cfg(feature = "parquet")]
-    pub(super) row_group: Vec<parquet::arrow::arrow_writer::ArrowColumnChunk>,
-}
-
-pub(crate) struct Encoder {
-    pub(crate) sink: AnySink,
-    /// The size at which the rows so far are to be taken.
-    pub(crate) full_at: usize,
-    pub(super) compressor: Option<Compressor>,
-    #[cfg(feature = "parquet")]
-    pub(super) row_groups: Option<super::parquet::RowGroupEncoder>,
+    Parquet(RowGroupEncoder, Vec<ColumnChunk>),
 }
 
 impl Encoder {
-    #[cfg_attr(not(feature = "arrow"), allow(unused_variables))]
-    pub(crate) fn begin(&mut self, block: &Block) {
-        #[cfg(feature = "arrow")]
-        if let AnySink::Columns(columns) = &mut self.sink {
-            columns.take_from(block.batch.as_ref());
-        }
-    }
-
-    /// Moves the rows so far into `encoded`, and returns about how many bytes wait there.
-    #[cfg_attr(not(feature = "parquet"), allow(unused_variables))]
-    pub(crate) fn take(&mut self, encoded: &mut Encoded, ends_block: bool) -> Result<usize> {
-        let bytes = match &mut self.sink {
-            AnySink::Delimited(sink) => {
-                encoded.guarded = std::mem::take(&mut sink.guarded);
-                &mut sink.bytes
-            }
-            AnySink::Jsonl(sink) => &mut sink.bytes,
+    /// Adds some rows.
+    pub(crate) fn encode(&mut self, columns: &[Values]) -> Result<()> {
+        match &mut self.0 {
+            _ if columns.first().is_none_or(|first| first.rows() == 0) => {}
+            State::Nothing => {}
+            State::Text(text, ..) => text.encode(columns),
             #[cfg(feature = "arrow")]
-            AnySink::Columns(columns) => {
-                let size = columns.size();
-                encoded.batch = columns.finish()?;
-                #[cfg(feature = "parquet")]
-                if let Some(row_groups) = &mut self.row_groups {
-                    encoded
-                        .batch
-                        .take()
-                        .iter()
-                        .try_for_each(|batch| row_groups.add(batch, size))?;
-                    encoded.row_group = row_groups.take(ends_block)?;
-                    return Ok(encoded
-                        .row_group
-                        .iter()
-                        .map(|chunk| chunk.close().bytes_written as usize)
-                        .sum());
-                }
-                // Batches in memory are kept anyway, so their waiting costs nothing.
-                return Ok(0);
-            }
-        };
-        match &mut self.compressor {
-            Some(compressor) if !bytes.is_empty() => {
-                compressor.compress(bytes, &mut encoded.bytes)?
-            }
-            _ => std::mem::swap(bytes, &mut encoded.bytes),
+            State::Arrow(arrow, _) => arrow.encode(columns.iter())?,
+            #[cfg(feature = "parquet")]
+            State::Parquet(group, _) => group.encode(columns)?,
         }
-        bytes.clear();
-        Ok(encoded.bytes.len())
-    }
-}
-
-/// Makes each piece a gzip member or a zstd frame of its own; joined, they are one valid file.
-pub(super) struct Compressor {
-    compression: Compression,
-    zstd: Option<zstd::bulk::Compressor<'static>>,
-}
-
-impl Compressor {
-    pub(super) fn new(compression: Compression) -> Self {
-        Self { compression, zstd: None }
+        Ok(())
     }
 
-    pub(super) fn compress(&mut self, plain: &[u8], packed: &mut Buffer) -> Result<()> {
-        self.try_compress(plain, packed).map_err(|error| Error::io("compress the output", error))
-    }
-
-    fn try_compress(&mut self, plain: &[u8], packed: &mut Buffer) -> io::Result<()> {
-        if self.compression == Compression::Gzip {
-            let mut gzip = flate2::write::GzEncoder::new(packed, flate2::Compression::new(3));
-            return gzip.write_all(plain).and_then(|()| gzip.try_finish());
+    /// Whether the block has given so much more than it should that its rows have to go out now.
+    pub(crate) fn is_full(&self) -> bool {
+        match &self.0 {
+            State::Nothing => false,
+            State::Text(text, ..) => text.bytes.len() >= 3 * TEXT_BYTES,
+            #[cfg(feature = "arrow")]
+            State::Arrow(arrow, _) => arrow.size >= 4 * RECORD_BATCH_BYTES,
+            #[cfg(feature = "parquet")]
+            State::Parquet(group, _) => group.size >= 2 * ROW_GROUP_BYTES,
         }
-        let zstd = match &mut self.zstd {
-            Some(zstd) => zstd,
-            none => none.insert(zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?),
-        };
-        zstd.include_checksum(true)?;
-        let size = zstd
-            .compress_to_buffer(plain, packed.room(zstd::zstd_safe::compress_bound(plain.len())))?;
-        packed.advance(size);
+    }
+
+    /// Whether rows that are written early cost nothing, as they would in small row groups.
+    pub(crate) fn is_text(&self) -> bool {
+        matches!(self.0, State::Text(..))
+    }
+
+    /// Lets a large row use memory that is kept for such rows, and gives it back when called again.
+    pub(crate) fn swap_memory(&mut self, other: &mut Buffer) {
+        if let State::Text(text, ..) = &mut self.0 {
+            std::mem::swap(&mut text.bytes, other);
+        }
+    }
+
+    /// Does all that can be done before it is this worker's turn to write.
+    pub(crate) fn seal(&mut self) -> Result<()> {
+        match &mut self.0 {
+            State::Text(text, Some(compressor), sealed) if !text.bytes.is_empty() => {
+                compressor.compress(&text.bytes, sealed)?;
+                text.bytes.truncate(0);
+            }
+            State::Nothing | State::Text(..) => {}
+            #[cfg(feature = "arrow")]
+            State::Arrow(arrow, sealed) => sealed.extend(arrow.take()?),
+            #[cfg(feature = "parquet")]
+            State::Parquet(group, sealed) => *sealed = group.take()?,
+        }
         Ok(())
     }
 }

@@ -3,12 +3,12 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, IoSlice, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use tempfile::TempPath;
 
-use crate::error::{Error, Result};
-use crate::os;
+use crate::base::os::{self, Blocking};
+use crate::base::{Error, Result, lock};
 
 /// While an older file waits to be replaced, the disk is kept this far behind, so the sync is short.
 const WRITEBACK_BYTES: u64 = 16 << 20;
@@ -21,13 +21,10 @@ const RESERVED_BYTES: u64 = 32 << 20;
 /// The temporary files that exist now. It is locked while one is made or renamed.
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Removes every temporary file. No other can appear or be renamed while the result is held.
-pub(crate) fn abandon_all() -> impl Sized {
-    let paths = unfinished();
+/// Removes the temporary file of every output that is not yet whole, for a program that is about
+/// to die of a signal. No other can appear or be renamed while the result is held.
+pub fn remove_unfinished_files() -> impl Sized {
+    let paths = lock(&UNFINISHED);
     paths.iter().for_each(|path| _ = fs::remove_file(path));
     paths
 }
@@ -35,7 +32,7 @@ pub(crate) fn abandon_all() -> impl Sized {
 /// A regular file, written under a temporary name; or a device or a pipe, written as it is.
 /// Dropped without `commit_all`, it leaves nothing behind.
 pub(crate) struct OutputFile {
-    file: File,
+    file: Blocking,
     name: String,
     /// The temporary path and the final one.
     rename: Option<(TempPath, PathBuf)>,
@@ -56,7 +53,7 @@ impl OutputFile {
 
     fn streaming(file: File, name: String) -> Self {
         Self {
-            file,
+            file: Blocking(file),
             name,
             rename: None,
             replaces: false,
@@ -86,10 +83,8 @@ impl OutputFile {
             return Err(io::ErrorKind::IsADirectory.into());
         }
         // A rename would replace even a file that may not be written.
-        if old.is_some() {
-            OpenOptions::new().write(true).open(&target)?;
-        }
-        let mut unfinished = unfinished();
+        let old = old.map(|_| OpenOptions::new().write(true).open(&target)).transpose()?;
+        let mut unfinished = lock(&UNFINISHED);
         let folder = folder_of(&target);
         fs::metadata(folder)?;
         let temporary = tempfile::Builder::new()
@@ -110,12 +105,7 @@ impl OutputFile {
     }
 
     pub(crate) fn is_terminal(&self) -> bool {
-        io::IsTerminal::is_terminal(&self.file)
-    }
-
-    /// Whether another program takes the bytes as they come.
-    pub(crate) fn is_pipe(&self) -> bool {
-        self.file.metadata().is_ok_and(|metadata| os::is_pipe(&metadata))
+        io::IsTerminal::is_terminal(&self.file.0)
     }
 
     /// Gives each file its name, once all that replace an older one are safely on disk.
@@ -124,7 +114,7 @@ impl OutputFile {
             file.complete()
                 .map_err(|error| Error::io("write it to disk", error).in_file(&file.name))?;
         }
-        let mut unfinished = unfinished();
+        let mut unfinished = lock(&UNFINISHED);
         for Self { rename, name, .. } in files {
             if let Some((temporary, target)) = rename {
                 unfinished.retain(|path| *path != *temporary);
@@ -144,11 +134,11 @@ impl OutputFile {
         if end > self.reserved {
             let ahead = end + end.min(RESERVED_BYTES);
             self.reserved =
-                if os::reserve(&self.file, self.reserved..ahead) { ahead } else { u64::MAX };
+                if os::reserve(&self.file.0, self.reserved..ahead) { ahead } else { u64::MAX };
         }
         let mut parts = &mut [IoSlice::new(&self.held), IoSlice::new(more)][..];
         while self.written < end {
-            match self.file.write_vectored(parts) {
+            match self.file.0.write_vectored(parts) {
                 Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
                 Ok(count) => {
                     IoSlice::advance_slices(&mut parts, count);
@@ -160,7 +150,7 @@ impl OutputFile {
         }
         self.held.clear();
         if self.replaces && end - self.written_back >= WRITEBACK_BYTES {
-            os::start_writeback(&self.file, self.written_back..end);
+            os::start_writeback(&self.file.0, self.written_back..end);
             self.written_back = end;
         }
         Ok(())
@@ -170,9 +160,9 @@ impl OutputFile {
     fn complete(&mut self) -> io::Result<()> {
         self.flush()?;
         if self.rename.is_some() {
-            self.file.set_len(self.written)?;
+            self.file.0.set_len(self.written)?;
         }
-        if self.replaces { self.file.sync_all() } else { Ok(()) }
+        if self.replaces { self.file.0.sync_all() } else { Ok(()) }
     }
 }
 
@@ -240,12 +230,7 @@ impl Identity {
         }
     }
 
-    pub(crate) fn of_open(file: &File) -> Option<Self> {
-        file.metadata()
-            .ok()
-            .filter(|metadata| metadata.is_file())
-            .as_ref()
-            .and_then(os::file_id)
-            .map(Self::Existing)
+    pub(crate) fn of_open(metadata: &fs::Metadata) -> Option<Self> {
+        os::file_id(metadata).filter(|_| metadata.is_file()).map(Self::Existing)
     }
 }

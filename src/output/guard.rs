@@ -1,7 +1,10 @@
 //! Keeps text from running as a formula when the output is opened in a spreadsheet.
 
+use serde::{Deserialize, Serialize};
+
 /// Which cells of CSV and TSV output get a `'` in front, which makes a spreadsheet show them as text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum FormulaGuard {
     /// Only carried cells that could call something.

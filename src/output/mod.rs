@@ -1,23 +1,22 @@
-//! Rows to bytes: one file for each format, and the file that appears whole or not at all.
+//! Batches to bytes: one file for each format, and the file that appears whole or not at all.
 
 #[cfg(feature = "arrow")]
 mod arrow;
-mod delimited;
+mod compress;
+mod destination;
 mod encoder;
 pub(crate) mod file;
 mod guard;
 pub(crate) mod html;
-mod jsonl;
+mod numbers;
 #[cfg(feature = "parquet")]
 mod parquet;
-mod plan;
 mod rejects;
 mod text;
-mod writer;
+mod text_rows;
 
-pub(crate) use delimited::Delimited;
-pub(crate) use encoder::{AnySink, Encoded, Encoder, RowSink, with_sink};
+pub(crate) use destination::Destination;
+pub use destination::{Output, OutputOptions};
+pub(crate) use encoder::{Encoder, Encoders};
 pub use guard::FormulaGuard;
-pub(crate) use plan::{Carried, OutputOptions, Plan};
-pub(crate) use rejects::{Rejects, RejectsFile};
-pub(crate) use writer::{Target, Writer, compress_all};
+pub(crate) use rejects::Rejects;

@@ -1,81 +1,67 @@
-//! What becomes of bad rows: the first ends the job, or each is set aside in a CSV file.
+//! The bad rows that are set aside, as a table in any format.
 
-use std::io::Write;
+use super::destination::Destination;
+use super::encoder::Encoders;
+use super::file::OutputFile;
+use crate::base::{Error, Result};
+use crate::batch::{CellKind, Kind, Table, Text, Values};
 
-use super::{FormulaGuard, compress_all};
-use crate::error::{Error, Result};
-use crate::format::Compression;
+const FIELDS: [(&str, Kind); 4] = [
+    ("file", Kind::Carried),
+    ("line", Kind::Int),
+    ("reason", Kind::Carried),
+    ("row", Kind::Carried),
+];
 
-pub(crate) enum Rejects<'a> {
-    Fatal,
-    /// Fatal, in a command that has `--rejects`.
-    FatalWithHint,
-    Kept(Box<RejectsFile<'a>>),
+pub(crate) struct Rejects<'a> {
+    destination: Destination<'a>,
+    encoders: Encoders,
+    /// Those not yet written: the line, and the three texts.
+    held: Vec<(u64, [String; 3])>,
+    held_bytes: usize,
 }
 
-impl Rejects<'_> {
-    pub(crate) fn are_kept(&self) -> bool {
-        matches!(self, Self::Kept(_))
+impl<'a> Rejects<'a> {
+    pub(crate) fn start(mut destination: Destination<'a>) -> Result<Self> {
+        let encoders =
+            destination.start(&Table::of(&FIELDS)).map_err(|error| failure(error, &destination))?;
+        Ok(Self { destination, encoders, held: Vec::new(), held_bytes: 0 })
     }
 
-    /// `row` is `None` for a fault that no job can go on after.
-    pub(crate) fn add(&mut self, error: Error, file: &str, row: Option<String>) -> Result<()> {
-        match (self, row) {
-            (Self::Kept(rejects), Some(row)) => {
-                rejects.record([file, &error.line().unwrap_or(0).to_string(), error.cause(), &row])
-            }
-            (Self::Kept(_), None) => Err(error
-                .in_file(file)
-                .and_help("--rejects cannot set it aside, as the row's end is unknown")),
-            (Self::FatalWithHint, Some(_)) => {
-                Err(error.in_file(file).and_help("--rejects FILE sets such rows aside and goes on"))
-            }
-            _ => Err(error.in_file(file)),
+    pub(crate) fn add(&mut self, file: &str, error: &Error, row: String) -> Result<()> {
+        self.held_bytes += row.len() + 256;
+        self.held.push((error.line().unwrap_or(0), [file.into(), error.reason(), row]));
+        if self.held_bytes > self.encoders.block_bytes().min(8 << 20) {
+            self.flush()
+        } else {
+            Ok(())
         }
     }
 
-    pub(crate) fn flush(&mut self) -> Result<()> {
-        if let Self::Kept(rejects) = self { rejects.flush() } else { Ok(()) }
-    }
-}
-
-pub(crate) struct RejectsFile<'a> {
-    rows: csv::Writer<Vec<u8>>,
-    bytes: &'a mut (dyn Write + Send),
-    compression: Option<Compression>,
-    guard: FormulaGuard,
-}
-
-impl<'a> RejectsFile<'a> {
-    pub(crate) fn start(
-        bytes: &'a mut (dyn Write + Send),
-        compression: Option<Compression>,
-        guard: FormulaGuard,
-    ) -> Result<Rejects<'a>> {
-        let mut rejects =
-            Self { rows: csv::Writer::from_writer(Vec::new()), bytes, compression, guard };
-        rejects.record(["file", "line", "reason", "row"])?;
-        Ok(Rejects::Kept(rejects.into()))
-    }
-
-    fn record(&mut self, cells: [&str; 4]) -> Result<()> {
-        let guarded = |cell: &str| {
-            if self.guard.concerns(cell.as_bytes()) { format!("'{cell}") } else { cell.into() }
-        };
-        self.rows.write_record(cells.map(guarded)).map_err(failure)?;
-        if self.rows.get_ref().len() > 256 << 10 { self.flush() } else { Ok(()) }
-    }
-
     fn flush(&mut self) -> Result<()> {
-        let rows = std::mem::replace(&mut self.rows, csv::Writer::from_writer(Vec::new()));
-        compress_all(&rows.into_inner().map_err(failure)?, self.compression, self.bytes)
-            .map_err(failure)
+        let (held, _) = (std::mem::take(&mut self.held), std::mem::take(&mut self.held_bytes));
+        let texts = |index: usize| {
+            Values::Text(Text::of(held.iter().map(|row| (&row.1[index], CellKind::Text))))
+        };
+        let columns = [texts(0), Values::ints(held.iter().map(|row| row.0)), texts(1), texts(2)];
+        self.destination
+            .write_rows(&self.encoders, &columns)
+            .map_err(|error| failure(error, &self.destination))
+    }
+
+    /// Returns the file to commit.
+    pub(crate) fn finish(mut self) -> Result<Option<OutputFile>> {
+        self.flush()?;
+        self.destination.finish().map_err(|error| failure(error, &self.destination))?;
+        Ok(self.destination.file)
     }
 }
 
 /// Never a closed pipe, which would end the job as a success with bad rows lost.
-fn failure(error: impl std::error::Error) -> Error {
-    let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
-    Error::io("write the rejects", std::io::Error::other(cause))
-        .help("check the space and the path for --rejects")
+fn failure(error: Error, destination: &Destination) -> Error {
+    let Some(cause) = std::error::Error::source(&error) else { return error };
+    let error = Error::io("write the rejects", std::io::Error::other(cause.to_string()));
+    error
+        .in_file(destination.file.as_ref().map_or("", OutputFile::name))
+        .help("check the space and the path for `rejects`")
 }

@@ -1,139 +1,240 @@
-//! Numbers and boards as text, for the formats that share it.
+//! CSV, TSV and JSON Lines: what each type of column looks like, with its quotes and its guard.
 
-use std::io::Write;
+use super::FormulaGuard;
+use super::numbers::{append_float, append_int};
+use super::text_rows::{Piece, RowAssembler};
+use crate::base::Buffer;
+use crate::base::simd::{find_16, low_bits, window_of};
+use crate::batch::{CellKind, Field, Format, Item, Kind, Lists, Span, Text, Values};
 
-use crate::buffer::Buffer;
-use crate::game::mask::{self, MAX_CELLS};
-use crate::game::{Cells, Outcome, Step};
+#[derive(Debug)]
+pub(super) struct TextEncoder {
+    pub(super) bytes: Buffer,
+    /// The cells that the formula guard has changed.
+    pub(super) guarded: u64,
+    is_json: bool,
+    separator: u8,
+    guard: FormulaGuard,
+    kinds: Vec<Kind>,
+    /// In JSON, what comes before each value: `{"id":`, then `"board":` and so on.
+    keys: Vec<String>,
+    assembler: RowAssembler,
+}
 
-/// The digits of the numbers below 100, from the left.
-static SMALL: [[u8; 2]; 100] = {
-    let (mut table, mut value) = ([[0; 2]; 100], 0);
-    while value < 100 {
-        let (tens, ones) = (b'0' + value / 10, b'0' + value % 10);
-        table[value as usize] = if value < 10 { [ones, 0] } else { [tens, ones] };
-        value += 1;
-    }
-    table
-};
-
-impl Buffer {
-    /// Appends a number and then `end`.
-    #[inline(always)]
-    pub(super) fn append_int(&mut self, value: u64, end: u8) {
-        let Some(digits) = SMALL.get(value as usize).filter(|_| value < 100) else {
-            return self.append_large_int(value, end);
+impl TextEncoder {
+    pub(super) fn new(fields: &[Field], format: Format, guard: FormulaGuard) -> Self {
+        let (is_json, separator) =
+            (format == Format::Jsonl, if format == Format::Tsv { b'\t' } else { b',' });
+        let key = |(index, field): (usize, &Field)| match field.kind {
+            _ if !is_json => String::new(),
+            Kind::Members => String::new(),
+            _ => format!(
+                "{}{}:",
+                if index == 0 { "{" } else { "" },
+                serde_json::Value::from(&*field.name)
+            ),
         };
-        let len = 1 + usize::from(value >= 10);
-        let room = self.room(3);
-        room[..2].copy_from_slice(digits);
-        room[len] = end;
-        self.advance(len + 1);
-    }
-
-    /// Eight digits at once: each step splits every group of digits in a word in two.
-    #[inline]
-    fn append_large_int(&mut self, value: u64, end: u8) {
-        if value >= 100_000_000 {
-            self.append(itoa::Buffer::new().format(value).as_bytes());
-            return self.push(end);
+        Self {
+            bytes: Buffer::default(),
+            guarded: 0,
+            is_json,
+            separator,
+            guard,
+            kinds: fields.iter().map(|field| field.kind).collect(),
+            keys: fields.iter().enumerate().map(key).collect(),
+            assembler: RowAssembler::new(separator, is_json),
         }
-        let fours = (value / 10_000) | (value % 10_000) << 32;
-        let high = (fours * 10_486) >> 20 & 0x7f_0000_007f;
-        let twos = high | (fours - 100 * high) << 16;
-        let high = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
-        let digits = high | (twos - 10 * high) << 8;
-        let zeros = digits.trailing_zeros() as usize / 8;
-        let text = (digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros);
-        self.append_short::<8>(&text.to_le_bytes(), 8 - zeros, end);
     }
 
-    /// Appends a number with nine decimals, rounded as its exact value demands, and then `end`.
-    pub(super) fn append_float(&mut self, value: f64, end: u8) {
-        const SCALE: u64 = 1_000_000_000;
-        let scaled = value * SCALE as f64;
-        let rounded = (scaled + 0.5) as u64;
-        // Below 2^40 the product is off by less than this margin, so only a near tie is in doubt.
-        if (0.0..1e12).contains(&scaled) && (scaled - rounded as f64).abs() < 0.499 {
-            self.append_int(rounded / SCALE, b'.');
-            self.append(&itoa::Buffer::new().format(SCALE + rounded % SCALE).as_bytes()[1..]);
-        } else {
-            // Writing to memory cannot fail.
-            let _ = write!(self, "{value:.9}");
+    pub(super) fn header(&mut self, fields: &[Field]) {
+        if !self.is_json {
+            let name = |field: &Field| {
+                Values::Text(Text::of([(&*field.name, CellKind::Text)].into_iter()))
+            };
+            let kinds = std::mem::replace(&mut self.kinds, vec![Kind::Carried; fields.len()]);
+            self.encode(&fields.iter().map(name).collect::<Vec<_>>());
+            self.kinds = kinds;
         }
-        self.push(end);
     }
 
-    /// Without a branch, since the next outcome cannot be guessed.
+    pub(super) fn encode(&mut self, columns: &[Values]) {
+        let rewritten: Vec<_> = columns
+            .iter()
+            .enumerate()
+            .map(|(index, values)| self.rewritten(self.kinds[index], values))
+            .collect();
+        let (mut pieces, separator) = (Vec::with_capacity(4 * columns.len()), self.separator);
+        let mut place_in_row = None;
+        for (((values, rewritten), key), &kind) in
+            columns.iter().zip(&rewritten).zip(&self.keys).zip(&self.kinds)
+        {
+            pieces.extend((!key.is_empty()).then_some(Piece::Literal(key.as_bytes())));
+            let place_before = place_in_row.take();
+            match (rewritten, values) {
+                (Some(text), _) => pieces.push(Piece::cells(text, Some(separator))),
+                (_, Values::Text(text)) if kind == Kind::Members => {
+                    pieces.push(Piece::cells(text, None))
+                }
+                (_, Values::Text(text)) if self.is_json => {
+                    pieces.extend([
+                        Piece::Literal(b"\""),
+                        Piece::cells(text, Some(b'"')),
+                        Piece::Literal(b","),
+                    ]);
+                }
+                (_, Values::Text(text)) => {
+                    place_in_row =
+                        text.in_row.filter(|place| place.1 == separator).map(|place| place.0);
+                    match pieces.last_mut() {
+                        // Cells that stand side by side in the input are copied as one.
+                        Some(Piece::Cells(cells))
+                            if place_in_row.is_some()
+                                && place_before.map(|place| place + 1) == place_in_row =>
+                        {
+                            cells.last = &text.spans
+                        }
+                        _ => pieces.push(Piece::cells(text, Some(separator))),
+                    }
+                }
+                (_, Values::Ints(numbers)) => pieces.push(Piece::Ints(numbers)),
+                (_, Values::Choices(words, places)) => {
+                    pieces.push(Piece::Choices(words, self.is_json && kind != Kind::Bool, places))
+                }
+                (_, Values::Lists(lists)) if self.is_json => pieces.extend([
+                    Piece::Literal(b"["),
+                    Piece::Boards(lists),
+                    Piece::Literal(b","),
+                ]),
+                (_, Values::Lists(lists)) => pieces.push(Piece::Boards(lists)),
+                _ => unreachable!("other columns are rewritten, and text output has no typed ones"),
+            }
+        }
+        self.assembler.write(&pieces, columns[0].rows(), &mut self.bytes);
+    }
+
+    /// The cells as they go out, unless the row assembler can take the column as it is.
+    fn rewritten(&mut self, kind: Kind, values: &Values) -> Option<Text<'static>> {
+        // A row of one empty cell would be a blank line, which readers skip.
+        let is_alone = !self.is_json && self.kinds.len() == 1;
+        let is_guarded = !self.is_json
+            && (kind == Kind::Carried
+                || (self.guard == FormulaGuard::All && matches!(kind, Kind::Board | Kind::Boards)));
+        let guard = if is_guarded { self.guard } else { FormulaGuard::Off };
+        let (rows, null) = (0..values.rows(), if self.is_json { "null" } else { "" });
+        let text = match values {
+            Values::Text(_) if kind == Kind::Members => return None,
+            Values::Text(text) => {
+                return (is_alone || !self.is_ready(text, guard))
+                    .then(|| self.escaped(text, guard, is_alone));
+            }
+            Values::Floats(numbers) => Text::build(numbers.iter(), |&number, text| {
+                if number.is_nan() {
+                    text.append(null.as_bytes())
+                } else {
+                    append_float(number, text)
+                }
+                CellKind::Json
+            }),
+            Values::Lists(lists) if !matches!(lists.item, Item::NextBoard(..)) => {
+                self.number_lists(lists)
+            }
+            Values::Lists(_) if !is_alone && !is_guarded => return None,
+            Values::Ints(_) if !is_alone => return None,
+            Values::Choices(words, _)
+                if !is_alone && words.iter().all(|word| word.len() <= Piece::LONGEST_CHOICE) =>
+            {
+                return None;
+            }
+            _ => {
+                return Some(self.escaped(
+                    &Text::build(rows, |row, text| values.print(row, text)),
+                    guard,
+                    is_alone,
+                ));
+            }
+        };
+        Some(if is_alone { self.escaped(&text, guard, true) } else { text })
+    }
+
+    fn number_lists(&self, lists: &Lists) -> Text<'static> {
+        let (is_json, gap) = (self.is_json, if self.is_json { b',' } else { b' ' });
+        Text::build(lists.boards.iter(), |&board, text| {
+            if is_json {
+                text.push(b'[');
+            }
+            lists.for_each_number(
+                board,
+                #[inline(always)]
+                |number| append_int(number, gap, text),
+            );
+            text.truncate(text.len() - usize::from(lists.moves.counts[board] > 0));
+            if is_json {
+                text.push(b']');
+            }
+            CellKind::Json
+        })
+    }
+
+    /// Whether every cell can go out as it stands; in JSON, between quotes.
+    fn is_ready(&self, text: &Text, guard: FormulaGuard) -> bool {
+        let (bytes, spans) = (text.bytes.padded(), text.spans.iter());
+        let may_concern =
+            |any, span: &Span| any | FormulaGuard::may_concern(bytes[span.start as usize]);
+        let is_suspect = guard != FormulaGuard::Off && spans.clone().fold(false, may_concern);
+        let is_ready = |span: &Span| {
+            (span.kind == CellKind::Text || !self.is_json)
+                && !self.has_special(&bytes[span.start as usize..], span.len())
+        };
+        !(is_suspect && spans.clone().any(|span| guard.concerns(span.of(bytes))))
+            && (text.is_plain || spans.into_iter().all(is_ready))
+    }
+
     #[inline(always)]
-    pub(super) fn append_outcome(&mut self, outcome: Outcome, end: u8) {
-        static WORDS: [[u8; 4]; 2] = [*b"lose", *b"win "];
-        let wins = usize::from(outcome.is_win());
-        self.append_short::<4>(&WORDS[wins], 4 - wins, end);
+    fn has_special(&self, padded: &[u8], len: usize) -> bool {
+        let special = |at: usize| match self.is_json {
+            true => find_16(&window_of(&padded[at..]), *b"\"\\", b' '),
+            false => find_16(&window_of(&padded[at..]), [b'"', b'\n', b'\r', self.separator], 0),
+        };
+        (0..len).step_by(16).any(|at| u64::from(special(at)) & low_bits(len - at) != 0)
     }
 
-    #[inline(always)]
-    pub(super) fn append_board(&mut self, cells: Cells, step: Option<Step>) {
-        let room = self.room(cells.len);
-        room.copy_from_slice(cells.bytes());
-        if let Some(step) = step {
-            step.flip(room, cells.symbols.minus);
-        }
-        self.advance(cells.len);
-    }
-
-    /// Turns the separator after a list's last item into `end`, or appends `end` to an empty list.
-    #[inline(always)]
-    pub(super) fn close_list(&mut self, start: usize, end: u8) {
-        self.truncate(self.len() - usize::from(self.len() > start));
-        self.push(end);
-    }
-}
-
-#[inline(always)]
-pub(super) fn window<const N: usize>(out: &mut [u8], at: u32) -> &mut [u8; N] {
-    out[at as usize..at as usize + N].as_mut_array().expect("the range is that long")
-}
-
-/// Writes the board with each pair of `starts` flipped, and `gap` spaces after each. A next board
-/// is one copy of fixed width and a store of two bytes. Returns where the last ends.
-#[inline(always)]
-pub(super) fn write_pair_flips(
-    out: &mut [u8],
-    mut at: u32,
-    padded: &[u8],
-    len: u8,
-    minus: u8,
-    starts: u64,
-    gap: u32,
-) -> u32 {
-    let board: [u8; MAX_CELLS] = *padded.first_chunk().expect("a batch's boards are padded");
-    for start in mask::bits(starts) {
-        let next = window::<128>(out, at);
-        next[..MAX_CELLS].copy_from_slice(&board);
-        next[start..start + 2].copy_from_slice(&[minus; 2]);
-        next[usize::from(len % 128)] = b' ';
-        at += u32::from(len) + gap;
-    }
-    at
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_print_as_the_standard_library_prints_them() {
-        let mut buffer = Buffer::default();
-        let powers = (0..20).flat_map(|power| [10u64.pow(power) - 1, 10u64.pow(power)]);
-        for value in (0..20_000).chain((0..100_000_000).step_by(9973)).chain(powers) {
-            // Odd multiples of 1/1024 are exact ties at the ninth decimal.
-            let fractions = [value as f64 / 1024.0, value as f64 / 7.0, value as f64 / 2e9];
-            buffer.clear();
-            buffer.append_int(value, b',');
-            fractions.iter().for_each(|&fraction| buffer.append_float(fraction, b','));
-            let [a, b, c] = fractions;
-            assert_eq!(str::from_utf8(&buffer).unwrap(), format!("{value},{a:.9},{b:.9},{c:.9},"));
-        }
+    fn escaped(&mut self, cells: &Text, guard: FormulaGuard, quotes_empty: bool) -> Text<'static> {
+        let (bytes, mut guarded) = (cells.bytes.padded(), 0);
+        let text = Text::build(cells.spans.iter(), |span, text| {
+            let (cell, padded) = (span.of(bytes), &bytes[span.start as usize..]);
+            let has_special = self.has_special(padded, cell.len());
+            match span.kind {
+                CellKind::Null if self.is_json => text.append(b"null"),
+                CellKind::Json if self.is_json => text.append_padded(padded, cell.len()),
+                // Writing to memory cannot fail.
+                _ if self.is_json && has_special => {
+                    _ = serde_json::to_writer(text, &String::from_utf8_lossy(cell))
+                }
+                kind => {
+                    let is_quoted =
+                        self.is_json || has_special || (quotes_empty && cell.is_empty());
+                    if is_quoted {
+                        text.push(b'"');
+                    }
+                    if kind == CellKind::Text && guard.concerns(cell) {
+                        text.push(b'\'');
+                        guarded += 1;
+                    }
+                    if has_special && cell.contains(&b'"') {
+                        let (.., written) =
+                            csv_core::quote(cell, text.room(2 * cell.len()), b'"', b'"', true);
+                        text.advance(written);
+                    } else {
+                        text.append_padded(padded, cell.len());
+                    }
+                    if is_quoted {
+                        text.push(b'"');
+                    }
+                }
+            }
+            CellKind::Json
+        });
+        self.guarded += guarded;
+        text
     }
 }

@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Count, MAX_TABLE_RUN, check_cells, check_run};
-use crate::error::Result;
-use crate::game::{Key, Rules, mask};
+use super::count::Count;
+use super::limits::{MAX_TABLE_RUN, check_cells, check_run};
+use crate::base::{Result, simd};
+use crate::game::{Key, Rules};
 
-const MAX_CELLS: usize = 100_000;
+const MAX_COUNTED_CELLS: usize = 100_000;
 /// Listing takes time and memory that double with each cell.
 const MAX_LISTED_RUN: usize = 24;
 
@@ -28,7 +29,7 @@ impl BoardCounts {
         let column = if only_final { "terminal_count" } else { "reachable_count" };
         let recurs = rules.flips().iter().all(|flip| (0..3).all(|pieces| flip.leaves(pieces)));
         check_run(column, rules, key, if recurs { MAX_TABLE_RUN } else { MAX_LISTED_RUN })?;
-        check_cells(column, rules, key, MAX_CELLS)?;
+        check_cells(column, rules, key, MAX_COUNTED_CELLS)?;
         let is_ring = key.ring().is_some();
         if recurs && !is_ring {
             if self.by_recurrence.len() <= key.longest() {
@@ -134,9 +135,9 @@ impl Patterns {
 fn list(rules: &Rules, len: usize, is_ring: bool, only_final: bool) -> Count {
     // A row is a ring with one more cell, which is `-`.
     let size = len + usize::from(!is_ring);
-    let all = mask::low_bits(size);
+    let all = simd::low_bits(size);
     let turn = |board: u64, by: usize| (board >> by | board << (size - by)) & all;
-    let start = mask::low_bits(len);
+    let start = simd::low_bits(len);
     let mut arises = vec![0u64; (start as usize >> 6) + 1];
     arises[start as usize >> 6] = 1 << (start & 63);
     let mut count = 0;
@@ -160,8 +161,8 @@ fn list(rules: &Rules, len: usize, is_ring: bool, only_final: bool) -> Count {
                         | allows(2) & left & right)
             };
             is_final &= starts == 0;
-            for start in mask::bits(starts) {
-                let next = board & !turn(mask::low_bits(flip.width), size - start);
+            for start in simd::bits(starts) {
+                let next = board & !turn(simd::low_bits(flip.width), size - start);
                 arises[next as usize >> 6] |= 1 << (next & 63);
             }
         }

@@ -1,8 +1,9 @@
 //! The number of whole games.
 
-use super::{Count, check_cells, check_run};
-use crate::error::Result;
-use crate::game::{Key, Rules};
+use super::count::Count;
+use super::limits::{check_cells, check_run};
+use crate::base::Result;
+use crate::game::{Interrupt, Key, Rules};
 
 const MAX_FLIP_CELLS: usize = 10_000;
 const MAX_OTHER_CELLS: usize = 1_000;
@@ -19,7 +20,7 @@ pub(super) struct GameCounts {
 }
 
 impl GameCounts {
-    pub(super) fn of(&mut self, rules: &Rules, key: &Key) -> Result<Count> {
+    pub(super) fn of(&mut self, rules: &Rules, key: &Key, interrupt: &Interrupt) -> Result<Count> {
         if rules.is_flip_game() {
             check_cells("game_count", rules, key, MAX_FLIP_CELLS)?;
         } else {
@@ -27,20 +28,25 @@ impl GameCounts {
             check_cells("game_count", rules, key, MAX_OTHER_CELLS)?;
         }
         let mut of_runs = |runs: &[usize]| {
-            if rules.is_flip_game() { flip_games(runs) } else { self.by_table(rules, runs) }
+            if rules.is_flip_game() {
+                flip_games(runs, interrupt)
+            } else {
+                self.by_table(rules, runs, interrupt)
+            }
         };
-        Ok(match key.ring() {
+        match key.ring() {
             Some(ring) => rules
                 .ring_splits(ring)
-                .map(|split| &of_runs(&[split.right]) * &split.moves.into())
+                .map(|split| Ok(&of_runs(&[split.right])? * &split.moves.into()))
                 .sum(),
             None => of_runs(&key.lengths().collect::<Vec<_>>()),
-        })
+        }
     }
 
     /// `runs` come longest first.
-    fn by_table(&mut self, rules: &Rules, runs: &[usize]) -> Count {
+    fn by_table(&mut self, rules: &Rules, runs: &[usize], interrupt: &Interrupt) -> Result<Count> {
         for run in self.by_run.len()..=runs.first().copied().unwrap_or(0) {
+            interrupt.check()?;
             let mut games = vec![Count::from(usize::from(!rules.has_move(run)))];
             for split in rules.splits(run) {
                 let rest = interleave(
@@ -56,9 +62,9 @@ impl GameCounts {
             self.by_run.push(games);
         }
         let add_run = |games: ByPlies, &run: &usize| {
-            interleave(&games, &self.by_run[run], &mut self.binomials)
+            interrupt.check().map(|()| interleave(&games, &self.by_run[run], &mut self.binomials))
         };
-        runs.iter().fold(vec![Count::ONE], add_run).into_iter().sum()
+        Ok(runs.iter().try_fold(vec![Count::ONE], add_run)?.into_iter().sum())
     }
 }
 
@@ -88,18 +94,18 @@ fn convolve(a: &ByPlies, b: &ByPlies, term: impl Fn(usize, usize) -> Count) -> B
 }
 
 /// In the Flip Game a final board fixes its `k` moves, which can come in any of `k!` orders.
-fn flip_games(runs: &[usize]) -> Count {
+fn flip_games(runs: &[usize], interrupt: &Interrupt) -> Result<Count> {
     let add_run = |boards: ByPlies, &run: &usize| {
         let of_run = final_boards(run);
-        convolve(&boards, &of_run, |i, j| &boards[i] * &of_run[j])
+        interrupt.check().map(|()| convolve(&boards, &of_run, |i, j| &boards[i] * &of_run[j]))
     };
-    let boards = runs.iter().fold(vec![Count::ONE], add_run);
+    let boards = runs.iter().try_fold(vec![Count::ONE], add_run)?;
     // Horner's rule for the sum of boards[k] * k!.
-    boards.iter().enumerate().rev().fold(Count::ZERO, |sum, (plies, boards)| {
+    Ok(boards.iter().enumerate().rev().fold(Count::ZERO, |sum, (plies, boards)| {
         let mut sum = &sum * &(plies + 1).into();
         sum += boards;
         sum
-    })
+    }))
 }
 
 /// `k` moves leave `run - 2k` single `+` in the `k + 1` places between and around them.
@@ -125,11 +131,15 @@ mod tests {
 
     #[test]
     fn the_closed_form_agrees_with_the_table_far_past_64_bits() {
-        let mut table = GameCounts::default();
+        let (mut table, never) = (GameCounts::default(), Interrupt::default());
         for run in 0..=70 {
             let runs = [run, run / 2, run / 7];
-            assert_eq!(flip_games(&runs), table.by_table(&Rules::default(), &runs), "{runs:?}");
+            assert_eq!(
+                flip_games(&runs, &never).unwrap(),
+                table.by_table(&Rules::default(), &runs, &never).unwrap(),
+                "{runs:?}"
+            );
         }
-        assert!(matches!(flip_games(&[70]), Count::Big(_)));
+        assert!(matches!(flip_games(&[70], &never), Ok(Count::Big(_))));
     }
 }

@@ -1,7 +1,7 @@
 //! The shortest and the longest game. Both add over runs.
 
-use super::{MAX_TABLE_RUN, check_run};
-use crate::error::Result;
+use super::limits::{MAX_TABLE_RUN, check_run};
+use crate::base::Result;
 use crate::game::rules::Split;
 use crate::game::{Key, Rules};
 

@@ -5,8 +5,8 @@
 
 use twofloat::TwoFloat;
 
-use super::{MAX_TABLE_RUN, check_run};
-use crate::error::Result;
+use super::limits::{MAX_TABLE_RUN, check_run};
+use crate::base::Result;
 use crate::game::rules::Split;
 use crate::game::{Key, Rules};
 

@@ -2,14 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::forms::Forms;
+use super::forms::{AtomId, Forms, Sum};
 use crate::game::grundy::mex;
 use crate::game::{Key, Rules};
 
-/// An index into the atoms. 0 is the game without moves.
-pub(super) type AtomId = u32;
-/// What one move leaves: two runs of up to two atoms each, sorted, with 0 for none.
-pub(super) type Sum = [AtomId; 4];
 /// A position as `(atom, count)`, sorted.
 pub(super) type List = Vec<(AtomId, u32)>;
 
@@ -72,6 +68,10 @@ impl Atoms {
             forms,
             pairs_cancel,
         }
+    }
+
+    pub(super) fn covers(&self, run: usize) -> bool {
+        run < self.of_run.len()
     }
 
     /// Works out the atoms of all runs of up to `longest` cells.
@@ -150,6 +150,19 @@ impl Atoms {
                 .map(|sum| product(sum, |atom| atom.largest_code))
                 .fold(prime, u64::max),
         }
+    }
+
+    /// For each atom of the runs up to `longest`, its shortest run plus `gap`. `None` if some run
+    /// stands for atoms that weigh more than it does.
+    pub(super) fn weights(&self, longest: usize, gap: usize) -> Option<Vec<usize>> {
+        let mut weights = vec![0];
+        for (run, &[first, second]) in self.of_run[..=longest].iter().enumerate() {
+            weights.extend((first as usize == weights.len()).then_some(run + gap));
+            if weights[first as usize] + weights[second as usize] > run + gap {
+                return None;
+            }
+        }
+        Some(weights.split_off(1))
     }
 
     pub(super) fn atom(&self, id: AtomId) -> &Atom {

@@ -1,11 +1,18 @@
 //! How many positions a search may meet, known from the board's runs before it starts.
 
-use crate::game::{Key, Rules};
+use super::atoms::Atoms;
+use super::walk::{Question, uses_forms};
+use crate::base::{Error, Result, grouped};
+use crate::game::{Engine, Key, Rules};
 
 /// Longer runs are never searched: each length takes memory of its own.
 const MAX_RUN: usize = 1_000_000;
 /// Partitions are counted for weights below this. Beyond it there are far too many.
 const MAX_WEIGHT: usize = 4096;
+/// Only short runs turn out to be equal.
+const MAX_COMPARED_RUN: usize = 64;
+/// Past this a search is not known to end within minutes, or within its table.
+const MOST_ADVISED: u64 = 500_000_000;
 
 /// A run weighs its length plus the narrowest splitting move, so no move adds weight. The positions
 /// that can follow a board are thus among the partitions of at most its weight.
@@ -15,12 +22,81 @@ pub(crate) struct Bound {
     gap: Option<usize>,
     /// Entry `w` counts the positions of at most weight `w`.
     up_to_weight: Vec<u64>,
+    /// Without the misère forms, and with them.
+    atoms: [Option<Atoms>; 2],
 }
 
 impl Bound {
     pub(crate) fn new(rules: Rules) -> Self {
         let gap = rules.splitting_widths().next();
-        Self { rules, gap, up_to_weight: Vec::new() }
+        Self { rules, gap, up_to_weight: Vec::new(), atoms: [None, None] }
+    }
+
+    pub(crate) fn admit(
+        &mut self,
+        engine: &Engine,
+        question: Question,
+        key: &Key,
+        limit: u64,
+    ) -> Result<()> {
+        let mut bound = self.positions(key, limit);
+        if bound > limit {
+            bound = bound
+                .min(self.by_atoms(key, uses_forms(&engine.variant, question, engine.uses_theory)));
+        }
+        if bound <= limit && bound < u64::MAX {
+            return Ok(());
+        }
+        let other_way = "ask for nothing that needs a search (remoteness, best_move, `misere`, `solver=search`)";
+        if bound == u64::MAX {
+            return Err(Error::limit("the board is too large to search under any `search_limit`")
+                .help(other_way));
+        }
+        let error = Error::limit(format!(
+            "the search may need {} positions, past the limit of {}",
+            grouped(bound),
+            grouped(limit)
+        ));
+        // A search for a value visits most of its bound, and one for an outcome a tiny part.
+        let most_advised =
+            if question == Question::Outcome { 100 * MOST_ADVISED } else { MOST_ADVISED };
+        Err(if bound <= most_advised {
+            error.help(format!("pass `search_limit={bound}`"))
+        } else {
+            error.help("shorten the board")
+        }
+        .or_help(other_way))
+    }
+
+    /// The positions as the search holds them, where runs that it knows to be equal are one.
+    fn by_atoms(&mut self, key: &Key, uses_forms: bool) -> u64 {
+        let Some(gap) = self.gap else { return u64::MAX };
+        let weight: usize = key.lengths().map(|run| run + gap).sum();
+        if weight >= MAX_WEIGHT {
+            return u64::MAX;
+        }
+        let atoms = self.atoms[usize::from(uses_forms)]
+            .get_or_insert_with(|| Atoms::new(self.rules.clone(), uses_forms));
+        let compared = key.longest().min(MAX_COMPARED_RUN);
+        atoms.cover(compared);
+        let Some(mut weights) = atoms.weights(compared, gap) else { return u64::MAX };
+        weights.extend(
+            (compared + 1..=key.longest())
+                .filter(|&run| self.rules.has_move(run))
+                .map(|run| run + gap),
+        );
+        let mut counts = vec![1u64; weight + 1];
+        for (index, &part) in weights.iter().enumerate() {
+            let mut add =
+                |total: usize| counts[total] = counts[total].saturating_add(counts[total - part]);
+            // Counting downwards uses a part at most once.
+            if index == 0 && atoms.pairs_cancel {
+                (part..=weight).rev().for_each(&mut add)
+            } else {
+                (part..=weight).for_each(add)
+            }
+        }
+        counts[weight]
     }
 
     /// An upper bound on the positions that can arise, tightened only until it is within `limit`.
@@ -92,8 +168,7 @@ mod tests {
                         .lengths()
                         .flat_map(|run| rules.splits(run).map(move |split| (run, split)))
                     {
-                        let mut next = Key::default();
-                        next.set_to_all_but(&key, run);
+                        let mut next = key.without(run);
                         [split.left, split.right]
                             .into_iter()
                             .filter(|&part| rules.has_move(part))

@@ -2,7 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::atoms::{AtomId, Sum};
+/// An index into the atoms. 0 is the game without moves.
+pub(super) type AtomId = u32;
+/// What one move leaves: two runs of up to two atoms each, sorted, with 0 for none.
+pub(super) type Sum = [AtomId; 4];
 
 type Form = usize;
 

@@ -1,144 +1,151 @@
 //! The one search, over sorted runs, for whatever has no formula.
+//!
+//! Threads work side by side on one table. An answer is a fact about its position, so it does not
+//! matter who finds it.
 
 mod atoms;
 mod bound;
 mod forms;
 mod spaces;
 mod table;
+mod walk;
 
-use super::grundy::mex;
-use super::{Key, Rules, Watch};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::thread;
+
+use super::{Interrupt, Key, Variant};
+use crate::base::Result;
 use atoms::Atoms;
 pub(super) use bound::Bound;
-use spaces::{Child, Listed, ListedTable, Packed, Space};
+use spaces::{Listed, ListedTable, Packed};
 use table::Table;
+pub(super) use walk::Question;
+use walk::{Plan, Walk, uses_forms};
 
-/// What a search finds out about a position. Each answer is a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Question {
-    /// 1 if the player to move wins, else 0.
-    Outcome,
-    Grundy,
-    Remoteness,
-}
-
-impl Question {
-    /// The answer for a position, from the answers for its next positions.
-    pub(super) fn combine(self, misere: bool, answers: &[u32]) -> u32 {
-        let answers = answers.iter().copied();
-        match self {
-            Self::Remoteness => {
-                let loses = |plies: &u32| (plies % 2 == 1) == misere;
-                answers.clone().filter(loses).min().or(answers.max()).map_or(0, |plies| plies + 1)
-            }
-            _ if answers.len() == 0 => u32::from(misere),
-            Self::Outcome => u32::from(answers.min() == Some(0)),
-            Self::Grundy => mex(answers),
-        }
-    }
-}
+/// The answers that a walk stores between two pauses, in which the table may grow.
+const STINT: usize = 1024;
 
 /// Answers one question under one set of rules, and keeps what it has found.
 #[derive(Debug)]
 pub(super) struct Search {
     plan: Plan,
-    atoms: Atoms,
-    packed: Table,
-    listed: ListedTable,
+    tables: RwLock<Tables>,
+    threads: usize,
+    walking: AtomicUsize,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Plan {
-    question: Question,
-    misere: bool,
-    /// Whether normal-play values may prune and order the moves.
-    uses_values: bool,
+#[derive(Debug)]
+struct Tables {
+    atoms: Atoms,
+    packed: Table,
+    listed: Mutex<ListedTable>,
 }
 
 impl Search {
     /// Without `uses_theory` nothing is xored, and runs merge only if they have the same moves.
-    pub(super) fn new(rules: Rules, misere: bool, question: Question, uses_theory: bool) -> Self {
-        // Equal misère games may last for different numbers of plies.
-        let uses_forms = uses_theory && misere && question != Question::Remoteness;
-        Self {
-            plan: Plan { question, misere, uses_values: uses_theory },
-            atoms: Atoms::new(rules, uses_forms),
-            packed: Table::default(),
-            listed: ListedTable::default(),
+    pub(super) fn new(
+        variant: &Variant,
+        question: Question,
+        uses_theory: bool,
+        threads: usize,
+    ) -> Self {
+        let tables = Tables {
+            atoms: Atoms::new(variant.rules.clone(), uses_forms(variant, question, uses_theory)),
+            packed: Table::new(Table::MAX_BYTES),
+            listed: Mutex::default(),
+        };
+        let plan = Plan { question, misere: variant.misere, uses_values: uses_theory };
+        Self { plan, tables: tables.into(), threads, walking: 0.into() }
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Tables> {
+        self.tables.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, Tables> {
+        self.tables.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The answer for each key, of which none is a ring.
+    pub(super) fn answers(&self, keys: &[&Key], interrupt: &Interrupt) -> Result<Vec<u32>> {
+        let longest = keys.iter().map(|key| key.longest()).max().unwrap_or(0);
+        if !self.read().atoms.covers(longest) {
+            self.write().atoms.cover(longest);
+        }
+        let (mut codes, mut lists, tables) = (Vec::new(), Vec::new(), self.read());
+        let sort = |key: &&Key| {
+            let list = tables.atoms.list(key);
+            let code = tables.atoms.pack(&list);
+            codes.extend(code);
+            lists.extend(code.is_none().then_some(list));
+            code.is_some()
+        };
+        let are_packed: Vec<_> = keys.iter().map(sort).collect();
+        drop(tables);
+        let mut packed = self
+            .solve(&codes, self.threads, interrupt, |walk| self.advance_packed(walk))?
+            .into_iter();
+        // Lists stand behind a lock, so a helper would only be in the way.
+        let mut listed =
+            self.solve(&lists, 0, interrupt, |walk| self.advance_listed(walk))?.into_iter();
+        let answer = |is_packed| if is_packed { packed.next() } else { listed.next() };
+        Ok(are_packed.into_iter().filter_map(answer).collect())
+    }
+
+    fn advance_packed(&self, walk: &mut Walk<u64>) {
+        let tables = self.read();
+        let stored = walk.advance(&Packed { atoms: &tables.atoms, table: &tables.packed }, STINT);
+        if tables.packed.is_crowded_after(stored) {
+            drop(tables);
+            self.write().packed.grow();
         }
     }
 
-    /// The answer for a key that is no ring, or `None` if `watch` stopped the search.
-    pub(super) fn answer(&mut self, key: &Key, watch: &Watch) -> Option<u32> {
-        self.atoms.cover(key.longest());
-        let root = self.atoms.list(key);
-        let atoms = &self.atoms;
-        match atoms.pack(&root) {
-            Some(code) => {
-                self.plan.solve(&mut Packed { atoms, table: &mut self.packed }, code, watch)
-            }
-            None => self.plan.solve(&mut Listed { atoms, table: &mut self.listed }, root, watch),
-        }
+    fn advance_listed(&self, walk: &mut Walk<atoms::List>) {
+        let tables = self.read();
+        walk.advance(&Listed { atoms: &tables.atoms, table: &tables.listed }, STINT);
     }
-}
 
-/// A position being solved. Its unsolved children and the answers so far top the shared stacks.
-struct Frame<P> {
-    position: P,
-    first_pending: usize,
-    first_answer: usize,
-}
-
-impl Plan {
-    /// Depth first, on stacks of its own, so that no depth overflows the thread's.
-    fn solve<S: Space>(self, space: &mut S, root: S::Position, watch: &Watch) -> Option<u32> {
-        let only_winning_moves =
-            self.uses_values && !self.misere && self.question == Question::Remoteness;
-        let decides = |answer: u32| self.question == Question::Outcome && answer == 0;
-        let mut frames: Vec<Frame<S::Position>> = Vec::new();
-        let mut pending = vec![Child { position: root, value: 0 }];
-        let (mut answers, mut children) = (Vec::new(), Vec::new());
-        loop {
-            let (first_pending, first_answer) =
-                frames.last().map_or((0, 0), |top| (top.first_pending, top.first_answer));
-            if answers[first_answer..].last().is_some_and(|&answer| decides(answer)) {
-                pending.truncate(first_pending);
+    /// A walk that takes a while gets helpers, until `threads` are walking.
+    fn solve<P: Clone + Send + Sync>(
+        &self,
+        roots: &[P],
+        threads: usize,
+        interrupt: &Interrupt,
+        advance: impl Fn(&mut Walk<P>) + Sync,
+    ) -> Result<Vec<u32>> {
+        let is_over = AtomicBool::new(false);
+        let help = |order: usize| {
+            let (later, earlier) = roots.split_at(roots.len() * (order - 1) / threads);
+            let mut walk = Walk::new(self.plan, order, later.iter().chain(earlier).rev().cloned());
+            while !walk.is_done() && !is_over.load(Relaxed) && self.walking.load(Relaxed) <= threads
+            {
+                advance(&mut walk);
             }
-            let next = if pending.len() > first_pending { pending.pop() } else { None };
-            let Some(Child { position, .. }) = next else {
-                let Some(frame) = frames.pop() else { return answers.pop() };
-                let answer = self.question.combine(self.misere, &answers[first_answer..]);
-                space.store(frame.position, answer);
-                answers.truncate(first_answer);
-                answers.push(answer);
-                continue;
-            };
-            // A sibling's search may have solved it since it was put aside.
-            if let Some(answer) = space.look_up(&position) {
-                answers.push(answer);
-                continue;
-            }
-            if watch.is_stopped() {
-                return None;
-            }
-            space.expand(&position, only_winning_moves, &mut children);
-            let first_pending = pending.len();
-            frames.push(Frame { position, first_pending, first_answer: answers.len() });
-            for child in children.drain(..) {
-                let Some(answer) = space.look_up(&child.position) else {
-                    pending.push(child);
-                    continue;
-                };
-                answers.push(answer);
-                if decides(answer) {
-                    break;
+            self.walking.fetch_sub(1, Relaxed);
+        };
+        let mut walk =
+            Walk::new(self.plan, self.walking.fetch_add(1, Relaxed), roots.iter().cloned());
+        let ended = thread::scope(|scope| {
+            let mut ended = Ok(());
+            while ended.is_ok() && {
+                advance(&mut walk);
+                !walk.is_done()
+            } {
+                ended = interrupt.check();
+                let join = |walking| (walking < threads).then_some(walking + 1);
+                if let Ok(order) = self.walking.fetch_update(Relaxed, Relaxed, join)
+                    && thread::Builder::new().spawn_scoped(scope, move || help(order)).is_err()
+                {
+                    self.walking.fetch_sub(1, Relaxed);
                 }
             }
-            if self.uses_values && self.question == Question::Outcome {
-                // What loses in normal play mostly loses in misère play too, so it is tried first.
-                pending[first_pending..].sort_by_key(|child| child.value == 0);
-            }
-        }
+            is_over.store(true, Relaxed);
+            ended
+        });
+        self.walking.fetch_sub(1, Relaxed);
+        ended.map(|()| walk.answers)
     }
 }
 
@@ -147,31 +154,42 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reductions_pruning_and_packing_change_no_answer() {
-        let watch = Watch::default();
+    fn reductions_pruning_packing_helpers_and_eviction_change_no_answer() {
+        let never = Interrupt::default();
+        let pairs = (0..=24).flat_map(|run| [[run, 0], [run / 2, 24 - run]]);
+        let keys: Vec<_> = pairs.map(Key::of_runs).collect();
+        let keys: Vec<_> = keys.iter().collect();
         for code in ["0.07", "0.77", "0.137", "0.6", "0.15", "0.007", "0.33", "0.52"] {
             for question in [Question::Outcome, Question::Grundy, Question::Remoteness] {
                 for misere in [false, true] {
-                    let new = |uses_theory| {
-                        Search::new(code.parse().unwrap(), misere, question, uses_theory)
-                    };
-                    let (mut fast, mut plain) = (new(true), new(false));
-                    for (first, second) in (0..=24).flat_map(|run| [(run, 0), (run / 2, 24 - run)])
-                    {
-                        let mut key = Key::default();
-                        key.add(first);
-                        key.add(second);
-                        plain.atoms.cover(24);
-                        let mut space = Listed { atoms: &plain.atoms, table: &mut plain.listed };
-                        let expected = plain.plan.solve(&mut space, plain.atoms.list(&key), &watch);
-                        assert_eq!(
-                            fast.answer(&key, &watch),
-                            expected,
-                            "{code} {question:?} {misere} {key:?}"
-                        );
-                    }
+                    let variant = Variant { rules: code.parse().unwrap(), circular: false, misere };
+                    let plain = Search::new(&variant, question, false, 1);
+                    plain.write().atoms.cover(24);
+                    let lists: Vec<_> =
+                        keys.iter().map(|key| plain.read().atoms.list(key)).collect();
+                    let expected =
+                        plain.solve(&lists, 0, &never, |walk| plain.advance_listed(walk));
+                    let fast = Search::new(&variant, question, true, 3);
+                    assert_eq!(
+                        fast.answers(&keys, &never).unwrap(),
+                        expected.unwrap(),
+                        "{variant}"
+                    );
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_full_table_forgets_answers_and_stays_exact() {
+        let (key, never) = (Key::of_runs([46]), Interrupt::default());
+        let [roomy, cramped] = [Table::MAX_BYTES, 16 << 10].map(|bytes| {
+            let search = Search::new(&Variant::default(), Question::Remoteness, false, 2);
+            search.write().packed = Table::new(bytes);
+            let answer = search.answers(&[&key], &never).unwrap();
+            (answer, search.read().packed.load())
+        });
+        assert!(roomy.1 < 1.0 && cramped.1 > 2.0, "only the small table overflows: {cramped:?}");
+        assert_eq!(roomy.0, cramped.0);
     }
 }

@@ -1,9 +1,12 @@
 //! Two ways to hold a position during a search: packed in a word, and the plain list for any size.
 
+use std::sync::Mutex;
+
 use rustc_hash::FxHashMap;
 
 use super::atoms::{Atoms, List};
 use super::table::Table;
+use crate::base::lock;
 
 pub(super) struct Child<P> {
     pub(super) position: P,
@@ -23,13 +26,13 @@ pub(super) trait Space {
         children: &mut Vec<Child<Self::Position>>,
     );
     fn look_up(&self, position: &Self::Position) -> Option<u32>;
-    fn store(&mut self, position: Self::Position, answer: u32);
+    fn store(&self, position: Self::Position, answer: u32);
 }
 
 /// A position is the product of its atoms' primes.
 pub(super) struct Packed<'a> {
     pub(super) atoms: &'a Atoms,
-    pub(super) table: &'a mut Table,
+    pub(super) table: &'a Table,
 }
 
 impl Space for Packed<'_> {
@@ -80,7 +83,7 @@ impl Space for Packed<'_> {
     }
 
     #[inline]
-    fn store(&mut self, code: u64, answer: u32) {
+    fn store(&self, code: u64, answer: u32) {
         self.table.insert(code, answer);
     }
 }
@@ -94,7 +97,7 @@ pub(super) struct ListedTable {
 /// A position is the list of its atoms.
 pub(super) struct Listed<'a> {
     pub(super) atoms: &'a Atoms,
-    pub(super) table: &'a mut ListedTable,
+    pub(super) table: &'a Mutex<ListedTable>,
 }
 
 impl Space for Listed<'_> {
@@ -121,15 +124,16 @@ impl Space for Listed<'_> {
     }
 
     fn look_up(&self, list: &List) -> Option<u32> {
-        self.table.answers.get(list).copied()
+        lock(self.table).answers.get(list).copied()
     }
 
-    fn store(&mut self, list: List, answer: u32) {
+    fn store(&self, list: List, answer: u32) {
         const ENTRY_OVERHEAD: usize = 80;
-        if self.table.bytes > Table::MAX_BYTES {
-            *self.table = ListedTable::default();
+        let mut table = lock(self.table);
+        if table.bytes > Table::MAX_BYTES {
+            *table = ListedTable::default();
         }
-        self.table.bytes += ENTRY_OVERHEAD + 8 * list.capacity();
-        self.table.answers.insert(list, answer);
+        table.bytes += ENTRY_OVERHEAD + 8 * list.capacity();
+        table.answers.insert(list, answer);
     }
 }

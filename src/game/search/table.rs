@@ -1,84 +1,86 @@
-//! The transposition table for packed positions. It holds whole keys, so a hit is never wrong.
+//! The transposition table for packed positions, which all threads share without a lock.
+//!
+//! An entry is one word that holds a whole position, so a hit is never wrong and never torn.
+
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::atoms::CODE_BITS;
-use crate::simd;
+use crate::base::simd;
 
 const ANSWER_BITS: u32 = 64 - CODE_BITS;
 const WAYS: usize = 8;
 
 /// One cache line of entries, each a code above its answer. 0 is free, as no code is 0.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug, Default)]
 #[repr(align(64))]
-struct Bucket([u64; WAYS]);
+struct Bucket([AtomicU64; WAYS]);
 
 #[derive(Debug)]
 pub(super) struct Table {
     buckets: Vec<Bucket>,
-    len: usize,
-}
-
-impl Default for Table {
-    fn default() -> Self {
-        Self { buckets: vec![Bucket::default(); 64], len: 0 }
-    }
+    stored: AtomicUsize,
+    max_bytes: usize,
 }
 
 impl Table {
     /// Past this size new answers push old ones out, which costs time but no exactness.
     pub(super) const MAX_BYTES: usize = 512 << 20;
 
-    #[inline]
-    fn hash(code: u64) -> u64 {
-        let mixed = code.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        mixed ^ mixed >> 32
+    pub(super) fn new(max_bytes: usize) -> Self {
+        let buckets = (0..max_bytes.min(64 << 10) / size_of::<Bucket>()).map(|_| Bucket::default());
+        Self { buckets: buckets.collect(), stored: 0.into(), max_bytes }
     }
 
+    /// By the hash's high bits, so that growing reads and writes the buckets in their order.
     #[inline]
-    fn index(&self, code: u64) -> usize {
-        Self::hash(code) as usize & (self.buckets.len() - 1)
+    fn bucket(&self, code: u64) -> &Bucket {
+        let mixed = code.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        &self.buckets[((u128::from(mixed) * self.buckets.len() as u128) >> 64) as usize]
     }
 
     #[inline]
     pub(super) fn prefetch(&self, code: u64) {
-        simd::prefetch(&self.buckets[self.index(code)]);
+        simd::prefetch(self.bucket(code));
     }
 
     #[inline]
     pub(super) fn get(&self, code: u64) -> Option<u32> {
-        let entries = self.buckets[self.index(code)].0;
-        let closest = entries
-            .iter()
-            .fold(u64::MAX, |closest, entry| closest.min(entry ^ code << ANSWER_BITS));
+        let entries = self.bucket(code).0.iter().map(|entry| entry.load(Relaxed));
+        let closest =
+            entries.fold(u64::MAX, |closest, entry| closest.min(entry ^ code << ANSWER_BITS));
         (closest >> ANSWER_BITS == 0).then_some(closest as u32)
     }
 
+    /// Two threads may pick one place, and then one answer is forgotten.
     #[inline]
-    pub(super) fn insert(&mut self, code: u64, answer: u32) {
+    pub(super) fn insert(&self, code: u64, answer: u32) {
         debug_assert!(code >> CODE_BITS == 0 && answer >> ANSWER_BITS == 0);
-        if 2 * self.len > WAYS * self.buckets.len()
-            && size_of_val(&self.buckets[..]) < Self::MAX_BYTES
-        {
-            self.grow();
+        let entries = &self.bucket(code).0;
+        let used = entries.iter().filter(|entry| entry.load(Relaxed) != 0).count();
+        let way = if used < WAYS { used } else { (code % 251) as usize % WAYS };
+        entries[way].store(code << ANSWER_BITS | u64::from(answer), Relaxed);
+    }
+
+    /// Counts some more inserts, and tells whether it is time to `grow`.
+    pub(super) fn is_crowded_after(&self, inserts: usize) -> bool {
+        let stored = self.stored.fetch_add(inserts, Relaxed) + inserts;
+        2 * stored > WAYS * self.buckets.len() && size_of_val(&self.buckets[..]) < self.max_bytes
+    }
+
+    /// The inserts so far, for each place.
+    #[cfg(test)]
+    pub(super) fn load(&self) -> f64 {
+        self.stored.load(Relaxed) as f64 / (WAYS * self.buckets.len()) as f64
+    }
+
+    pub(super) fn grow(&mut self) {
+        if self.is_crowded_after(0) {
+            let larger = (0..2 * self.buckets.len()).map(|_| Bucket::default()).collect();
+            let old = std::mem::replace(&mut self.buckets, larger);
+            let entries = old.into_iter().flat_map(|bucket| bucket.0).map(AtomicU64::into_inner);
+            for entry in entries.filter(|&entry| entry != 0) {
+                self.insert(entry >> ANSWER_BITS, (entry % (1 << ANSWER_BITS)) as u32);
+            }
         }
-        self.len += 1;
-        self.put(code << ANSWER_BITS | u64::from(answer));
-    }
-
-    #[inline]
-    fn put(&mut self, entry: u64) {
-        let index = self.index(entry >> ANSWER_BITS);
-        let entries = &mut self.buckets[index].0;
-        let used = entries.iter().filter(|&&entry| entry != 0).count();
-        entries[if used < WAYS { used } else { self.len % WAYS }] = entry;
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        let larger = vec![Bucket::default(); 2 * self.buckets.len()];
-        let old = std::mem::replace(&mut self.buckets, larger);
-        old.iter()
-            .flat_map(|bucket| bucket.0)
-            .filter(|&entry| entry != 0)
-            .for_each(|entry| self.put(entry));
     }
 }

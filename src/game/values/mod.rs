@@ -4,15 +4,14 @@ mod period;
 mod sparse;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::grundy::mex;
-use super::{Grundy, Rules, Watch};
-use crate::error::{Error, Result, grouped};
+use super::{Grundy, Interrupt, Rules};
+use crate::base::{Error, Result, grouped};
 pub(crate) use period::Period;
 use sparse::Table;
 
-/// The longest run that is valued without a proved period.
+/// The longest run of a board that is valued without a proved period.
 pub(crate) const MAX_RUN_WITHOUT_PERIOD: usize = 2_000_000;
 /// The work spent looking for a period before a longer run is refused: well under a second.
 const PERIOD_HUNT_WORK: u64 = 500_000_000;
@@ -33,13 +32,18 @@ impl Values {
 
     #[inline(always)]
     pub(crate) fn of_run(&self, run: usize) -> Grundy {
-        let index = match self.period {
-            Some(Period { start, length }) if run >= self.table.len() => {
-                start + (run - start) % length
-            }
-            _ => run,
-        };
-        Grundy(self.table[index].into())
+        let repeated = || self.table[self.period.map_or(run, |period| period.earliest_like(run))];
+        Grundy(self.table.get(run).copied().unwrap_or_else(repeated).into())
+    }
+
+    /// The largest value of a run of up to `up_to` cells.
+    pub(crate) fn largest(&self, up_to: usize) -> Grundy {
+        Grundy(self.table.iter().take(up_to.saturating_add(1)).copied().max().unwrap_or(0).into())
+    }
+
+    /// The period of runs, however long it took to prove.
+    pub(crate) fn known_period(&self) -> Option<Period> {
+        self.period
     }
 
     pub(crate) fn of_runs(&self, runs: impl Iterator<Item = usize>) -> Grundy {
@@ -53,8 +57,11 @@ impl Values {
     /// The period of runs, or of full rings, if the runs of up to `up_to` cells prove it.
     pub(crate) fn period(&self, rules: &Rules, of_rings: bool, up_to: usize) -> Option<Period> {
         let period = self.period.filter(|period| period.last_run_needed(rules) <= up_to)?;
-        let known = Period { start: period.start + rules.widest() + 1, ..period };
-        Some(if of_rings { known.tightened(|ring| self.of_ring(rules, ring)) } else { period })
+        Some(if of_rings {
+            period.of_rings(rules, |ring| self.of_ring(rules, ring))
+        } else {
+            period
+        })
     }
 }
 
@@ -69,6 +76,8 @@ pub(crate) struct Sequence {
     is_period_cheap: bool,
     /// The table grows through fixed lengths, at each of which a period is looked for.
     next_stop: usize,
+    /// The longest run that is valued without a period.
+    pub(crate) limit: usize,
     snapshot: Values,
 }
 
@@ -81,47 +90,43 @@ impl Sequence {
             period: None,
             is_period_cheap: false,
             next_stop: 256,
+            limit: MAX_RUN_WITHOUT_PERIOD,
             snapshot: Values::default(),
         }
     }
 
-    pub(crate) fn values(&self) -> Values {
+    pub(crate) fn values(&mut self) -> Values {
+        if self.snapshot.table.len() < self.table.len() {
+            self.take_snapshot();
+        }
         self.snapshot.clone()
     }
 
     /// Makes `values` cover `run`.
-    pub(crate) fn reach(&mut self, run: usize, watch: &Watch) -> Result<()> {
-        let needs_period = run > MAX_RUN_WITHOUT_PERIOD;
-        let target = run.min(MAX_RUN_WITHOUT_PERIOD);
+    pub(crate) fn reach(&mut self, run: usize, interrupt: &Interrupt) -> Result<()> {
+        let needs_period = run > self.limit;
+        let target = run.min(self.limit);
         let in_budget = |table: &Table| table.work() <= PERIOD_HUNT_WORK;
         while self.period.is_none()
             && self.table.len() <= target
             && (!needs_period || in_budget(&self.table))
         {
-            if watch.is_stopped() {
-                return Err(Error::interrupted());
-            }
+            interrupt.check()?;
             self.table.extend_to(self.next_stop.min(self.table.len() + 256))?;
-            watch.values_wanted.store(target as u64, Relaxed);
-            watch.values_done.store(self.table.len() as u64, Relaxed);
             if self.table.len() == self.next_stop {
                 self.look_for_period();
                 self.table.choose_colouring();
                 self.next_stop += (self.next_stop / 4).next_multiple_of(256);
             }
         }
-        watch.values_wanted.store(0, Relaxed);
         if needs_period && !self.is_period_cheap {
             let cause = format!(
                 "a run of {} cells is past the limit of {} for {}, whose values have no period that is quick to prove",
                 grouped(run),
-                grouped(MAX_RUN_WITHOUT_PERIOD),
+                grouped(self.limit),
                 self.rules
             );
             return Err(Error::limit(cause).help("keep the runs within the limit"));
-        }
-        if !self.snapshot.covers(run) {
-            self.take_snapshot();
         }
         Ok(())
     }
@@ -140,8 +145,8 @@ impl Sequence {
     fn take_snapshot(&mut self) {
         let reach = match self.period {
             Some(_) if self.is_period_cheap => usize::MAX,
-            Some(_) => MAX_RUN_WITHOUT_PERIOD + 1,
-            None => self.table.len().min(MAX_RUN_WITHOUT_PERIOD + 1),
+            Some(_) => self.limit + 1,
+            None => self.table.len().min(self.limit + 1),
         };
         self.snapshot = Values { table: self.table.values().into(), period: self.period, reach };
     }
@@ -157,7 +162,7 @@ mod tests {
         for code in codes.split(' ') {
             let rules: Rules = code.parse().unwrap();
             let mut sequence = Sequence::new(rules.clone());
-            sequence.reach(4000, &Watch::default()).unwrap();
+            sequence.reach(4000, &Interrupt::default()).unwrap();
             let (fast, mut plain) = (sequence.values(), Vec::<usize>::new());
             for run in 0..=4000 {
                 let mut seen = [false; 2048];

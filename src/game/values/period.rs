@@ -1,6 +1,6 @@
 //! Periods of value sequences, proved by the Guy-Smith theorem.
 
-use crate::game::{Grundy, Rules};
+use crate::game::Rules;
 
 /// From `start` on, each value equals the one `length` later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,8 +10,13 @@ pub(crate) struct Period {
 }
 
 impl Period {
+    /// The first length with the same value as this one, which is past the start.
+    pub(crate) fn earliest_like(self, run: usize) -> usize {
+        self.start + (run - self.start) % self.length
+    }
+
     /// The theorem asks for `g(n + p) = g(n)` on `s <= n < 2s + p + t`, with `s >= 1`.
-    pub(super) fn last_run_needed(self, rules: &Rules) -> usize {
+    pub(crate) fn last_run_needed(self, rules: &Rules) -> usize {
         2 * self.start.max(1) + 2 * self.length + rules.widest() - 1
     }
 
@@ -19,7 +24,7 @@ impl Period {
     ///
     /// This is the Z-algorithm on the reversed values: for each shift it finds how far back the
     /// values equal their shifted selves.
-    pub(super) fn prove(values: &[u16], rules: &Rules) -> Option<Self> {
+    pub(crate) fn prove(values: &[u16], rules: &Rules) -> Option<Self> {
         let len = values.len();
         let from_end = |index: usize| values[len - 1 - index];
         let mut matches = vec![0u32; len / 2 + 1];
@@ -44,8 +49,13 @@ impl Period {
         None
     }
 
-    /// The smallest and earliest period of a sequence that is known to have this one.
-    pub(super) fn tightened(self, value: impl Fn(usize) -> Grundy) -> Self {
+    /// The smallest and earliest period of full rings, if runs have this one.
+    pub(crate) fn of_rings<T: PartialEq>(
+        mut self,
+        rules: &Rules,
+        value: impl Fn(usize) -> T,
+    ) -> Self {
+        self.start += rules.widest() + 1;
         let repeats = |at: usize, shift: usize| value(at) == value(at + shift);
         let length = (1..self.length)
             .filter(|&shift| self.length.is_multiple_of(shift))

@@ -4,9 +4,8 @@
 //! parity, so a value of the other parity can come only from a split with a rare part, and those
 //! splits are few. A value of the known parity nearly always turns up early in a scan.
 
-use crate::error::{Error, Result, grouped};
+use crate::base::{Error, Result, grouped, simd};
 use crate::game::Rules;
-use crate::simd;
 
 const VALUE_LIMIT: usize = 1 << 16;
 /// About how many splits a vector scan passes in the time that marking one takes.
@@ -270,7 +269,7 @@ fn mark_xors(seen: &mut [bool; VALUE_LIMIT], left: &[u16], right: &[u16]) {
 #[inline(always)]
 fn first_unseen(seen: &[bool]) -> usize {
     for (index, flags) in seen.as_chunks::<16>().0.iter().enumerate() {
-        let unseen = simd::equal_bits_16(&flags.map(u8::from), 0);
+        let unseen = simd::find_16(&flags.map(u8::from), [0], 0);
         if unseen != 0 {
             return 16 * index + unseen.trailing_zeros() as usize;
         }

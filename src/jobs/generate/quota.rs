@@ -1,6 +1,6 @@
 //! Shares a count out over lengths and splits, and passes on what a length cannot supply.
 
-use crate::error::Result;
+use crate::base::Result;
 
 /// Units for each length, and within it for each split. A unit is a board, or a balanced pair.
 pub(super) type Table = Vec<Vec<u64>>;

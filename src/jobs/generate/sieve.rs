@@ -1,70 +1,135 @@
-//! Sorts boards into the classes that quotas are set for: by split, and under `--balance` by outcome.
+//! Sorts boards into the classes that quotas are set for: by split, and if balanced by outcome.
 
-use super::dealer::{Dealer, Purpose};
+use super::packed::words_of;
 use super::quota::{Supply, Table};
-use super::{Random, Setting};
-use crate::buffer::Buffer;
-use crate::error::Result;
-use crate::game::{Cells, Solver};
+use super::random::{Purpose, RandomCells};
+use super::request::{Request, Sample, Unique};
+use crate::base::{Buffer, Result};
+use crate::batch::{BATCH_ROWS, Batch};
+use crate::game::{Evaluator, Needs};
+use crate::jobs::keys::mix;
 
 /// A class counts as there once a trial has met it this often. One rarer would take too long to fill.
 const TRIAL_HITS: u64 = 4;
 
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Class {
+    /// The classes of one split stand side by side.
+    pub(super) index: usize,
+    /// Of what must not be repeated.
+    pub(super) fingerprint: u64,
+}
+
 pub(super) struct Sieve<'a> {
-    pub(super) setting: &'a Setting<'a>,
-    pub(super) random: &'a Random,
-    pub(super) solver: Solver,
+    pub(super) request: &'a Request<'a>,
+    pub(super) sample: &'a Sample,
+    batch: Batch,
+    evaluator: Evaluator,
 }
 
 impl<'a> Sieve<'a> {
-    pub(super) fn new(setting: &'a Setting, random: &'a Random) -> Self {
-        Self { setting, random, solver: setting.solver() }
+    pub(super) fn new(request: &'a Request, sample: &'a Sample) -> Self {
+        Self {
+            request,
+            sample,
+            batch: request.batch(),
+            evaluator: Evaluator::new(&request.job.engine),
+        }
     }
 
-    /// The classes of one split stand side by side.
-    pub(super) fn class_of(&mut self, cells: Cells) -> Result<usize> {
-        self.solver.load(cells)?;
-        let split = self.setting.splits.map_or(0, |splits| splits.index(&mut self.solver, cells));
-        Ok(split * self.random.unit()
-            + usize::from(self.random.balance && self.solver.outcome().is_win()))
+    /// Shows each board in the batch's text to `visit`, with its class unless it is excluded, for as
+    /// long as that returns true. Returns whether it still does.
+    fn visit_all(
+        &mut self,
+        length: usize,
+        mut visit: impl FnMut(Option<Class>, &[u8]) -> bool,
+    ) -> Result<bool> {
+        let Self { request, sample, batch, evaluator } = self;
+        let (needs, boards) =
+            (request.needs() | Needs::OUTCOME.when(sample.balance), batch.text.len() / length);
+        request.job.engine.interrupt.check()?;
+        for first in (0..boards).step_by(BATCH_ROWS) {
+            let mut count = BATCH_ROWS.min(boards - first);
+            // A board past a limit counts only if it is reached.
+            let mut refusal = None;
+            while let Some((row, error)) = {
+                batch.fill_with_boards(length, first, count);
+                batch.load_masks();
+                evaluator.evaluate(&batch.masks, needs)?.into_iter().next()
+            } {
+                (count, refusal) = (row, Some(error));
+            }
+            let splits = request.splits.map(|splits| splits.indices(batch, evaluator));
+            for ((row, key), board) in
+                evaluator.keys().enumerate().zip(batch.text[first * length..].chunks(length))
+            {
+                let split = splits.as_ref().map_or(0, |splits| splits[row] as usize);
+                let index = split * sample.unit()
+                    + usize::from(sample.balance && evaluator.values[row] != 0);
+                let fingerprint = match request.unique {
+                    None => 0,
+                    Some(Unique::Board) => words_of(board, request.symbols.plus)
+                        .fold(mix(length as u64), |fingerprint, word| mix(fingerprint ^ word)),
+                    Some(Unique::Key) => mix(key.hash),
+                    Some(Unique::Game) => mix(key.game_hash),
+                };
+                if !visit(
+                    (!request.excludes(key.game_hash)).then_some(Class { index, fingerprint }),
+                    board,
+                ) {
+                    return Ok(false);
+                }
+            }
+            refusal.map_or(Ok(()), Err)?;
+        }
+        Ok(true)
+    }
+
+    pub(super) fn visit_one(
+        &mut self,
+        board: &[u8],
+        visit: impl FnMut(Option<Class>, &[u8]) -> bool,
+    ) -> Result<bool> {
+        self.batch.text.truncate(0);
+        self.batch.text.append(board);
+        self.visit_all(board.len(), visit)
     }
 
     /// The boards of each class in so many units of each split.
     pub(super) fn per_class(&self, units: &[u64]) -> Vec<u64> {
-        units.iter().flat_map(|&units| std::iter::repeat_n(units, self.random.unit())).collect()
+        units.iter().flat_map(|&units| std::iter::repeat_n(units, self.sample.unit())).collect()
     }
 
     /// How many draws to allow where `base` would do for splits of ordinary size.
     pub(super) fn patience(&self, base: u64) -> u64 {
-        let smallest_share = self.setting.splits.map_or(1.0, |splits| splits.smallest_share());
+        let smallest_share = self.request.splits.map_or(1.0, |splits| splits.smallest_share());
         base.max((200.0 / smallest_share) as u64).min(1 << 22)
     }
 
     /// Shows random boards to `visit` for as long as it returns true.
     pub(super) fn draw(
         &mut self,
-        dealer: &mut Dealer,
+        stream: &mut RandomCells,
         length: usize,
-        mut visit: impl FnMut(&mut Self, Cells) -> Result<bool>,
+        mut visit: impl FnMut(Option<Class>, &[u8]) -> bool,
     ) -> Result<()> {
-        let (mut cells, batch) = (Buffer::default(), (1024 / length).max(1));
-        while !self.setting.job.engine.watch.is_stopped() {
-            cells.clear();
-            self.setting.speller.append(batch * length, || dealer.cells(), &mut cells);
-            let cells = cells.padded();
-            for index in 0..batch {
-                if !visit(self, self.setting.board(&cells[index * length..], length))? {
-                    return Ok(());
-                }
+        loop {
+            self.batch.text.truncate(0);
+            self.request.bits_to_cells.append(
+                (1024 / length).max(1) * length,
+                || stream.cells(),
+                &mut self.batch.text,
+            );
+            if !self.visit_all(length, &mut visit)? {
+                return Ok(());
             }
         }
-        Err(crate::Error::interrupted())
     }
 
     /// Appends random boards to `cells` until each split has its `units`.
     pub(super) fn fill(
         &mut self,
-        dealer: &mut Dealer,
+        stream: &mut RandomCells,
         length: usize,
         units: &[u64],
         cells: &mut Buffer,
@@ -74,13 +139,12 @@ impl<'a> Sieve<'a> {
         if total == 0 {
             return Ok(());
         }
-        self.draw(dealer, length, |sieve, board| {
-            let missing = &mut missing[sieve.class_of(board)?];
-            if *missing > 0 {
+        self.draw(stream, length, |class, board| {
+            if let Some(missing @ 1..) = class.map(|class| &mut missing[class.index]) {
                 (*missing, total) = (*missing - 1, total - 1);
-                cells.append(board.bytes());
+                cells.append(board);
             }
-            Ok(total > 0)
+            total > 0
         })
     }
 
@@ -94,13 +158,15 @@ impl<'a> Sieve<'a> {
         // Short boards are few and long ones costly.
         let mut draws = self
             .patience(((1 << 24) / length as u64).clamp(200, 1 << 16).min(64 << length.min(16)));
-        self.draw(&mut self.random.dealer(Purpose::Trial, length, 0), length, |sieve, board| {
-            let class = sieve.class_of(board)?;
-            (missing[class], draws) = (missing[class].saturating_sub(1), draws - 1);
-            Ok(draws > 0 && missing.iter().any(|&hits| hits > 0))
+        self.draw(&mut self.sample.stream(Purpose::Trial, length, 0), length, |class, _| {
+            class
+                .into_iter()
+                .for_each(|class| missing[class.index] = missing[class.index].saturating_sub(1));
+            draws -= 1;
+            draws > 0 && missing.iter().any(|&hits| hits > 0)
         })?;
         Ok(missing
-            .chunks(self.random.unit())
+            .chunks(self.sample.unit())
             .map(|classes| classes.iter().all(|&hits| hits == 0))
             .collect())
     }
@@ -110,11 +176,11 @@ impl<'a> Sieve<'a> {
 impl Supply for Sieve<'_> {
     fn provide(&mut self, wanted: &Table) -> Result<Table> {
         let mut provided = wanted.clone();
-        if !self.setting.sieves(self.random) {
+        if !self.request.sieves(self.sample) {
             return Ok(provided);
         }
         for (length, units) in self
-            .setting
+            .request
             .lengths
             .clone()
             .zip(&mut provided)

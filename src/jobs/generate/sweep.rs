@@ -1,10 +1,9 @@
 //! Goes through every board or every key of a length, in random order, once drawing finds no new one.
 
-use super::Setting;
-use super::dealer::Dealer;
-use crate::buffer::Buffer;
-use crate::error::Result;
-use crate::game::{Cells, Variant, mask};
+use super::random::RandomCells;
+use super::request::Request;
+use crate::base::{Buffer, Result, simd};
+use crate::game::Variant;
 
 const MAX_SWEPT_CELLS: usize = 24;
 const MAX_SWEPT_KEYS: u64 = 1_000_000;
@@ -16,7 +15,7 @@ pub(super) fn can_sweep(variant: &Variant, length: usize, by_key: bool) -> bool 
 }
 
 /// The room for runs with one `-` behind each. The last run of a row needs none.
-fn room(variant: &Variant, length: usize) -> usize {
+pub(super) fn room(variant: &Variant, length: usize) -> usize {
     length + usize::from(!variant.circular)
 }
 
@@ -30,12 +29,12 @@ pub(super) fn key_count(variant: &Variant, length: usize) -> u64 {
 
 /// Shows every board to `visit` for as long as it returns true.
 pub(super) fn boards(
-    setting: &Setting,
-    dealer: &mut Dealer,
+    request: &Request,
+    stream: &mut RandomCells,
     length: usize,
-    mut visit: impl FnMut(Cells) -> Result<bool>,
+    mut visit: impl FnMut(&[u8]) -> Result<bool>,
 ) -> Result<()> {
-    let (all, keys) = (mask::low_bits(length), [(); 3].map(|()| dealer.word()));
+    let (all, keys) = (simd::low_bits(length), [(); 3].map(|()| stream.word()));
     // Each step can be undone, so every board comes exactly once.
     let scramble = |board: u64, key: &u64| {
         let board = board.wrapping_mul(key | 1).wrapping_add(key >> 32) & all;
@@ -44,8 +43,8 @@ pub(super) fn boards(
     let mut cells = Buffer::default();
     for index in 0..=all {
         cells.clear();
-        setting.speller.append(length, || keys.iter().fold(index, scramble), &mut cells);
-        if !visit(setting.board(cells.padded(), length))? {
+        request.bits_to_cells.append(length, || keys.iter().fold(index, scramble), &mut cells);
+        if !visit(&cells)? {
             break;
         }
     }
@@ -54,12 +53,12 @@ pub(super) fn boards(
 
 /// Shows a board of every key to `visit` for as long as it returns true.
 pub(super) fn keys(
-    setting: &Setting,
-    dealer: &mut Dealer,
+    request: &Request,
+    stream: &mut RandomCells,
     length: usize,
-    mut visit: impl FnMut(Cells) -> Result<bool>,
+    mut visit: impl FnMut(&[u8]) -> Result<bool>,
 ) -> Result<()> {
-    let (variant, symbols) = (&setting.job.engine.variant, setting.job.input.symbols);
+    let (variant, symbols) = (&request.job.engine.variant, request.symbols);
     let live: Vec<_> = (1..=length).filter(|&run| variant.rules.has_move(run)).collect();
     // Each key is an earlier one and a further run: (the earlier one, the run's index, the room left).
     let mut tree = vec![(0, live.len(), room(variant, length))];
@@ -70,7 +69,7 @@ pub(super) fn keys(
         parent += 1;
     }
     let mut order: Vec<_> = (0..tree.len() + usize::from(variant.circular)).collect();
-    dealer.shuffle(&mut order);
+    stream.shuffle(&mut order);
     let (mut parts, mut cells) = (Vec::new(), Vec::new());
     for mut key in order {
         // A part is a run and its `-`; a run of 0 is a spare `-`. The entry past the tree is the full ring.
@@ -83,14 +82,14 @@ pub(super) fn keys(
             parts.push(live[tree[key].1]);
             key = tree[key].0;
         }
-        dealer.shuffle(&mut parts);
+        stream.shuffle(&mut parts);
         cells.clear();
         cells.extend(
             parts
                 .iter()
                 .flat_map(|&run| std::iter::repeat_n(symbols.plus, run).chain([symbols.minus])),
         );
-        if !visit(setting.board(&cells, length))? {
+        if !visit(&cells[..length])? {
             break;
         }
     }

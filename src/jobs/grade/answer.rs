@@ -1,101 +1,147 @@
-//! Reads a player's answer. Whatever cannot be read is `None`, never an error.
+//! Reads a bare answer. Whatever cannot be read is `None`, never an error.
 
-use crate::game::{Cells, Outcome, Step, Symbols, clean, unwrap_cell};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum AnswerKind {
+use crate::game::{Outcome, Symbols, clean, unwrap_cell};
+
+/// What the player was asked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Task {
+    /// A good move.
+    #[default]
+    Move,
+    /// Who wins.
+    Outcome,
+    /// All next boards.
+    Moves,
+}
+
+/// How a move is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum AnswerKind {
+    /// Either way.
     #[default]
     Auto,
+    /// As the next board.
     Board,
+    /// As START or START:WIDTH.
     Start,
 }
 
-/// An answer to the task `move`.
-pub(crate) enum Claim {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Answer {
     NoMove,
-    Start {
-        start: i64,
-        width: Option<i64>,
-    },
-    /// The next board, and how many cells it flips; `None` if flips alone do not give it.
-    Board(Vec<u8>, Option<usize>),
+    Start(i64, Option<i64>),
+    Board(Vec<u8>),
+    Outcome(Outcome),
+    Boards(Vec<Vec<u8>>),
 }
 
-impl Claim {
-    pub(crate) fn read(cell: &str, kind: AnswerKind, cells: Cells) -> Option<Self> {
+impl Answer {
+    pub(super) fn text(&self) -> Vec<u8> {
+        match self {
+            Self::NoMove => "none".into(),
+            Self::Start(start, None) => start.to_string().into(),
+            Self::Start(start, Some(width)) => format!("{start}:{width}").into(),
+            Self::Board(board) => board.clone(),
+            Self::Outcome(outcome) => outcome.name().into(),
+            Self::Boards(boards) => boards.join(&b' '),
+        }
+    }
+}
+
+/// The forms that an answer may take.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Forms {
+    pub(super) task: Task,
+    pub(super) kind: AnswerKind,
+    pub(super) symbols: Symbols,
+}
+
+impl Forms {
+    pub(super) fn read(self, cell: &str) -> Option<Answer> {
+        match self.task {
+            Task::Move => self.read_move(cell),
+            Task::Outcome => {
+                outcome(cell, [&["lose", "false", "0", "0.0"], &["win", "true", "1", "1.0"]])
+            }
+            Task::Moves => self.boards(cell).map(Answer::Boards),
+        }
+    }
+
+    /// Also as people put it.
+    pub(super) fn read_words(self, text: &str) -> Option<Answer> {
+        self.read(text).or_else(|| match self.task {
+            Task::Outcome => outcome(text, [&["no", "loses", "loss"], &["yes", "wins"]]),
+            Task::Moves if unwrap_cell(text).eq_ignore_ascii_case("none") => {
+                Some(Answer::Boards(Vec::new()))
+            }
+            _ => None,
+        })
+    }
+
+    fn read_move(self, cell: &str) -> Option<Answer> {
+        if let Some(next) = self.board(cell).filter(|_| self.kind != AnswerKind::Start) {
+            return Some(Answer::Board(next));
+        }
         let text = unwrap_cell(cell);
         if text.eq_ignore_ascii_case("none") {
-            return Some(Self::NoMove);
-        }
-        if let Some(next) = board(cell, cells.symbols).filter(|_| kind != AnswerKind::Start) {
-            let mut changes =
-                cells.bytes().iter().zip(&next).filter(|(before, after)| before != after);
-            let flips = changes.try_fold(0, |flips, (&before, _)| {
-                (before == cells.symbols.plus).then_some(flips + 1)
-            });
-            let flips = flips.filter(|_| next.len() == cells.len);
-            return Some(Self::Board(next, flips));
+            return Some(Answer::NoMove);
         }
         let (start, width) =
             text.split_once(':').map_or((text, None), |(start, width)| (start, Some(width)));
         let width = width.map_or(Some(None), |width| whole_number(width).map(Some))?;
-        Some(Self::Start { start: whole_number(start)?, width })
-            .filter(|_| kind != AnswerKind::Board)
+        Some(Answer::Start(whole_number(start)?, width)).filter(|_| self.kind != AnswerKind::Board)
     }
 
-    pub(crate) fn names(&self, step: Step, index_base: i64, minus: u8) -> bool {
-        match self {
-            Self::NoMove => false,
-            Self::Start { start, width } => {
-                *start == step.start as i64 + index_base
-                    && width.is_none_or(|width| width == step.width as i64)
-            }
-            Self::Board(next, flips) => {
-                *flips == Some(step.width)
-                    && (step.start..step.start + step.width)
-                        .all(|cell| next[cell % next.len()] == minus)
-            }
+    pub(super) fn board(self, cell: &str) -> Option<Vec<u8>> {
+        if self.symbols.spell(cell.as_bytes()) {
+            return Some(cell.into());
         }
+        let mut board = Vec::new();
+        let could_be_one =
+            !unwrap_cell(cell).starts_with(|c: char| c.is_ascii() && !self.symbols.has(c as u8));
+        (could_be_one && clean(cell.as_bytes(), self.symbols, &mut board).is_ok()).then_some(board)
+    }
+
+    /// Boards with spaces between them, or a JSON, Python or NumPy list of them.
+    fn boards(self, cell: &str) -> Option<Vec<Vec<u8>>> {
+        let items = |list: &str| {
+            let brackets = [('[', ']'), ('(', ')'), ('{', '}')];
+            let inner = brackets
+                .iter()
+                .find_map(|&(open, close)| list.strip_prefix(open)?.strip_suffix(close));
+            let items = inner.unwrap_or(list).split(|c: char| c == ',' || c.is_whitespace());
+            items
+                .filter(|item| !item.is_empty())
+                .map(|item| self.board(item))
+                .collect::<Option<_>>()
+        };
+        items(cell.trim()).or_else(|| items(unwrap_cell(cell)))
     }
 }
 
 /// pandas writes `3.0` in a column of integers that has a gap. Too many digits still name a place.
 fn whole_number(text: &str) -> Option<i64> {
-    let text = text.trim().replace('\u{2212}', "-");
-    let whole = text
-        .split_once('.')
-        .filter(|parts| parts.1.bytes().all(|digit| digit == b'0'))
-        .map_or(&text[..], |parts| parts.0);
-    let is_digits = !whole.is_empty() && whole.bytes().all(|digit| digit.is_ascii_digit());
-    whole.parse().ok().or(is_digits.then_some(i64::MAX))
+    text.parse().ok().or_else(|| {
+        let text = text.trim().replace('\u{2212}', "-");
+        let whole = text
+            .split_once('.')
+            .filter(|parts| parts.1.bytes().all(|digit| digit == b'0'))
+            .map_or(&text[..], |parts| parts.0);
+        let is_digits = !whole.is_empty() && whole.bytes().all(|digit| digit.is_ascii_digit());
+        whole.parse().ok().or(is_digits.then_some(i64::MAX))
+    })
 }
 
-fn board(cell: &str, symbols: Symbols) -> Option<Vec<u8>> {
-    let mut board = Vec::new();
-    let could_be_one =
-        !unwrap_cell(cell).starts_with(|c: char| c.is_ascii() && !symbols.has(c as u8));
-    (could_be_one && clean(cell.as_bytes(), symbols, &mut board).is_ok()).then_some(board)
-}
-
-pub(crate) fn outcome(cell: &str) -> Option<Outcome> {
-    let is_among =
-        |words: [&str; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(unwrap_cell(cell)));
-    let (wins, loses) =
-        (is_among(["win", "true", "1", "1.0"]), is_among(["lose", "false", "0", "0.0"]));
-    (wins || loses).then(|| Outcome::from_win(wins))
-}
-
-/// Boards with spaces between them, or a JSON, Python or NumPy list of them.
-pub(crate) fn boards(cell: &str, symbols: Symbols) -> Option<Vec<Vec<u8>>> {
-    let items = |list: &str| {
-        let brackets = [('[', ']'), ('(', ')'), ('{', '}')];
-        let inner =
-            brackets.iter().find_map(|&(open, close)| list.strip_prefix(open)?.strip_suffix(close));
-        let items = inner.unwrap_or(list).split(|c: char| c == ',' || c.is_whitespace());
-        items
-            .filter(|item| !item.is_empty())
-            .map(|item| board(item, symbols))
-            .collect::<Option<_>>()
-    };
-    items(cell.trim()).or_else(|| items(unwrap_cell(cell)))
+/// By the words for a loss, and those for a win.
+fn outcome(cell: &str, words: [&[&str]; 2]) -> Option<Answer> {
+    let text = unwrap_cell(cell);
+    let wins =
+        words.iter().position(|words| words.iter().any(|word| word.eq_ignore_ascii_case(text)))?;
+    Some(Answer::Outcome(Outcome::from_win(wins == 1)))
 }

@@ -1,0 +1,145 @@
+//! A byte buffer with room behind its end, so that reads and writes can be of fixed width.
+
+use std::io::{self, Read};
+use std::ops::{Deref, DerefMut};
+
+use super::simd::WINDOW;
+
+/// Buffers that one large row has grown past this give their memory back.
+const KEPT_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Buffer {
+    /// All initialised; the content is the first `len`.
+    bytes: Vec<u8>,
+    len: usize,
+}
+
+impl Buffer {
+    /// Exactly `count` bytes behind the content. `advance` makes them content.
+    #[inline(always)]
+    pub(crate) fn room(&mut self, count: usize) -> &mut [u8] {
+        let (start, end) = (self.len, self.len + count);
+        if end > self.bytes.len() {
+            self.grow(end);
+        }
+        &mut self.bytes[start..end]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, needed: usize) {
+        // Doubling would waste most on the largest rows, where memory is scarcest.
+        if needed > self.bytes.capacity() {
+            self.bytes.reserve_exact(needed + needed.min(KEPT_BYTES) - self.bytes.len());
+        }
+        self.bytes.resize((needed + (4 << 10)).min(self.bytes.capacity()), 0);
+    }
+
+    #[inline(always)]
+    pub(crate) fn advance(&mut self, count: usize) {
+        self.len += count;
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, byte: u8) {
+        self.room(1)[0] = byte;
+        self.len += 1;
+    }
+
+    #[inline(always)]
+    pub(crate) fn append(&mut self, bytes: &[u8]) {
+        self.room(bytes.len()).copy_from_slice(bytes);
+        self.len += bytes.len();
+    }
+
+    /// Appends the first `len` of `padded`, by one copy of fixed width where that does.
+    #[inline(always)]
+    pub(crate) fn append_padded(&mut self, padded: &[u8], len: usize) {
+        match padded.first_chunk::<WINDOW>() {
+            Some(window) if len <= WINDOW => self.room(WINDOW).copy_from_slice(window),
+            _ => self.room(len).copy_from_slice(&padded[..len]),
+        }
+        self.len += len;
+    }
+
+    #[inline(always)]
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    /// Unlike `truncate`, gives back the memory that a large row took.
+    pub(crate) fn clear(&mut self) {
+        self.len = 0;
+        if self.bytes.len() > KEPT_BYTES {
+            self.bytes = Vec::new();
+        }
+    }
+
+    /// Reads until the content is `len` long. Returns false if the reader ended first.
+    pub(crate) fn fill_to(&mut self, len: usize, reader: &mut impl Read) -> io::Result<bool> {
+        while self.len < len {
+            match reader.read(self.room((len - self.len).min(1 << 20))) {
+                Ok(0) => return Ok(false),
+                Ok(count) => self.len += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(true)
+    }
+
+    /// Leaves a window's room behind the content, for `padded`.
+    pub(crate) fn pad(&mut self) {
+        self.room(WINDOW);
+    }
+
+    /// The content, and then bytes that mean nothing.
+    #[inline(always)]
+    pub(crate) fn padded(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn with_capacity(capacity: usize) -> Self {
+        Self { bytes: Vec::with_capacity(capacity), len: 0 }
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn into_vec(mut self) -> Vec<u8> {
+        self.bytes.truncate(self.len);
+        self.bytes
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+}
+
+impl DerefMut for Buffer {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes[..self.len]
+    }
+}
+
+impl io::Write for Buffer {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.append(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! What every other folder may use: the error, the wording of messages, buffers and kernels.
+
+mod buffer;
+mod error;
+pub(crate) mod os;
+pub(crate) mod simd;
+mod words;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) use buffer::Buffer;
+pub use error::{Error, ErrorKind};
+pub(crate) use error::{Place, Result};
+pub use words::OptionStyle;
+pub(crate) use words::{
+    as_field, counted, grouped, literal, printable, quoted, quoted_list, spelled,
+};
+
+/// A panic elsewhere ends the job anyway, and leaves none of our locked data half changed.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Serialises a type as the text that it displays and parses.
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+    };
+}
+pub(crate) use serde_as_text;

@@ -1,0 +1,171 @@
+//! What differs between operating systems, and every system call that `std` lacks.
+
+use std::fs::{File, Metadata, OpenOptions};
+use std::io::{self, Read, Write};
+use std::ops::Range;
+use std::path::Path;
+
+pub(crate) type FileId = (u64, u64);
+
+#[cfg(unix)]
+pub(crate) use unix::*;
+#[cfg(windows)]
+pub(crate) use windows::*;
+
+/// Asks the disk to begin writing a range, and does not wait. It is only a hint.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub(crate) fn start_writeback(file: &File, range: Range<u64>) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call takes no pointer, and the descriptor is open.
+    unsafe {
+        let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
+        libc::sync_file_range(
+            descriptor,
+            range.start as _,
+            (range.end - range.start) as _,
+            libc::SYNC_FILE_RANGE_WRITE,
+        );
+    }
+}
+
+/// Sets a range of the disk aside for a file, without making the file longer. Returns whether it did.
+///
+/// Only on ext4, where it is measured to pay: on btrfs, for one, it would turn compression off.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub(crate) fn reserve(file: &File, range: Range<u64>) -> bool {
+    #[cfg(target_os = "linux")]
+    // SAFETY: `fstatfs` fills in the zeroed struct, which is valid as it is, and the descriptor is open.
+    return unsafe {
+        let (descriptor, mut system) =
+            (std::os::fd::AsRawFd::as_raw_fd(file), std::mem::zeroed::<libc::statfs>());
+        libc::fstatfs(descriptor, &mut system) == 0
+            && system.f_type as u32 == libc::EXT4_SUPER_MAGIC as u32
+            && libc::fallocate(
+                descriptor,
+                libc::FALLOC_FL_KEEP_SIZE,
+                range.start as _,
+                (range.end - range.start) as _,
+            ) == 0
+    };
+    #[cfg(not(target_os = "linux"))]
+    false
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::os::fd::{AsFd, AsRawFd};
+    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+
+    use super::*;
+
+    /// A standard stream as a file, without the buffering of `std`.
+    pub(crate) fn duplicate(stream: &impl AsFd) -> io::Result<File> {
+        stream.as_fd().try_clone_to_owned().map(File::from)
+    }
+
+    pub(crate) fn file_id(metadata: &Metadata) -> Option<FileId> {
+        Some((metadata.dev(), metadata.ino()))
+    }
+
+    /// Creates a new file with the permissions and, where allowed, the owner of `old`.
+    pub(crate) fn create_like(path: &Path, old: Option<&File>) -> io::Result<File> {
+        let mode = if old.is_some() { 0o600 } else { 0o666 };
+        let file = OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?;
+        if let Some(old_file) = old {
+            let old = old_file.metadata()?;
+            #[cfg(target_os = "linux")]
+            copy_access_list(old_file, &file)?;
+            // Only root may give a file away, and some file systems have no modes at all.
+            let _ = fchown(&file, Some(old.uid()), Some(old.gid()))
+                .or_else(|_| fchown(&file, None, Some(old.gid())));
+            let _ = file.set_permissions(old.permissions());
+        }
+        Ok(file)
+    }
+
+    /// With an access list, a file's group bits are only a ceiling, and would else become a grant.
+    #[cfg(target_os = "linux")]
+    fn copy_access_list(from: &File, to: &File) -> io::Result<()> {
+        let (name, mut list) = (c"system.posix_acl_access".as_ptr(), vec![0u8; 64 << 10]);
+        // SAFETY: the descriptors are open, the name ends in a zero, and no length exceeds the list's.
+        unsafe {
+            let len = libc::fgetxattr(from.as_raw_fd(), name, list.as_mut_ptr().cast(), list.len());
+            if len <= 0 {
+                // The folder may have given the new file a list that the old one did not have.
+                libc::fremovexattr(to.as_raw_fd(), name);
+            } else if libc::fsetxattr(to.as_raw_fd(), name, list.as_ptr().cast(), len as usize, 0)
+                != 0
+            {
+                return Err(io::Error::last_os_error());
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn wait_for(file: &File, to_write: bool) {
+        let events = if to_write { libc::POLLOUT } else { libc::POLLIN };
+        // SAFETY: the call reads and writes the one struct that it is given.
+        unsafe {
+            libc::poll(&mut libc::pollfd { fd: file.as_raw_fd(), events, revents: 0 }, 1, -1)
+        };
+    }
+}
+
+#[cfg(windows)]
+mod windows {
+    use std::os::windows::io::AsHandle;
+
+    use super::*;
+
+    pub(crate) fn duplicate(stream: &impl AsHandle) -> io::Result<File> {
+        stream.as_handle().try_clone_to_owned().map(File::from)
+    }
+
+    pub(crate) fn file_id(_: &Metadata) -> Option<FileId> {
+        None
+    }
+
+    pub(crate) fn create_like(path: &Path, _: Option<&File>) -> io::Result<File> {
+        OpenOptions::new().write(true).create_new(true).open(path)
+    }
+
+    pub(super) fn wait_for(_: &File, _to_write: bool) {
+        std::thread::yield_now();
+    }
+}
+
+/// A file that is waited for even if another program has made it non-blocking.
+pub(crate) struct Blocking(pub(crate) File);
+
+impl Blocking {
+    fn retry(
+        &mut self,
+        to_write: bool,
+        mut call: impl FnMut(&mut File) -> io::Result<usize>,
+    ) -> io::Result<usize> {
+        loop {
+            match call(&mut self.0) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    wait_for(&self.0, to_write)
+                }
+                done => return done,
+            }
+        }
+    }
+}
+
+impl Read for Blocking {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        self.retry(false, |file| file.read(bytes))
+    }
+}
+
+impl Write for Blocking {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.retry(true, |file| file.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,77 @@
+//! The name and the type of a column.
+
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Int,
+    Float,
+    Bool,
+    /// Text of ours, which never needs quotes or a guard.
+    Word,
+    Board,
+    /// A user's text, or whatever else an input holds.
+    Carried,
+    /// JSON members that no column holds, as their source. Only JSON Lines can write them.
+    Members,
+    Ints,
+    Boards,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Field {
+    pub(crate) name: Arc<str>,
+    pub(crate) kind: Kind,
+    /// Its type in a typed input.
+    #[cfg(feature = "arrow")]
+    pub(crate) typed: Option<arrow_schema::FieldRef>,
+}
+
+impl Field {
+    pub(crate) fn new(name: &str, kind: Kind) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            #[cfg(feature = "arrow")]
+            typed: None,
+        }
+    }
+}
+
+/// The columns of an output, and what its metadata says.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Table {
+    pub(crate) fields: Vec<Field>,
+    pub(crate) metadata: Vec<(String, String)>,
+}
+
+impl Table {
+    pub(crate) fn of(fields: &[(&str, Kind)]) -> Self {
+        let fields = fields.iter().map(|&(name, kind)| Field::new(name, kind)).collect();
+        Self { fields, metadata: Vec::new() }
+    }
+}
+
+/// A cast that fails where the default would put a null.
+#[cfg(feature = "arrow")]
+pub(crate) fn cast(
+    array: &dyn arrow_array::Array,
+    to: &arrow_schema::DataType,
+) -> Result<arrow_array::ArrayRef, arrow_schema::ArrowError> {
+    let options = arrow_cast::CastOptions { safe: false, ..Default::default() };
+    arrow_cast::cast_with_options(array, to, &options)
+}
+
+/// Integers are signed, as Spark has no others.
+#[cfg(feature = "arrow")]
+pub(crate) fn in_arrow(kind: Kind) -> arrow_schema::DataType {
+    use arrow_schema::DataType;
+    match kind {
+        Kind::Int => DataType::Int64,
+        Kind::Float => DataType::Float64,
+        Kind::Bool => DataType::Boolean,
+        Kind::Word | Kind::Board | Kind::Carried | Kind::Members => DataType::Utf8,
+        Kind::Ints => DataType::new_list(DataType::Int64, true),
+        Kind::Boards => DataType::new_list(DataType::Utf8, true),
+    }
+}

@@ -1,0 +1,325 @@
+//! One column of a batch, of any type. Every encoder takes these, and nothing else.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use crate::base::Buffer;
+use crate::game::{Move, MoveSet};
+
+/// Stands for a missing number or word.
+pub(crate) const NULL: u64 = u64::MAX;
+pub(crate) const BOOLEANS: &[&str] = &["false", "true"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u32)]
+pub(crate) enum CellKind {
+    #[default]
+    Text,
+    /// A JSON value other than a string, as its source.
+    Json,
+    Null,
+}
+
+/// Where a cell's text stands.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Span {
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+    pub(crate) kind: CellKind,
+}
+
+impl Span {
+    pub(crate) const NULL: Self = Self { start: 0, end: 0, kind: CellKind::Null };
+
+    #[inline(always)]
+    pub(crate) fn new(start: usize, end: usize, kind: CellKind) -> Self {
+        Self { start: start as u32, end: end as u32, kind }
+    }
+
+    /// Of what `write` appends to `text`.
+    #[inline(always)]
+    pub(crate) fn written(text: &mut Buffer, write: impl FnOnce(&mut Buffer) -> CellKind) -> Self {
+        let start = text.len();
+        let kind = write(text);
+        Self::new(start, text.len(), kind)
+    }
+
+    #[inline(always)]
+    pub(crate) fn appended(text: &mut Buffer, cell: &[u8], kind: CellKind) -> Self {
+        text.append(cell);
+        Self::new(text.len() - cell.len(), text.len(), kind)
+    }
+
+    #[inline(always)]
+    pub(crate) fn range(&self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn of(self, text: &[u8]) -> &[u8] {
+        &text[self.range()]
+    }
+}
+
+/// Cells of UTF-8, in a padded buffer.
+#[derive(Clone, Debug)]
+pub(crate) struct Text<'a> {
+    pub(crate) bytes: Cow<'a, Buffer>,
+    pub(crate) spans: Cow<'a, [Span]>,
+    /// Whether each is known to be text without a comma, a quote, a backslash or a control character.
+    pub(crate) is_plain: bool,
+    /// Its place in a row of the input and that row's separator, if the cells stand there as they are.
+    pub(crate) in_row: Option<(usize, u8)>,
+}
+
+impl Text<'_> {
+    /// `write` appends one cell.
+    #[inline(always)]
+    pub(crate) fn build<T>(
+        items: impl Iterator<Item = T>,
+        mut write: impl FnMut(T, &mut Buffer) -> CellKind,
+    ) -> Self {
+        let mut bytes = Buffer::default();
+        let spans: Vec<_> =
+            items.map(|item| Span::written(&mut bytes, |bytes| write(item, bytes))).collect();
+        bytes.pad();
+        Self { bytes: Cow::Owned(bytes), spans: spans.into(), is_plain: false, in_row: None }
+    }
+
+    pub(crate) fn of<T: AsRef<[u8]>>(cells: impl Iterator<Item = (T, CellKind)>) -> Self {
+        Self::build(cells, |(cell, kind), bytes| {
+            bytes.append(cell.as_ref());
+            kind
+        })
+    }
+
+    /// The board of each row after its move, or null where there is no move.
+    pub(crate) fn after_moves(
+        &self,
+        minus: u8,
+        moves: impl Iterator<Item = (usize, Option<Move>)>,
+    ) -> Text<'static> {
+        let mut is_plain = true;
+        let text = Text::build(
+            moves,
+            #[inline(always)]
+            |(row, step), bytes| {
+                let Some(step) = step else {
+                    is_plain = false;
+                    return CellKind::Null;
+                };
+                let (board, start) = (self.spans[row], bytes.len());
+                bytes.append_padded(&self.bytes.padded()[board.start as usize..], board.len());
+                step.flip(&mut bytes[start..], board.len(), minus);
+                CellKind::Text
+            },
+        );
+        Text { is_plain, ..text }
+    }
+
+    #[inline(always)]
+    pub(crate) fn cell(&self, row: usize) -> &[u8] {
+        self.spans[row].of(&self.bytes)
+    }
+}
+
+/// A column of words of ours.
+pub(crate) fn words<T: AsRef<[u8]>>(words: impl Iterator<Item = T>) -> Values<'static> {
+    Values::Text(Text { is_plain: true, ..Text::of(words.map(|word| (word, CellKind::Text))) })
+}
+
+/// What a list holds for each move.
+#[derive(Clone, Debug)]
+pub(crate) enum Item<'a> {
+    /// The boards, and their symbol for `-`.
+    NextBoard(Text<'a>, u8),
+    Start,
+    Width,
+    /// Those of all boards in turn, and where each board's begin.
+    Number(&'a [u32], Cow<'a, [usize]>),
+}
+
+/// A list for each row, with an item for each of some moves.
+#[derive(Clone, Debug)]
+pub(crate) struct Lists<'a> {
+    pub(crate) moves: &'a MoveSet,
+    /// The board of each row.
+    pub(crate) boards: Cow<'a, [usize]>,
+    pub(crate) item: Item<'a>,
+}
+
+impl Lists<'_> {
+    /// The items of a board's list, unless they are boards.
+    #[inline(always)]
+    pub(crate) fn for_each_number(&self, board: usize, mut each: impl FnMut(u64)) {
+        match &self.item {
+            Item::Number(numbers, firsts) => {
+                let numbers = &numbers[firsts[board]..][..self.moves.counts[board] as usize];
+                numbers.iter().for_each(|&number| each(number.into()));
+            }
+            item => {
+                let is_start = matches!(item, Item::Start);
+                self.moves.for_each(
+                    board,
+                    #[inline(always)]
+                    |step| each(if is_start { step.start } else { step.width } as u64),
+                );
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Values<'a> {
+    Ints(Cow<'a, [u64]>),
+    /// NaN is null.
+    Floats(Cow<'a, [f64]>),
+    /// Each row's place among a few words.
+    Choices(&'a [&'a str], Cow<'a, [u64]>),
+    Text(Text<'a>),
+    Lists(Lists<'a>),
+    /// Some rows of a typed input.
+    #[cfg(feature = "arrow")]
+    Typed(&'a arrow_array::ArrayRef, Cow<'a, [usize]>),
+}
+
+impl<'a> Values<'a> {
+    pub(crate) fn ints(numbers: impl Iterator<Item = u64>) -> Self {
+        Self::Ints(numbers.collect())
+    }
+
+    pub(crate) fn floats(numbers: impl Iterator<Item = Option<f64>>) -> Self {
+        Self::Floats(numbers.map(|number| number.unwrap_or(f64::NAN)).collect())
+    }
+
+    /// From values, of which 0 loses.
+    pub(crate) fn outcomes(values: &[u64]) -> Self {
+        let outcomes =
+            values.iter().map(|&value| if value == NULL { NULL } else { u64::from(value != 0) });
+        Self::Choices(&["lose", "win"], outcomes.collect())
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        match self {
+            Self::Ints(numbers) | Self::Choices(_, numbers) => numbers.len(),
+            Self::Floats(numbers) => numbers.len(),
+            Self::Text(text) => text.spans.len(),
+            Self::Lists(lists) => lists.boards.len(),
+            #[cfg(feature = "arrow")]
+            Self::Typed(_, rows) => rows.len(),
+        }
+    }
+
+    /// These rows, in any order and as often as they are named.
+    pub(crate) fn take(&self, rows: &[usize]) -> Values<'_> {
+        fn taken<T: Copy>(values: &[T], rows: &[usize]) -> Cow<'static, [T]> {
+            rows.iter().map(|&row| values[row]).collect()
+        }
+        match self {
+            Self::Ints(numbers) => Values::Ints(taken(numbers, rows)),
+            Self::Floats(numbers) => Values::Floats(taken(numbers, rows)),
+            Self::Choices(words, places) => Values::Choices(words, taken(places, rows)),
+            Self::Text(text) => Values::Text(Text {
+                bytes: Cow::Borrowed(&text.bytes),
+                spans: taken(&text.spans, rows),
+                ..*text
+            }),
+            Self::Lists(Lists { moves, boards, item }) => {
+                Values::Lists(Lists { moves, boards: taken(boards, rows), item: item.clone() })
+            }
+            #[cfg(feature = "arrow")]
+            Self::Typed(array, places) => Values::Typed(array, taken(places, rows)),
+        }
+    }
+
+    /// Appends a row's value as CSV holds it, without quotes or a guard.
+    pub(crate) fn print(&self, row: usize, text: &mut Buffer) -> CellKind {
+        let number = |number: u64, text: &mut Buffer| {
+            text.append(itoa::Buffer::new().format(number).as_bytes())
+        };
+        match self {
+            Self::Ints(numbers) | Self::Choices(_, numbers) if numbers[row] == NULL => {
+                return CellKind::Null;
+            }
+            Self::Floats(numbers) if numbers[row].is_nan() => return CellKind::Null,
+            Self::Ints(numbers) => number(numbers[row], text),
+            // Writing to memory cannot fail.
+            Self::Floats(numbers) => _ = write!(text, "{:.9}", numbers[row]),
+            Self::Choices(words, places) => text.append(words[places[row] as usize].as_bytes()),
+            Self::Text(cells) => {
+                text.append(cells.cell(row));
+                return cells.spans[row].kind;
+            }
+            Self::Lists(lists) => {
+                let (board, start) = (lists.boards[row], text.len());
+                match &lists.item {
+                    Item::NextBoard(boards, minus) => lists.moves.for_each(board, |step| {
+                        let next = Span::appended(text, boards.cell(board), CellKind::Text);
+                        step.flip(&mut text[next.range()], next.len(), *minus);
+                        text.push(b' ');
+                    }),
+                    _ => lists.for_each_number(board, |item| {
+                        number(item, text);
+                        text.push(b' ');
+                    }),
+                }
+                text.truncate(start.max(text.len().saturating_sub(1)));
+            }
+            #[cfg(feature = "arrow")]
+            Self::Typed(..) => {}
+        }
+        match self {
+            Self::Ints(_) | Self::Floats(_) | Self::Choices(BOOLEANS, _) => CellKind::Json,
+            _ => CellKind::Text,
+        }
+    }
+
+    /// At least the bytes that all rows take in CSV, with a separator each and without quotes.
+    pub(crate) fn size_bound(&self) -> u64 {
+        match self {
+            Self::Text(cells) => cells.spans.iter().map(|span| span.len() as u64 + 1).sum(),
+            Self::Lists(Lists { moves, boards, item }) => {
+                let size = |board: usize| {
+                    if let Item::NextBoard(cells, _) = item {
+                        cells.spans[board].len() as u64
+                    } else {
+                        10
+                    }
+                };
+                boards.iter().map(|&board| moves.counts[board] * (size(board) + 1) + 1).sum()
+            }
+            Self::Choices(words, places) => {
+                (places.len() * (1 + words.iter().map(|word| word.len()).max().unwrap_or(0))) as u64
+            }
+            _ => 24 * self.rows() as u64,
+        }
+    }
+
+    /// The bytes that `print` would append.
+    pub(crate) fn printed_len(&self, row: usize) -> u64 {
+        match self {
+            Self::Ints(numbers) if numbers[row] != NULL => {
+                u64::from(numbers[row].checked_ilog10().unwrap_or(0)) + 1
+            }
+            Self::Text(cells) => cells.spans[row].len() as u64,
+            Self::Lists(lists) => {
+                let (board, mut bytes) = (lists.boards[row], 0);
+                match &lists.item {
+                    Item::NextBoard(boards, _) => {
+                        bytes = lists.moves.counts[board] * (boards.spans[board].len() as u64 + 1)
+                    }
+                    _ => lists.for_each_number(board, |item| {
+                        bytes += u64::from(item.checked_ilog10().unwrap_or(0)) + 2
+                    }),
+                }
+                bytes.saturating_sub(1)
+            }
+            _ => Span::written(&mut Buffer::default(), |text| self.print(row, text)).len() as u64,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The settings of the whole process, which only a program may make: its signals and its memory.
+
+use std::io::{self, IsTerminal};
+
+use libc::{SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGTERM, c_int};
+use signal_hook::iterator::{SignalsInfo, exfiltrator::WithRawSiginfo};
+
+use super::launch::say;
+
+/// The signals that end a process unless they are caught, beside those that a fault raises.
+fn fatal_signals() -> impl Iterator<Item = c_int> {
+    use libc::*;
+    #[cfg(target_os = "linux")]
+    let more = [SIGIO, SIGPWR].into_iter().chain(SIGRTMIN()..=SIGRTMAX());
+    #[cfg(not(target_os = "linux"))]
+    let more = [];
+    [
+        SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGABRT, SIGXCPU, SIGALRM, SIGVTALRM, SIGPROF, SIGUSR1,
+        SIGUSR2,
+    ]
+    .into_iter()
+    .chain(more)
+}
+
+fn is_ignored(signal: c_int) -> bool {
+    // SAFETY: the call only fills in the zeroed struct, which is valid as it is.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == SIG_IGN
+    }
+}
+
+/// Cleans up on a thread of its own. System calls restart after a signal, so a flag would never
+/// wake a blocked read.
+pub(super) fn watch_signals(interrupted: u8) -> io::Result<()> {
+    // SAFETY: ignoring a signal installs no code. A write past `ulimit -f` then fails, and does not kill.
+    unsafe { libc::signal(libc::SIGXFSZ, SIG_IGN) };
+    let mut signals =
+        SignalsInfo::<WithRawSiginfo>::new(fatal_signals().filter(|&signal| !is_ignored(signal)))?;
+    let end = move |info: libc::siginfo_t| {
+        let _no_more_files = crate::jobs::remove_unfinished_files();
+        if io::stderr().is_terminal() {
+            say("\ninterrupted");
+        }
+        // SAFETY: the sender's field is a plain number in every signal's struct; for the kernel it is 0.
+        let is_from_keyboard =
+            info.si_signo == SIGINT && info.si_code > 0 && unsafe { info.si_pid() } == 0;
+        // A shell ends its loop only if the program dies of the signal.
+        if is_from_keyboard || ![SIGINT, SIGTERM, SIGHUP].contains(&info.si_signo) {
+            // SAFETY: the default action installs no code, and ends the process.
+            unsafe {
+                libc::signal(info.si_signo, SIG_DFL);
+                libc::raise(info.si_signo);
+            }
+        }
+        std::process::exit(interrupted.into())
+    };
+    std::thread::Builder::new()
+        .stack_size(128 << 10)
+        .spawn(move || signals.forever().next().map(end))
+        .map(drop)
+}
+
+/// Each thread's arena reserves 64 MiB of address space, which `ulimit -v` counts as used.
+pub(super) fn fit_address_limit() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `getrlimit` fills in a valid struct, and `mallopt` takes no pointer.
+    unsafe {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        if libc::getrlimit(libc::RLIMIT_AS, &mut limit) == 0
+            && limit.rlim_cur != libc::RLIM_INFINITY
+        {
+            libc::mallopt(libc::M_ARENA_MAX, 1);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Any game, one board at a time. A board is evaluated as a batch of one.
+
+use std::panic::RefUnwindSafe;
+use std::sync::{Arc, Mutex};
+
+use super::{
+    Board, Engine, Evaluator, GameOptions, Grundy, Interrupt, Masks, Move, Needs, Outcome,
+};
+use crate::base::{Error, lock};
+
+/// Any octal game, on a row or a ring, in normal or misère play.
+///
+/// It keeps what it has computed, and its clones share that, across threads too.
+///
+/// ```
+/// use flipgame::{Board, Game, GameOptions};
+///
+/// let mut options = GameOptions::default();
+/// options.rules = "kayles".parse()?;
+/// options.misere = true;
+/// let game = Game::new(&options);
+///
+/// let board: Board = "++".parse()?;
+/// assert_eq!(game.next_states(&board).len(), 3);
+/// assert!(game.outcome(&board)?.is_win());
+/// let best = game.best_move(&board)?.unwrap();
+/// assert_eq!(board.play(best).unwrap().to_string(), "-+");
+/// # Ok::<(), flipgame::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Game {
+    pub(crate) engine: Arc<Engine>,
+    /// One for each thread that has asked at the same time.
+    idle: Arc<Mutex<Vec<Box<Workspace>>>>,
+}
+
+type Workspace = (Evaluator, Masks);
+
+impl Game {
+    /// The game that `options` describe.
+    pub fn new(options: &GameOptions) -> Self {
+        Self { engine: Engine::new(options, 1, Interrupt::default()), idle: Arc::default() }
+    }
+
+    /// As [`new`](Self::new), but long work often asks `is_cancelled`, and fails once it says so.
+    pub fn cancellable(
+        options: &GameOptions,
+        is_cancelled: impl Fn() -> bool + Send + Sync + RefUnwindSafe + 'static,
+    ) -> Self {
+        Self {
+            engine: Engine::new(options, 1, Interrupt::when(is_cancelled)),
+            idle: Arc::default(),
+        }
+    }
+
+    /// The moves by start and then by width, each found when it is asked for.
+    pub fn moves(&self, board: &Board) -> impl Iterator<Item = Move> + use<> {
+        board.moves_in(&self.engine.variant)
+    }
+
+    /// How many moves there are.
+    pub fn move_count(&self, board: &Board) -> u64 {
+        self.ask(board, Needs::NOTHING, |found| found.moves.counts[0]).unwrap_or_default()
+    }
+
+    /// The board after each move.
+    pub fn next_states(&self, board: &Board) -> Vec<Board> {
+        let moves = self.ask(board, Needs::MOVES, |found| found.moves.list(0)).unwrap_or_default();
+        moves.into_iter().map(|step| board.after(step)).collect()
+    }
+
+    /// The board after a move, or `None` if this game does not allow the move.
+    ///
+    /// ```
+    /// use flipgame::{Board, Game, Move};
+    ///
+    /// let (game, board) = (Game::default(), "++-+".parse::<Board>()?);
+    /// assert_eq!(game.play(&board, Move::new(0, 2)), Some("---+".parse()?));
+    /// assert_eq!(game.play(&board, Move::new(3, 2)), None); // only a ring wraps round
+    /// # Ok::<(), flipgame::Error>(())
+    /// ```
+    pub fn play(&self, board: &Board, step: Move) -> Option<Board> {
+        let is_legal = self.ask(board, Needs::MOVES, |found| found.moves.contains(0, step)).ok()?;
+        is_legal.then(|| board.after(step))
+    }
+
+    /// Whether the player to move wins. This and the methods below fail only past a limit.
+    pub fn outcome(&self, board: &Board) -> Result<Outcome, Error> {
+        self.ask(board, Needs::OUTCOME, |found| Outcome::from_win(found.values[0] != 0))
+    }
+
+    /// The smallest value that no next board has. In misère play a board without moves has 1.
+    pub fn grundy(&self, board: &Board) -> Result<Grundy, Error> {
+        self.ask(board, Needs::GRUNDY, |found| Grundy(found.values[0] as u32))
+    }
+
+    /// The moves that leave the other player a lost board.
+    ///
+    /// ```
+    /// use flipgame::{Game, Move};
+    ///
+    /// assert_eq!(Game::default().winning_moves(&"++++".parse()?)?, [Move::new(1, 2)]);
+    /// # Ok::<(), flipgame::Error>(())
+    /// ```
+    pub fn winning_moves(&self, board: &Board) -> Result<Vec<Move>, Error> {
+        self.ask(board, Needs::WINNING_MOVES, |found| found.winning_moves.list(0))
+    }
+
+    /// The plies of the game when the winner hurries and the loser delays.
+    pub fn remoteness(&self, board: &Board) -> Result<u32, Error> {
+        self.ask(board, Needs::REMOTENESS, |found| found.remoteness()[0] as u32)
+    }
+
+    /// The leftmost move of such a game, if there is any move.
+    pub fn best_move(&self, board: &Board) -> Result<Option<Move>, Error> {
+        self.ask(board, Needs::BEST_MOVE, |found| found.best_moves.list(0).pop())
+    }
+
+    pub(crate) fn ask<T>(
+        &self,
+        board: &Board,
+        needs: Needs,
+        read: impl FnOnce(&Evaluator) -> T,
+    ) -> Result<T, Error> {
+        let idle = lock(&self.idle).pop();
+        let mut workspace =
+            idle.unwrap_or_else(|| Box::new((Evaluator::new(&self.engine), Masks::default())));
+        let (evaluator, masks) = &mut *workspace;
+        board.load(masks, self.engine.variant.circular);
+        let answer = evaluator.evaluate_one(masks, needs).map(|()| read(evaluator));
+        lock(&self.idle).push(workspace);
+        answer
+    }
+}
+
+impl Default for Game {
+    fn default() -> Self {
+        Self::new(&GameOptions::default())
+    }
+}
+
+impl std::fmt::Debug for Game {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Game({})", self.engine.variant)
+    }
+}

@@ -1,0 +1,101 @@
+//! Extends a quotient run by run, under a budget of work that is the same on every machine.
+
+use std::sync::Arc;
+
+use super::monoid::Quotient;
+use super::refine::Refined;
+use super::verify::{Position, least_failure};
+use crate::base::Result;
+use crate::game::values::Period;
+use crate::game::{Interrupt, Rules};
+
+/// The work that may have been spent on a quotient in all. A unit takes about a nanosecond.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Effort(u64);
+
+impl Effort {
+    /// Spent on any misère board, since a search could do the rest.
+    pub(crate) const QUICK: Self = Self(20_000_000);
+    /// Spent before a board is refused. It never shrinks, so that what was answered stays so.
+    pub(crate) const FULL: Self = Self(1_000_000_000);
+    /// Spent when the quotient itself is asked for.
+    pub(crate) const UNLIMITED: Self = Self(u64::MAX);
+}
+
+#[derive(Debug)]
+pub(crate) struct QuotientBuilder {
+    rules: Rules,
+    proved: Arc<Quotient>,
+    /// For one run more. `None` once a candidate has grown too large to hold.
+    candidate: Option<Quotient>,
+    work: u64,
+}
+
+impl QuotientBuilder {
+    pub(crate) fn new(rules: Rules, of_values: bool) -> Self {
+        let proved = Quotient::trivial(of_values);
+        Self { rules, candidate: Some(proved.clone()), proved: proved.into(), work: 0 }
+    }
+
+    /// The steps are the same whatever was asked before, so the reach depends on `effort` alone.
+    pub(crate) fn reach(
+        &mut self,
+        run: usize,
+        effort: Effort,
+        interrupt: &Interrupt,
+    ) -> Result<Arc<Quotient>> {
+        while self.proved.reach() <= run && self.work < effort.0 && self.candidate.is_some() {
+            interrupt.check()?;
+            self.candidate = self.candidate.take().and_then(|candidate| self.step(candidate));
+        }
+        Ok(self.proved.clone())
+    }
+
+    fn step(&mut self, mut candidate: Quotient) -> Option<Quotient> {
+        if candidate.by_run.len() == self.proved.by_run.len() {
+            return self.with_next_run(candidate);
+        }
+        if let Some(failure) = least_failure(&candidate, &self.rules, &mut self.work) {
+            if std::env::var_os("QDEBUG").is_some() {
+                eprintln!(
+                    "{} {} {failure:?} {}",
+                    candidate.by_run.len() - 1,
+                    candidate.order(),
+                    self.work
+                );
+            }
+            return self.mended(&candidate, &failure);
+        }
+        candidate.period = Period::prove(&candidate.by_run, &self.rules);
+        self.proved = candidate.clone().into();
+        Some(candidate)
+    }
+
+    fn with_next_run(&mut self, mut candidate: Quotient) -> Option<Quotient> {
+        let run = candidate.by_run.len();
+        candidate.by_run.push(0);
+        if self.rules.has_move(run) {
+            let mut refined = Refined::new(&candidate, &[(run, 2)], &mut self.work)?;
+            refined.evaluate(&self.rules, &mut self.work);
+            match refined.element_like_last_run() {
+                Some(element) => candidate.by_run[run] = element,
+                None => return refined.reduce(&mut self.work),
+            }
+        }
+        Some(candidate)
+    }
+
+    /// Counts the failure's runs apart, longest first, until it has a state of its own.
+    fn mended(&mut self, candidate: &Quotient, failure: &Position) -> Option<Quotient> {
+        let mut counters = Vec::new();
+        for same in failure.chunk_by(|a, b| a == b) {
+            counters.push((same[0], same.len() + 1));
+            let mut refined = Refined::new(candidate, &counters, &mut self.work)?;
+            if refined.sets_apart(failure) {
+                refined.evaluate(&self.rules, &mut self.work);
+                return refined.reduce(&mut self.work);
+            }
+        }
+        None
+    }
+}

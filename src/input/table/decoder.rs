@@ -1,0 +1,177 @@
+//! A record batch to batches: boards and compared cells as text, carried ones with their types.
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, LargeStringArray, RecordBatch, StructArray};
+use arrow_schema::{ArrowError, DataType, Field, FieldRef};
+
+use super::paths::{array_at, field_at};
+use super::printing::{bytes_of, in_utc, printer};
+use super::types::unreadable;
+use crate::base::{Buffer, Error, Result, literal};
+use crate::batch::{Batch, CellKind, Origin, Span, cast};
+use crate::input::binding::{Binding, Origin as SlotOrigin, Purpose};
+
+/// The text at which a batch should be full.
+const BATCH_BYTES: usize = 256 << 10;
+
+pub(in crate::input) struct TableDecoder {
+    rows: RecordBatch,
+    /// For each slot: its values with the output's type, and the values to print.
+    typed: Vec<Option<(ArrayRef, u32)>>,
+    printed: Vec<Option<(FieldRef, ArrayRef)>>,
+    /// How many rows the next batch takes.
+    step: usize,
+}
+
+impl TableDecoder {
+    pub(in crate::input) fn new(rows: RecordBatch, binding: &Binding) -> Result<Self> {
+        let (mut typed, mut printed) =
+            (vec![None; binding.origins.len()], vec![None; binding.origins.len()]);
+        for (index, (slot, origin)) in binding.slots.iter().zip(&binding.origins).enumerate() {
+            let SlotOrigin::Column(column) = origin else { continue };
+            let column = binding.decoded.partition_point(|decoded| decoded < column);
+            let field = field_at(&rows.schema_ref().fields()[column], &slot.path)
+                .expect("the path is known");
+            let array = array_at(rows.column(column), &slot.path).map_err(unreadable)?;
+            if let Some(wanted) = &slot.typed {
+                let widened = widened(&array, wanted.data_type()).map_err(|error| {
+                    let cause = format!(
+                        "its values do not fit {}, the type of all inputs together: {}",
+                        literal(wanted.data_type()),
+                        literal(error)
+                    );
+                    Error::data(cause)
+                        .in_column(&slot.column)
+                        .help("leave it out with `keep`, or write text")
+                })?;
+                typed[index] = Some((widened, 0));
+            }
+            if slot.typed.is_none() || index == Batch::BOARD {
+                printed[index] = Some(in_utc(&field, &array).map_err(unreadable)?);
+            }
+        }
+        Ok(Self { rows, typed, printed, step: 16 })
+    }
+
+    pub(in crate::input) fn fill(
+        &mut self,
+        passed: &mut u32,
+        binding: &Binding,
+        batch: &mut Batch,
+    ) -> Result<()> {
+        let (first, before) = (*passed as usize, batch.text.len());
+        batch.rows = self.step.min(batch.capacity).min(self.rows.num_rows() - first);
+        for (origin, offset) in batch.origins.iter_mut().zip(*passed..) {
+            *origin = Origin { offset, start: 0 };
+        }
+        *passed += batch.rows as u32;
+        batch.arrays.clone_from(&self.typed);
+        for (index, (printed, slot)) in self.printed.iter().zip(&*binding.slots).enumerate() {
+            let spans = &mut batch.spans[index * batch.capacity..][..batch.rows];
+            let Some((field, array)) = printed else {
+                spans.fill(Span::NULL);
+                continue;
+            };
+            let as_bytes = index == Batch::BOARD || slot.purpose == Purpose::Answer;
+            print(field, &array.slice(first, batch.rows), as_bytes, spans, &mut batch.text)
+                .map_err(|error| {
+                    let error = Error::data(format!(
+                        "its values cannot be written as text: {}",
+                        literal(error)
+                    ));
+                    error.in_column(&slot.column).help("leave it out with `keep`, or write Parquet")
+                })?;
+        }
+        if u32::try_from(batch.text.len()).is_err() {
+            return Err(Error::limit("a few rows hold more than 4 GiB of text")
+                .help("leave the large column out with `keep`"));
+        }
+        self.step = (batch.rows * BATCH_BYTES / (batch.text.len() - before + 1)).max(1);
+        Ok(())
+    }
+
+    pub(in crate::input) fn row_as_json(&self, row: usize) -> String {
+        let row: ArrayRef = Arc::new(StructArray::from(self.rows.slice(row, 1)));
+        let mut text = Buffer::default();
+        let printed = in_utc(&Field::new("", DataType::Null, true), &row)
+            .and_then(|(field, row)| printer(&field, &row)?(0, &mut text));
+        printed.map_or_else(|error| error.to_string(), |_| String::from_utf8_lossy(&text).into())
+    }
+}
+
+fn print(
+    field: &FieldRef,
+    array: &ArrayRef,
+    as_bytes: bool,
+    spans: &mut [Span],
+    text: &mut Buffer,
+) -> Result<(), ArrowError> {
+    let nulls = array.logical_nulls();
+    if let Some(strings) = array.as_string_opt::<i32>().filter(|_| nulls.is_none()) {
+        let (offsets, base) = (strings.value_offsets(), text.len());
+        text.append(&strings.value_data()[offsets[0] as usize..offsets[spans.len()] as usize]);
+        for (span, ends) in spans.iter_mut().zip(offsets.windows(2)) {
+            *span = Span::new(
+                base + (ends[0] - offsets[0]) as usize,
+                base + (ends[1] - offsets[0]) as usize,
+                CellKind::Text,
+            );
+        }
+        return Ok(());
+    }
+    let mut print = match bytes_of(array).filter(|_| as_bytes) {
+        Some(bytes) => Box::new(move |row, text: &mut Buffer| {
+            Ok(Span::appended(text, bytes(row), CellKind::Text).kind)
+        }),
+        None => printer(field, array)?,
+    };
+    for (row, span) in spans.iter_mut().enumerate() {
+        let start = text.len();
+        let kind = if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
+            CellKind::Null
+        } else {
+            print(row, text)?
+        };
+        *span = Span::new(start, text.len(), kind);
+    }
+    Ok(())
+}
+
+/// A cast that changes no value. Only a large integer in a float would change without an error.
+fn widened(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
+    if array.data_type() == to {
+        return Ok(array.clone());
+    }
+    let wide = cast(array, to)?;
+    let integers = |data_type: &DataType| {
+        let mut count = 0;
+        super::types::with_leaves(&Field::new("", data_type.clone(), true), &mut |leaf| {
+            count += usize::from(leaf.data_type().is_integer());
+            leaf
+        });
+        count
+    };
+    if integers(array.data_type()) > integers(to)
+        && (to.is_floating() || to.is_nested())
+        && cast(&wide, array.data_type())?.to_data() != array.to_data()
+    {
+        return Err(ArrowError::CastError("an integer has too many digits for a float".into()));
+    }
+    Ok(wide)
+}
+
+/// Makes the typed boards of a batch those of its text, in which some were cleaned.
+pub(in crate::input) fn retype_boards(batch: &mut Batch, is_good: &[bool]) -> Result<()> {
+    let Some(Some((old, _))) = batch.arrays.first() else { return Ok(()) };
+    let cells = batch.cells(Batch::BOARD);
+    let boards: LargeStringArray = is_good
+        .iter()
+        .enumerate()
+        .map(|(row, &is_good)| str::from_utf8(cells.cell(row)).ok().filter(|_| is_good))
+        .collect();
+    batch.arrays[Batch::BOARD] =
+        Some((cast(&boards, old.data_type()).map_err(unreadable)?, batch.origins[0].offset));
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! What every part of the job needs to know.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::random::{BitsToCells, Density, Purpose, RandomCells};
+use crate::batch::Batch;
+use crate::game::{Needs, Symbols};
+use crate::jobs::job::Job;
+use crate::jobs::split::Splits;
+
+/// What no two generated rows may share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Unique {
+    /// Their cells.
+    Board,
+    /// Their `key`.
+    Key,
+    /// Their `game_key`.
+    Game,
+}
+
+/// What a count of random boards asks for.
+#[derive(Clone, Debug)]
+pub(super) struct Sample {
+    pub(super) count: u64,
+    pub(super) seed: u64,
+    pub(super) density: Density,
+    pub(super) balance: bool,
+}
+
+impl Sample {
+    /// The boards in a unit of a quota: one, or a win and a loss.
+    pub(super) fn unit(&self) -> usize {
+        1 + usize::from(self.balance)
+    }
+
+    pub(super) fn stream(&self, purpose: Purpose, length: usize, number: u64) -> RandomCells {
+        RandomCells::new(self.seed, self.density, purpose, length, number)
+    }
+}
+
+pub(super) struct Request<'a> {
+    pub(super) job: &'a Job,
+    pub(super) lengths: RangeInclusive<usize>,
+    pub(super) splits: Option<&'a Splits>,
+    pub(super) unique: Option<Unique>,
+    /// The hashes of the games that must not come up.
+    pub(super) excluded: FxHashSet<u64>,
+    pub(super) symbols: Symbols,
+    pub(super) bits_to_cells: BitsToCells,
+}
+
+impl Request<'_> {
+    pub(super) fn batch(&self) -> Batch {
+        Batch {
+            symbols: self.symbols,
+            circular: self.job.engine.variant.circular,
+            ..Batch::default()
+        }
+    }
+
+    /// What it takes to tell whether a board may be used, and where.
+    pub(super) fn needs(&self) -> Needs {
+        let by_game = self.unique == Some(Unique::Game) || !self.excluded.is_empty();
+        Needs::KEY
+            | Needs::GAME_KEY.when(by_game)
+            | self.splits.map_or(Needs::NOTHING, Splits::needs)
+    }
+
+    pub(super) fn excludes(&self, game_hash: u64) -> bool {
+        self.excluded.contains(&game_hash)
+    }
+
+    /// Whether some random boards have to be turned down.
+    pub(super) fn sieves(&self, sample: &Sample) -> bool {
+        sample.balance || self.splits.is_some() || !self.excluded.is_empty()
+    }
+}

@@ -1,0 +1,117 @@
+//! What a job did.
+
+use serde::Serialize;
+
+use crate::base::{OptionStyle, counted, grouped, literal, spelled};
+
+/// What a job did. Every input row is among the boards, or the rejected, filtered or empty rows.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Boards that were analysed.
+    pub boards: u64,
+    /// Legal moves on all of them.
+    pub moves: u64,
+    /// Boards that the player to move wins, if the job had to know.
+    pub wins: Option<u64>,
+    /// Bad rows that were set aside.
+    pub rejected_rows: u64,
+    /// Rows that a filter left out.
+    pub filtered_rows: u64,
+    /// Rows that were skipped as wholly empty.
+    pub empty_rows: u64,
+    /// Rows with fewer cells than the header, which were padded.
+    pub padded_rows: u64,
+    /// Cells that the formula guard changed.
+    pub guarded_cells: u64,
+    /// What was detected, renamed or passed on, for people to read.
+    pub notices: Vec<String>,
+    /// Lines of a job's own results.
+    pub findings: Vec<String>,
+    /// What may make the results mean something else than was wanted.
+    pub warnings: Vec<String>,
+    /// Each input, as far as it was read.
+    pub inputs: Vec<InputSummary>,
+    #[serde(skip)]
+    pub(super) subject: Subject,
+    #[serde(skip)]
+    pub(super) rejects_file: Option<String>,
+}
+
+/// The rows of one input.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct InputSummary {
+    /// Its name. That of a reader or a table is empty.
+    pub file: String,
+    /// Boards that were analysed.
+    pub boards: u64,
+    /// Bad rows that were set aside.
+    pub rejected_rows: u64,
+    /// Rows that a filter left out.
+    pub filtered_rows: u64,
+    /// Rows that were skipped as wholly empty.
+    pub empty_rows: u64,
+}
+
+/// What `boards` counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Subject {
+    #[default]
+    BoardsWithMoves,
+    Boards,
+    Lengths,
+    Codes,
+}
+
+impl Summary {
+    /// All of it as lines for people, given how long the job took.
+    pub fn report(&self, seconds: f64, style: OptionStyle) -> Vec<String> {
+        let noun = match self.subject {
+            Subject::BoardsWithMoves | Subject::Boards => "board",
+            Subject::Lengths => "length",
+            Subject::Codes => "code",
+        };
+        let mut figures = vec![counted(self.boards, noun)];
+        figures.extend(
+            (self.subject == Subject::BoardsWithMoves).then(|| counted(self.moves, "move")),
+        );
+        figures.extend(
+            self.wins
+                .iter()
+                .flat_map(|&wins| [counted(wins, "win"), counted(self.boards - wins, "loss")]),
+        );
+        let mut own = vec![format!(
+            "{} in {seconds:.*} s",
+            figures.join(", "),
+            if seconds < 1.0 { 3 } else { 1 }
+        )];
+        own.extend(self.rejects_file.iter().map(|file| {
+            format!("{} rejected into {}", counted(self.rejected_rows, "row"), literal(file))
+        }));
+        let others = [
+            (self.filtered_rows, "row", "left out by `where`"),
+            (self.empty_rows, "empty row", "skipped"),
+            (self.padded_rows, "short row", "padded with empty cells"),
+        ];
+        own.extend(
+            others
+                .iter()
+                .filter(|kind| kind.0 > 0)
+                .map(|(rows, noun, fate)| format!("{} {fate}", counted(*rows, noun))),
+        );
+        if self.guarded_cells > 0 {
+            own.push(format!(
+                "cells guarded with ' against running as formulas: {} (`formula_guard`)",
+                grouped(self.guarded_cells)
+            ));
+        }
+        let notices = self.notices.iter().map(|notice| format!("note: {notice}"));
+        let warnings = self.warnings.iter().map(|warning| format!("warning: {warning}"));
+        notices
+            .chain(own.iter().map(|line| spelled(line, style)))
+            .chain(self.findings.clone())
+            .chain(warnings)
+            .collect()
+    }
+}

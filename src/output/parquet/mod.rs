@@ -1,0 +1,209 @@
+//! Parquet. Workers encode and compress whole row groups; the writer only joins them.
+
+mod categories;
+mod next_boards;
+mod pages;
+
+use std::sync::Arc;
+
+use arrow_schema::{DataType, SchemaRef};
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::{
+    ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves,
+};
+use parquet::basic::Compression;
+use parquet::errors::Result as ParquetResult;
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::{ColumnDescPtr, ColumnPath};
+
+use super::arrow::{ArrowEncoder, schema, unwritable};
+use crate::base::Result;
+use crate::batch::{Kind, Table, Values};
+use categories::Categories;
+use next_boards::NextBoards;
+use pages::Chunk;
+
+/// The decoded size that a row group aims at.
+pub(super) const ROW_GROUP_BYTES: usize = 24 << 20;
+
+/// Writes to memory, which the caller empties after each step.
+pub(super) struct FileWriter(SerializedFileWriter<Vec<u8>>);
+
+/// What each worker needs to encode row groups.
+pub(crate) struct Setup {
+    factory: ArrowRowGroupWriterFactory,
+    schema: SchemaRef,
+    kinds: Vec<Kind>,
+    /// Each leaf column, with the field that it belongs to.
+    leaves: Vec<(usize, ColumnDescPtr)>,
+}
+
+pub(super) enum ColumnChunk {
+    Library(ArrowColumnChunk),
+    Own(Chunk),
+}
+
+impl FileWriter {
+    pub(super) fn new(table: &Table) -> Result<(Self, Arc<Setup>)> {
+        let mut metadata: Vec<_> = table
+            .metadata
+            .iter()
+            .map(|(key, value)| KeyValue::new(key.clone(), value.clone()))
+            .collect();
+        metadata.sort_by(|a, b| a.key.cmp(&b.key));
+        let mut properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_key_value_metadata(Some(metadata))
+            // An index of pages would be held until the end, and so grow with the rows.
+            .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_offset_index_disabled(true)
+            .set_dictionary_page_size_limit(128 << 10);
+        // Nobody looks for a range of boards.
+        for field in table.fields.iter().filter(|field| field.kind == Kind::Board) {
+            properties = properties.set_column_statistics_enabled(
+                ColumnPath::from(&*field.name),
+                EnabledStatistics::None,
+            );
+        }
+        let schema = schema(table);
+        let writer = ArrowWriter::try_new(Vec::new(), schema.clone(), Some(properties.build()));
+        let (file, factory) =
+            writer.and_then(ArrowWriter::into_serialized_writer).map_err(unwritable)?;
+        let columns = file.schema_descr();
+        let leaves = (0..columns.num_columns())
+            .map(|leaf| (columns.get_column_root_idx(leaf), columns.column(leaf)))
+            .collect();
+        let kinds = table.fields.iter().map(|field| field.kind).collect();
+        Ok((Self(file), Arc::new(Setup { factory, schema, kinds, leaves })))
+    }
+
+    /// Returns the file's next bytes.
+    pub(super) fn append(&mut self, row_group: Vec<ColumnChunk>) -> Result<&mut Vec<u8>> {
+        let mut writer = self.0.next_row_group().map_err(unwritable)?;
+        let append = |chunk| match chunk {
+            ColumnChunk::Library(chunk) => chunk.append_to_row_group(&mut writer),
+            ColumnChunk::Own((bytes, close)) => writer.append_column(&bytes, close),
+        };
+        row_group
+            .into_iter()
+            .try_for_each(append)
+            .and_then(|()| writer.close())
+            .map_err(unwritable)?;
+        Ok(self.0.inner_mut())
+    }
+
+    /// Returns the file's last bytes.
+    pub(super) fn finish(self) -> Result<Vec<u8>> {
+        self.0.into_inner().map_err(unwritable)
+    }
+}
+
+enum ColumnWriter {
+    Library(Box<ArrowColumnWriter>),
+    Categories(Categories),
+    NextBoards(NextBoards),
+}
+
+/// Collects batches into one row group at a time.
+pub(super) struct RowGroupEncoder {
+    setup: Arc<Setup>,
+    /// For all fields but the lists of boards.
+    arrays: ArrowEncoder,
+    /// For each leaf. Empty until the group has a row.
+    writers: Vec<ColumnWriter>,
+    /// About the decoded bytes of the group so far.
+    pub(super) size: usize,
+}
+
+impl RowGroupEncoder {
+    pub(super) fn new(setup: &Arc<Setup>) -> Self {
+        let others: Vec<_> =
+            (0..setup.kinds.len()).filter(|&field| setup.kinds[field] != Kind::Boards).collect();
+        let schema = setup.schema.project(&others).expect("these are its own fields");
+        let arrays =
+            ArrowEncoder::new(schema.into(), others.iter().map(|&field| setup.kinds[field]));
+        Self { setup: setup.clone(), arrays, writers: Vec::new(), size: 0 }
+    }
+
+    pub(super) fn encode(&mut self, columns: &[Values]) -> Result<()> {
+        let Setup { factory, schema, kinds, leaves } = &*self.setup;
+        if self.writers.is_empty() {
+            let writer =
+                |(library, &(field, _)): (_, &(usize, _))| match schema.field(field).data_type() {
+                    _ if kinds[field] == Kind::Boards => {
+                        ColumnWriter::NextBoards(NextBoards::default())
+                    }
+                    DataType::Dictionary(_, values) if values.is_string() => {
+                        ColumnWriter::Categories(Categories::default())
+                    }
+                    _ => ColumnWriter::Library(Box::new(library)),
+                };
+            // The index matters only to encryption.
+            self.writers = factory
+                .create_column_writers(0)
+                .map_err(unwritable)?
+                .into_iter()
+                .zip(leaves)
+                .map(writer)
+                .collect();
+        }
+        for (writer, &(field, _)) in self.writers.iter_mut().zip(leaves) {
+            if let (ColumnWriter::NextBoards(writer), Values::Lists(lists)) =
+                (writer, &columns[field])
+            {
+                self.size += writer.add(lists).map_err(unwritable)?;
+            }
+        }
+        self.arrays.encode(
+            columns
+                .iter()
+                .zip(kinds)
+                .filter(|column| *column.1 != Kind::Boards)
+                .map(|column| column.0),
+        )?;
+        if self.arrays.size > 512 << 10 { self.encode_arrays() } else { Ok(()) }
+    }
+
+    fn encode_arrays(&mut self) -> Result<()> {
+        self.size += self.arrays.size;
+        for batch in self.arrays.take()? {
+            let mut writers = self
+                .writers
+                .iter_mut()
+                .filter(|writer| !matches!(writer, ColumnWriter::NextBoards(_)));
+            for (field, column) in batch.schema_ref().fields().iter().zip(batch.columns()) {
+                for (leaf, writer) in
+                    compute_leaves(field, column).map_err(unwritable)?.iter().zip(&mut writers)
+                {
+                    match writer {
+                        ColumnWriter::Library(writer) => writer.write(leaf).map_err(unwritable)?,
+                        ColumnWriter::Categories(writer) => {
+                            writer.add(column).map_err(unwritable)?
+                        }
+                        ColumnWriter::NextBoards(_) => {}
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the row group. It is empty if it has no rows.
+    pub(super) fn take(&mut self) -> Result<Vec<ColumnChunk>> {
+        self.encode_arrays()?;
+        self.size = 0;
+        let close = |(writer, (_, column)): (ColumnWriter, &(usize, ColumnDescPtr))| match writer {
+            ColumnWriter::Library(writer) => writer.close().map(ColumnChunk::Library),
+            ColumnWriter::Categories(writer) => writer.close(column).map(ColumnChunk::Own),
+            ColumnWriter::NextBoards(writer) => writer.close(column).map(ColumnChunk::Own),
+        };
+        self.writers
+            .drain(..)
+            .zip(&self.setup.leaves)
+            .map(close)
+            .collect::<ParquetResult<_>>()
+            .map_err(unwritable)
+    }
+}
