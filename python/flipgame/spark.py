@@ -1,81 +1,89 @@
-"""`flipgame.analyze` for Spark DataFrames. Spark schedules; each task calls the same engine."""
+"""`analyze` and `grade` for Spark DataFrames. Spark schedules; each task calls the same engine."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import from_arrow_type
-from pyspark.sql.types import StringType, StructField, StructType
+from pyspark.sql.pandas.types import from_arrow_type, to_arrow_type
+from pyspark.sql.types import StructField, StructType
 
 import flipgame
 
+from ._jobs import SAMPLE_ROWS
 from ._native import find_board_column
-from ._tables import SAMPLE_ROWS
 
-__all__ = ["analyze"]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from . import _keywords
+
+__all__ = ["analyze", "grade"]
+
+PLACE = b"flipgame.spark"
+# Every task would write these, each over the others.
+FILES = ("output", "rejects", "max_rejects", "summary", "scores")
 
 
-def analyze(
-    df: DataFrame,
-    *,
-    solve: bool = False,
-    columns: Sequence[str] | None = None,
-    board_column: str | int | None = None,
-    rules: str = "0.07",
-    circular: bool = False,
-    misere: bool = False,
-    search_limit: int | None = None,
-) -> DataFrame:
+def analyze(df: DataFrame, **options: Unpack[_keywords.Analyze]) -> DataFrame:
     """Return `df` with the result columns added, lazily. The options are `flipgame.analyze`'s.
 
     The board column is settled here, so that no partition can pick another. Unless it is given or
     is named `board`, that reads the first rows of `df`.
     """
-    if board_column is None:
-        board_column = "board" if "board" in df.columns else _detect_board_column(df)
-    options: dict[str, Any] = {
-        "solve": solve,
-        "columns": columns,
-        "board_column": board_column,
-        "rules": rules,
-        "circular": circular,
-        "misere": misere,
-        "search_limit": search_limit,
-        # Spark runs a task on each core already.
-        "threads": 1,
-    }
+    return _mapped(df, flipgame.analyze, dict(options))
 
-    def analyze_batches(batches: Iterator[Any]) -> Iterator[Any]:
+
+def grade(df: DataFrame, *, answer_column: str, **options: Unpack[_keywords.Grade]) -> DataFrame:
+    """Return `df` with the verdict on each reply, lazily. The options are `flipgame.grade`'s."""
+    return _mapped(df, flipgame.grade, {**options, "answer_column": answer_column})
+
+
+def _numbered(count: int) -> list[str]:
+    """Spark reads a dot in a name as a path, so it sees only these."""
+    return [f"_{place}" for place in range(count)]
+
+
+def _mapped(df: DataFrame, job: Callable[..., Any], options: dict[str, Any]) -> DataFrame:
+    for name in FILES:
+        if options.get(name) is not None:
+            raise TypeError(f"{name}= is not for Spark, which writes the result itself")
+    names, numbered = df.columns, df.toDF(*_numbered(len(df.columns)))
+    if options.get("board_column") is None:
+        options["board_column"] = "board"
+        if "board" not in names:
+            sample = numbered.limit(SAMPLE_ROWS).toArrow().rename_columns(names)
+            options["board_column"] = find_board_column(sample, {**options, "board_column": None})
+    # Spark runs a task on each core already.
+    options["threads"] = 1
+    fields = _result_fields(df, job, options)
+
+    def run_batches(batches: Iterator[Any]) -> Iterator[Any]:
         for batch in batches:
             try:
-                yield from flipgame.analyze(pa.table(batch), **options).to_batches()
+                result = job(pa.table(batch).rename_columns(names), **options)
             except ValueError as error:
                 raise ValueError(f"in one batch of a partition, {error}") from None
+            yield from result.rename_columns([f"_{n}" for n in range(len(result.schema))]).to_batches()
 
-    return df.mapInArrow(analyze_batches, _result_schema(df, options))
-
-
-def _detect_board_column(df: DataFrame) -> str:
-    rows = df.limit(SAMPLE_ROWS).collect()
-    sample = [
-        pa.array([row[index] for row in rows], pa.string())
-        if isinstance(field.dataType, StringType)
-        else pa.nulls(len(rows))
-        for index, field in enumerate(df.schema)
-    ]
-    return str(df.columns[find_board_column(pa.table(sample, names=df.columns), None)])
+    renamed = zip(_numbered(len(fields)), fields, strict=True)
+    schema = StructType([StructField(n, f.dataType, metadata=f.metadata) for n, f in renamed])
+    return numbered.mapInArrow(run_batches, schema).toDF(*(field.name for field in fields))
 
 
-def _result_schema(df: DataFrame, options: dict[str, Any]) -> StructType:
+def _result_fields(df: DataFrame, job: Callable[..., Any], options: dict[str, Any]) -> list[Any]:
     """The engine's own names and types, from a run on no rows, which checks the options too."""
-    no_rows = pa.table([pa.array([], pa.string())] * len(df.columns), names=df.columns)
-    fields = list(flipgame.analyze(no_rows, **options).schema)
-    carried = [
-        StructField(field.name, original.dataType, metadata=original.metadata)
-        for field, original in zip(fields, df.schema, strict=False)
-    ]
-    results = [
-        StructField(field.name, from_arrow_type(field.type)) for field in fields[len(carried) :]
-    ]
-    return StructType(carried + results)
+    given = pa.schema(
+        pa.field(field.name, to_arrow_type(field.dataType), metadata={PLACE: str(place)})
+        for place, field in enumerate(df.schema)
+    )
+    fields = []
+    for field in job(given.empty_table(), **options).schema:
+        if (place := (field.metadata or {}).get(PLACE)) is None:
+            fields.append(StructField(field.name, from_arrow_type(field.type)))
+        else:
+            original = df.schema[int(place)]
+            fields.append(StructField(field.name, original.dataType, metadata=original.metadata))
+    return fields

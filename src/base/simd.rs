@@ -3,6 +3,12 @@
 /// Bytes that a kernel may read past the text it is asked about.
 pub(crate) const WINDOW: usize = 64;
 
+/// Half a window, as a type that stays in a register.
+#[cfg(target_arch = "x86_64")]
+pub(crate) type Half = std::arch::x86_64::__m256i;
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) type Half = [u128; 2];
+
 /// What the CPU can do. Only `tuned` makes one that claims more than every CPU has.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cpu {

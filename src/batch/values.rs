@@ -85,10 +85,16 @@ impl Text<'_> {
         mut write: impl FnMut(T, &mut Buffer) -> CellKind,
     ) -> Self {
         let mut bytes = Buffer::default();
+        bytes.room(16 * items.size_hint().0);
         let spans: Vec<_> =
             items.map(|item| Span::written(&mut bytes, |bytes| write(item, bytes))).collect();
         bytes.pad();
         Self { bytes: Cow::Owned(bytes), spans: spans.into(), is_plain: false, in_row: None }
+    }
+
+    /// Some words, and then null.
+    pub(crate) fn of_choices(words: &[&str]) -> Self {
+        Self::of(words.iter().map(|word| (word, CellKind::Text)).chain([(&"", CellKind::Null)]))
     }
 
     pub(crate) fn of<T: AsRef<[u8]>>(cells: impl Iterator<Item = (T, CellKind)>) -> Self {
@@ -96,6 +102,15 @@ impl Text<'_> {
             bytes.append(cell.as_ref());
             kind
         })
+    }
+
+    /// The cell at each place. Null is the last.
+    pub(crate) fn take_choices(self, places: &[u64]) -> Self {
+        let spans = places
+            .iter()
+            .map(|&place| self.spans[(place as usize).min(self.spans.len() - 1)])
+            .collect();
+        Self { spans, ..self }
     }
 
     /// The board of each row after its move, or null where there is no move.

@@ -6,6 +6,10 @@
 use std::sync::LazyLock;
 
 use super::Masks;
+use crate::base::simd;
+
+/// Boards of one word that are shortened together: few enough to stay in registers.
+const GROUP: usize = 16;
 
 /// Runs up to this long are in a fold's own table.
 const SHORT_RUNS: usize = 128;
@@ -115,8 +119,40 @@ impl Masks {
     pub(crate) fn longest_runs(&self) -> Vec<u64> {
         static LONGEST: LazyLock<Box<Fold>> =
             LazyLock::new(|| Fold::new(|run| run as u64, u64::max));
-        let mut longest = Vec::new();
-        LONGEST.apply(self, &mut longest, |run| run as u64, u64::max);
+        let mut longest = Vec::with_capacity(self.rows() + GROUP);
+        if !self.layout.is_one_word() {
+            LONGEST.apply(self, &mut longest, |run| run as u64, u64::max);
+            return longest;
+        }
+        simd::tuned(
+            #[inline(always)]
+            |_| {
+                self.words.chunks(GROUP).for_each(
+                    #[inline(always)]
+                    |boards| longest.extend_from_slice(&rounds_to_empty(boards)),
+                )
+            },
+        );
+        longest.truncate(self.rows());
         longest
     }
+}
+
+/// Takes a cell off every run of every board, and counts for each how long it lasts.
+#[inline(always)]
+fn rounds_to_empty(boards: &[u64]) -> [u64; GROUP] {
+    let mut group: [u64; GROUP] = boards
+        .as_array()
+        .copied()
+        .unwrap_or_else(|| std::array::from_fn(|index| boards.get(index).copied().unwrap_or(0)));
+    let mut rounds = [0; GROUP];
+    while group.iter().fold(0, |any, board| any | board) != 0 {
+        for _ in 0..4 {
+            for (board, rounds) in group.iter_mut().zip(&mut rounds) {
+                *rounds += u64::from(*board != 0);
+                *board &= *board >> 1;
+            }
+        }
+    }
+    rounds
 }

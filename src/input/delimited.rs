@@ -111,14 +111,7 @@ impl DelimitedDecoder {
         (batch.is_plain, batch.verbatim) = (true, Some((self.dialect.delimiter, self.width)));
         while cursor.has_more_for(batch, first) {
             let before = cursor.at;
-            let ran_out = simd::tuned(
-                #[inline(always)]
-                |_| match self.width {
-                    // The usual width gets a loop of its own, in which the compiler unrolls the inner one.
-                    2 => self.read_plain_rows(2, cursor, batch),
-                    width => self.read_plain_rows(width, cursor, batch),
-                },
-            );
+            let ran_out = self.read_plain_rows(cursor, batch);
             if batch.rows == batch.capacity || cursor.at == cursor.end {
                 break;
             }
@@ -154,10 +147,16 @@ impl DelimitedDecoder {
     fn scan(&mut self, cpu: Cpu, text: &[u8], cursor: &TextCursor) {
         let (end, mut count) = (cursor.valid_end.min(cursor.at + SCAN_BYTES), 0);
         self.marks.resize(self.marks.len().max(end - cursor.at + WINDOW), 0);
-        for base in (cursor.at..end).step_by(WINDOW) {
-            let window = window_of::<WINDOW>(&text[base..]);
-            let mut found = cpu.find(&window, [self.dialect.delimiter, b',', b'"', b'\\'], b' ')
-                & low_bits(end - base);
+        // All loads come first, so that none waits to learn where an earlier store goes.
+        let mut windows = [0; SCAN_BYTES / WINDOW];
+        for (found, base) in windows.iter_mut().zip((cursor.at..end).step_by(WINDOW)) {
+            *found = cpu.find(
+                &window_of::<WINDOW>(&text[base..]),
+                [self.dialect.delimiter, b',', b'"', b'\\'],
+                b' ',
+            ) & low_bits(end - base);
+        }
+        for (mut found, base) in windows.into_iter().zip((cursor.at..end).step_by(WINDOW)) {
             let room = &mut self.marks[count..count + WINDOW];
             count += found.count_ones() as usize;
             // Six at a time, whether or not there are so many, which spares a guess at their number.
@@ -175,13 +174,9 @@ impl DelimitedDecoder {
     }
 
     /// Reads rows for as long as they are plain. Returns whether the marks ran out.
-    #[inline(always)]
-    fn read_plain_rows(
-        &mut self,
-        width: usize,
-        cursor: &mut TextCursor,
-        batch: &mut Batch,
-    ) -> bool {
+    #[inline(never)]
+    fn read_plain_rows(&mut self, cursor: &mut TextCursor, batch: &mut Batch) -> bool {
+        let width = self.width;
         let (text, marks, capacity) =
             (&batch.text[..cursor.end], &self.marks[..self.unread.end], batch.capacity);
         let (spans, dialect) = (&mut batch.spans[..width * capacity], self.dialect);
@@ -192,6 +187,27 @@ impl DelimitedDecoder {
             has_quotes: false,
         };
         let (mut row, mut line, mut ran_out) = (batch.rows, cursor.line, false);
+        if let (2, (firsts, seconds)) = (width, spans.split_at_mut(capacity)) {
+            // The usual shape, `id,board`, needs no walk while its marks are what they should be.
+            let pairs =
+                marks[walk.mark..].as_chunks().0.iter().zip(&mut batch.origins[row..capacity]);
+            let before = line;
+            for ((&[middle, end], origin), (first, second)) in
+                pairs.zip(firsts[row..].iter_mut().zip(&mut seconds[row..]))
+            {
+                if (text[middle as usize] != dialect.delimiter) | (text[end as usize] != b'\n') {
+                    break;
+                }
+                (*first, *second) = (
+                    Span::new(walk.at, middle as usize, CellKind::Text),
+                    Span::new(middle as usize + 1, end as usize, CellKind::Text),
+                );
+                *origin = Origin { offset: line, start: walk.at as u32 };
+                (walk.at, line) = (end as usize + 1, line + 1);
+            }
+            (row, walk.mark) =
+                (row + (line - before) as usize, walk.mark + 2 * (line - before) as usize);
+        }
         'rows: for origin in &mut batch.origins[row..capacity] {
             let mut next = walk;
             for column in 0..width {

@@ -107,9 +107,17 @@ pub fn analyze(inputs: Vec<Input>, output: Output, options: &Analyze) -> Result<
                 }
                 let keeps = rows.passing(labels.as_slice());
                 rows.count(keeps.as_deref(), &mut out.counts);
+                let is_small = keeps.is_none()
+                    && rows.batch.masks.longest_board <= 32
+                    && rows.batch.text.len() < SLICE_BYTES as usize / 2
+                    && game.rules.widest() <= 2;
                 let mut columns = rows.columns;
                 columns.extend(labels);
-                out.write_some(&columns, keeps.as_deref())
+                if is_small {
+                    out.write_slice(&columns)
+                } else {
+                    out.write_some(&columns, keeps.as_deref())
+                }
             },
         )?;
         split.iter().for_each(|split| split.report(&tally, &mut outputs.summary));

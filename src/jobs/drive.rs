@@ -92,7 +92,8 @@ impl<T: Tally> BlockWriter<'_, '_, '_, '_, T> {
         self.write(&columns.iter().map(|values| values.take(&rows)).collect::<Vec<_>>())
     }
 
-    fn write_slice(&mut self, columns: &[Values]) -> Result<()> {
+    /// For rows that are known to be small.
+    pub(super) fn write_slice(&mut self, columns: &[Values]) -> Result<()> {
         self.encoder.encode(columns)?;
         if self.encoder.is_full() { self.flush() } else { Ok(()) }
     }

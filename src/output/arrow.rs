@@ -131,14 +131,7 @@ impl Builder {
     fn extend(&mut self, kind: Kind, values: &Values, first_row: usize) {
         match values {
             Values::Choices(words, places) if kind != Kind::Bool => {
-                let words = Text::of(
-                    words.iter().map(|word| (word, CellKind::Text)).chain([(&"", CellKind::Null)]),
-                );
-                let spans = places
-                    .iter()
-                    .map(|&place| words.spans[(place as usize).min(words.spans.len() - 1)])
-                    .collect();
-                self.extend_text(&Text { spans, ..words }, first_row);
+                self.extend_text(&Text::of_choices(words).take_choices(places), first_row);
             }
             Values::Ints(numbers) | Values::Choices(_, numbers) => {
                 if numbers.iter().fold(0, |all, number| all | number) == NULL {

@@ -12,6 +12,7 @@ mod numbers;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod rejects;
+mod short_cells;
 mod text;
 mod text_rows;
 

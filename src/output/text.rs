@@ -2,10 +2,19 @@
 
 use super::FormulaGuard;
 use super::numbers::{append_float, append_int};
-use super::text_rows::{Piece, RowAssembler};
+use super::short_cells::{PACKED_BYTES, ShortCells, word};
+use super::text_rows::RowPlan;
 use crate::base::Buffer;
 use crate::base::simd::{find_16, low_bits, window_of};
-use crate::batch::{CellKind, Field, Format, Item, Kind, Lists, Span, Text, Values};
+use crate::batch::{CellKind, Field, Format, Item, Kind, Lists, NULL, Span, Text, Values};
+
+/// How a column gets into the rows.
+enum Prepared {
+    AsItIs,
+    /// With the place of its short cells, unless an earlier column has brought them in.
+    Packed(Option<usize>),
+    Rewritten(Box<Text<'static>>),
+}
 
 #[derive(Debug)]
 pub(super) struct TextEncoder {
@@ -17,8 +26,10 @@ pub(super) struct TextEncoder {
     guard: FormulaGuard,
     kinds: Vec<Kind>,
     /// In JSON, what comes before each value: `{"id":`, then `"board":` and so on.
-    keys: Vec<String>,
-    assembler: RowAssembler,
+    keys: Vec<Vec<ShortCells>>,
+    /// A quote, a comma and an opening bracket.
+    marks: [ShortCells; 3],
+    shorts: Vec<ShortCells>,
 }
 
 impl TextEncoder {
@@ -41,8 +52,14 @@ impl TextEncoder {
             separator,
             guard,
             kinds: fields.iter().map(|field| field.kind).collect(),
-            keys: fields.iter().enumerate().map(key).collect(),
-            assembler: RowAssembler::new(separator, is_json),
+            keys: fields
+                .iter()
+                .enumerate()
+                .map(key)
+                .map(|key| key.as_bytes().chunks(PACKED_BYTES).map(ShortCells::constant).collect())
+                .collect(),
+            marks: b"\",[".map(|mark| ShortCells::constant(&[mark])),
+            shorts: Vec::new(),
         }
     }
 
@@ -57,59 +74,105 @@ impl TextEncoder {
         }
     }
 
+    /// Packs a column into the short cells at `open` or, if they are full, into the next.
+    fn pack(
+        &mut self,
+        kind: Kind,
+        values: &Values,
+        open: Option<usize>,
+        used: &mut usize,
+    ) -> Option<usize> {
+        let (end, quote): (_, &[u8]) =
+            ([self.separator], if self.is_json && kind != Kind::Bool { b"\"" } else { b"" });
+        let null: &[u8] = if self.is_json { b"null" } else { b"" };
+        let most = match values {
+            _ if self.kinds.len() == 1 => return None,
+            Values::Ints(numbers)
+                if numbers
+                    .iter()
+                    .fold(0, |all, &number| all | number | number.wrapping_add(28))
+                    < 128 =>
+            {
+                3
+            }
+            Values::Choices(words, _) => {
+                words.iter().map(|word| word.len() + 2 * quote.len()).fold(null.len(), usize::max)
+                    + 1
+            }
+            _ => return None,
+        };
+        if most > 7 {
+            return None;
+        }
+        let place = open
+            .filter(|&open| !self.is_json && self.shorts[open].most + most <= PACKED_BYTES)
+            .unwrap_or_else(|| {
+                self.shorts.resize_with(self.shorts.len().max(*used + 1), ShortCells::default);
+                self.shorts[*used].reset(values.rows());
+                *used += 1;
+                *used - 1
+            });
+        match values {
+            Values::Choices(words, places) => {
+                let words = words.iter().map(|text| word(&[quote, text.as_bytes(), quote, &end]));
+                self.shorts[place]
+                    .add_words(&words.chain([word(&[null, &end])]).collect::<Vec<_>>(), places);
+            }
+            Values::Ints(numbers) => self.shorts[place].add_numbers(numbers, self.separator),
+            _ => {}
+        }
+        Some(place)
+    }
+
     pub(super) fn encode(&mut self, columns: &[Values]) {
-        let rewritten: Vec<_> = columns
-            .iter()
-            .enumerate()
-            .map(|(index, values)| self.rewritten(self.kinds[index], values))
-            .collect();
-        let (mut pieces, separator) = (Vec::with_capacity(4 * columns.len()), self.separator);
-        let mut place_in_row = None;
-        for (((values, rewritten), key), &kind) in
-            columns.iter().zip(&rewritten).zip(&self.keys).zip(&self.kinds)
+        let (mut open, mut used, mut prepared) = (None, 0, Vec::with_capacity(columns.len()));
+        for (index, values) in columns.iter().enumerate() {
+            let before = open;
+            open = self.pack(self.kinds[index], values, open, &mut used);
+            prepared.push(match open {
+                Some(place) => Prepared::Packed((before != open).then_some(place)),
+                None => self
+                    .rewritten(self.kinds[index], values)
+                    .map_or(Prepared::AsItIs, |text| Prepared::Rewritten(text.into())),
+            });
+        }
+        let (separator, [quote, comma, bracket]) = (self.separator, &self.marks);
+        let (mut plan, mut place_in_row) = (RowPlan::new(columns[0].rows(), columns.len()), None);
+        for (((values, prepared), key), &kind) in
+            columns.iter().zip(&prepared).zip(&self.keys).zip(&self.kinds)
         {
-            pieces.extend((!key.is_empty()).then_some(Piece::Literal(key.as_bytes())));
+            key.iter().for_each(|part| plan.short(part));
             let place_before = place_in_row.take();
-            match (rewritten, values) {
-                (Some(text), _) => pieces.push(Piece::cells(text, Some(separator))),
-                (_, Values::Text(text)) if kind == Kind::Members => {
-                    pieces.push(Piece::cells(text, None))
+            match (prepared, values) {
+                (Prepared::Packed(place), _) => {
+                    place.iter().for_each(|&place| plan.short(&self.shorts[place]))
                 }
+                (Prepared::Rewritten(text), _) => plan.cells(text, Some(separator)),
+                (_, Values::Text(text)) if kind == Kind::Members => plan.cells(text, None),
                 (_, Values::Text(text)) if self.is_json => {
-                    pieces.extend([
-                        Piece::Literal(b"\""),
-                        Piece::cells(text, Some(b'"')),
-                        Piece::Literal(b","),
-                    ]);
+                    plan.short(quote);
+                    plan.cells(text, Some(b'"'));
+                    plan.short(comma);
                 }
                 (_, Values::Text(text)) => {
+                    // Cells that stand side by side in the input are copied as one.
                     place_in_row =
                         text.in_row.filter(|place| place.1 == separator).map(|place| place.0);
-                    match pieces.last_mut() {
-                        // Cells that stand side by side in the input are copied as one.
-                        Some(Piece::Cells(cells))
-                            if place_in_row.is_some()
-                                && place_before.map(|place| place + 1) == place_in_row =>
-                        {
-                            cells.last = &text.spans
-                        }
-                        _ => pieces.push(Piece::cells(text, Some(separator))),
+                    match place_before.zip(place_in_row) {
+                        Some((before, here)) if before + 1 == here => plan.extend_cells(text),
+                        _ => plan.cells(text, Some(separator)),
                     }
                 }
-                (_, Values::Ints(numbers)) => pieces.push(Piece::Ints(numbers)),
-                (_, Values::Choices(words, places)) => {
-                    pieces.push(Piece::Choices(words, self.is_json && kind != Kind::Bool, places))
+                (_, Values::Lists(lists)) if self.is_json => {
+                    plan.short(bracket);
+                    plan.boards(lists);
+                    plan.short(comma);
                 }
-                (_, Values::Lists(lists)) if self.is_json => pieces.extend([
-                    Piece::Literal(b"["),
-                    Piece::Boards(lists),
-                    Piece::Literal(b","),
-                ]),
-                (_, Values::Lists(lists)) => pieces.push(Piece::Boards(lists)),
+                (_, Values::Lists(lists)) => plan.boards(lists),
                 _ => unreachable!("other columns are rewritten, and text output has no typed ones"),
             }
         }
-        self.assembler.write(&pieces, columns[0].rows(), &mut self.bytes);
+        plan.write(self.is_json, separator, &mut self.bytes);
     }
 
     /// The cells as they go out, unless the row assembler can take the column as it is.
@@ -139,11 +202,18 @@ impl TextEncoder {
                 self.number_lists(lists)
             }
             Values::Lists(_) if !is_alone && !is_guarded => return None,
-            Values::Ints(_) if !is_alone => return None,
-            Values::Choices(words, _)
-                if !is_alone && words.iter().all(|word| word.len() <= Piece::LONGEST_CHOICE) =>
-            {
-                return None;
+            Values::Ints(numbers) => Text::build(numbers.iter(), |&number, text| {
+                if number == NULL {
+                    text.append(null.as_bytes())
+                } else {
+                    append_int(number, text)
+                }
+                CellKind::Json
+            }),
+            Values::Choices(words, places) if !is_alone => {
+                return Some(
+                    self.escaped(&Text::of_choices(words), guard, false).take_choices(places),
+                );
             }
             _ => {
                 return Some(self.escaped(
@@ -165,7 +235,10 @@ impl TextEncoder {
             lists.for_each_number(
                 board,
                 #[inline(always)]
-                |number| append_int(number, gap, text),
+                |number| {
+                    append_int(number, text);
+                    text.push(gap);
+                },
             );
             text.truncate(text.len() - usize::from(lists.moves.counts[board] > 0));
             if is_json {

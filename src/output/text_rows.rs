@@ -1,77 +1,26 @@
 //! Puts the rows of a text format together: the hot loop of the main job.
 //!
-//! Short cells are first staged a column at a time, so that the pass over the rows is left with a
-//! few copies of fixed width. Each may write past its cell, into what the next one overwrites.
+//! A cell is one copy of fixed width, which may write past it into what the next one overwrites.
 //! Every cell ends in a separator, and a row's last becomes its end.
 
-use std::ops::Range;
-
-use super::numbers::{NUMBER_BYTES, write_int};
+use super::short_cells::{PACKED_BYTES, ShortCells};
 use crate::base::Buffer;
-use crate::base::simd::{self, WINDOW, bits};
-use crate::batch::{Item, Lists, NULL, Span, Text};
+use crate::base::simd::{self, Half, WINDOW, bits};
+use crate::batch::{Item, Lists, Span, Text};
 use crate::game::MoveSet;
 
-const CHUNK: usize = 32;
-
-/// A column, or what stands between two.
-pub(super) enum Piece<'a> {
-    Literal(&'a [u8]),
-    Ints(&'a [u64]),
-    /// The words, whether they get quotes, and each row's place among them.
-    Choices(&'a [&'a str], bool, &'a [u64]),
-    Cells(Cells<'a>),
-    Boards(&'a Lists<'a>),
-}
-
-/// For each row, the text from the start of one cell to the end of another.
+/// For each row, the text from the start of one cell to the end of another, and a byte behind it.
 #[derive(Clone, Copy)]
 pub(super) struct Cells<'a> {
     padded: &'a [u8],
     first: &'a [Span],
-    pub(super) last: &'a [Span],
+    last: &'a [Span],
     end: Option<u8>,
 }
 
-impl<'a> Piece<'a> {
-    pub(super) const LONGEST_CHOICE: usize = 12;
-
-    pub(super) fn cells(text: &'a Text, end: Option<u8>) -> Self {
-        Self::Cells(Cells {
-            padded: text.bytes.padded(),
-            first: &text.spans,
-            last: &text.spans,
-            end,
-        })
-    }
-
-    /// The most bytes that it takes in a row, if it is staged.
-    #[inline(always)]
-    fn staged_width(&self) -> Option<usize> {
-        match self {
-            Self::Literal(bytes) => Some(bytes.len()),
-            Self::Ints(numbers) => Some(if are_small(numbers) { 4 } else { NUMBER_BYTES }),
-            Self::Choices(words, ..) => {
-                Some(words.iter().fold(4, |longest, word| word.len().max(longest)) + 3)
-            }
-            Self::Cells(_) | Self::Boards(_) => None,
-        }
-    }
-}
-
-#[inline(always)]
-fn are_small(numbers: &[u64]) -> bool {
-    numbers.iter().fold(0, |all, number| all | number) < 256
-}
-
-/// Some short columns side by side, in a slot for each row.
-#[derive(Debug, Default)]
-struct Stage {
-    slots: Vec<u8>,
-    stride: usize,
-    /// Where each row's text ends.
-    ends: Vec<u32>,
-}
+/// The parts of some short cells, and a mask for the row: 0 if all rows have the same.
+#[derive(Clone, Copy)]
+struct Short<'a>([&'a [u64]; 3], usize);
 
 #[derive(Clone, Copy)]
 struct NextBoards<'a> {
@@ -81,295 +30,311 @@ struct NextBoards<'a> {
     padded: &'a [u8],
     spans: &'a [Span],
     minus: u8,
+    longest: usize,
 }
 
 /// What a row holds is a few of these, each with up to three parts in this order.
 #[derive(Clone, Copy, Default)]
 struct Segment<'a> {
     cells: Option<Cells<'a>>,
-    stage: Option<(&'a [u8], usize, &'a [u32])>,
+    /// A range of the plan's short cells.
+    shorts: (usize, usize),
     boards: Option<NextBoards<'a>>,
 }
 
-#[derive(Debug)]
-pub(super) struct RowAssembler {
-    separator: u8,
-    is_json: bool,
-    /// Each small number with its separator, and their length in the last byte.
-    numbers: Box<[[u8; 8]; 256]>,
-    stages: Vec<Stage>,
+/// The parts of some rows. Each is checked as it is added, so that `write` needs no check.
+pub(super) struct RowPlan<'a> {
+    rows: usize,
+    segments: Vec<Segment<'a>>,
+    shorts: Vec<Short<'a>>,
 }
 
-impl RowAssembler {
-    pub(super) fn new(separator: u8, is_json: bool) -> Self {
-        let numbers = Box::new(std::array::from_fn(|number| {
-            entry(&[itoa::Buffer::new().format(number)], separator)
-        }));
-        Self { separator, is_json, numbers, stages: Vec::new() }
+impl<'a> RowPlan<'a> {
+    pub(super) fn new(rows: usize, columns: usize) -> Self {
+        Self { rows, segments: Vec::new(), shorts: Vec::with_capacity(columns) }
     }
 
-    pub(super) fn write(&mut self, pieces: &[Piece], rows: usize, out: &mut Buffer) {
+    fn segment(&mut self, is_taken: impl Fn(&Segment) -> bool) -> &mut Segment<'a> {
+        if self.segments.last().is_none_or(is_taken) {
+            self.segments.push(Segment {
+                shorts: (self.shorts.len(), self.shorts.len()),
+                ..Segment::default()
+            });
+        }
+        self.segments.last_mut().expect("there is one by now")
+    }
+
+    pub(super) fn cells(&mut self, text: &'a Text, end: Option<u8>) {
+        let spans = &text.spans[..self.rows];
+        self.segment(|_| true).cells =
+            Some(Cells { padded: text.bytes.padded(), first: spans, last: spans, end });
+    }
+
+    /// Makes the cells that were added last run on to the end of these.
+    pub(super) fn extend_cells(&mut self, text: &'a Text) {
+        if let Some(Segment { cells: Some(cells), .. }) = self.segments.last_mut() {
+            cells.last = &text.spans[..self.rows];
+        }
+    }
+
+    pub(super) fn short(&mut self, cells: &'a ShortCells) {
+        let is_constant = cells.parts[0].len() == 1;
+        let parts =
+            cells.parts.each_ref().map(|part| &part[..if is_constant { 1 } else { self.rows }]);
+        self.segment(|last| last.boards.is_some()).shorts.1 += 1;
+        self.shorts.push(Short(parts, if is_constant { 0 } else { usize::MAX }));
+    }
+
+    pub(super) fn boards(&mut self, Lists { moves, boards, item }: &'a Lists) {
+        let Item::NextBoard(text, minus) = item else { return };
+        let (of_row, padded, spans) = (&boards[..self.rows], text.bytes.padded(), &text.spans[..]);
+        let boards = NextBoards {
+            moves,
+            pairs: moves.pairs(),
+            of_row,
+            padded,
+            spans,
+            minus: *minus,
+            longest: 0,
+        };
+        self.segment(|last| last.boards.is_some()).boards = Some(boards);
+    }
+
+    pub(super) fn write(mut self, is_json: bool, separator: u8, out: &mut Buffer) {
         simd::tuned(
             #[inline(always)]
-            |_| self.write_tuned(pieces, rows, out),
+            |_| {
+                let most = self.check();
+                let Self { rows, segments, shorts } = &self;
+                let room = out.room(most).as_mut_ptr();
+                // SAFETY: `check` has passed, and the room is as large as it said.
+                let written = unsafe {
+                    // The usual shapes get loops of their own, in which the compiler drops the inner ones.
+                    let usual =
+                        |cells, boards| [Segment { cells: Some(cells), shorts: (0, 1), boards }];
+                    match (&segments[..], &shorts[..]) {
+                        _ if is_json => assemble::<1>(segments, shorts, *rows, b']', room),
+                        (&[Segment { cells: Some(cells), boards: None, .. }], &[short]) => {
+                            assemble::<0>(&usual(cells, None), &[short], *rows, separator, room)
+                        }
+                        (
+                            &[
+                                Segment {
+                                    cells: Some(cells),
+                                    boards: Some(boards @ NextBoards { pairs: Some(_), .. }),
+                                    ..
+                                },
+                            ],
+                            &[short],
+                        ) => assemble::<0>(
+                            &usual(cells, Some(boards)),
+                            &[short],
+                            *rows,
+                            separator,
+                            room,
+                        ),
+                        _ => assemble::<0>(segments, shorts, *rows, separator, room),
+                    }
+                };
+                out.advance(written);
+            },
         );
     }
 
+    /// Asserts that every span has a window's room behind it, and that each row writes a byte at
+    /// least. Returns the most that can be written.
     #[inline(always)]
-    fn write_tuned(&mut self, pieces: &[Piece], rows: usize, out: &mut Buffer) {
-        let is_staged = |piece: &Piece| !matches!(piece, Piece::Cells(_) | Piece::Boards(_));
-        let groups = pieces.chunk_by(|a, b| is_staged(a) && is_staged(b));
-        let (mut stages, mut most) = (std::mem::take(&mut self.stages), rows + 4 * WINDOW);
-        for (index, group) in groups.clone().filter(|group| is_staged(&group[0])).enumerate() {
-            stages.resize_with(stages.len().max(index + 1), Stage::default);
-            self.stage(group, rows, &mut stages[index]);
-        }
-        let (mut segments, mut staged) = (vec![Segment::default()], stages.iter());
-        for group in groups {
-            let last = segments[segments.len() - 1];
-            let is_taken = last.boards.is_some()
-                || (matches!(group[0], Piece::Cells(_))
-                    && (last.cells.is_some() || last.stage.is_some()));
-            segments.extend(is_taken.then(Segment::default));
-            let segment = segments.last_mut().expect("there is one from the start");
-            match group[0] {
-                Piece::Cells(cells) => {
-                    let sum = |spans: &[Span], place: fn(&Span) -> u32| {
-                        spans.iter().map(place).fold(0, u32::wrapping_add)
-                    };
-                    most += rows
-                        + sum(cells.last, |span| span.end)
-                            .wrapping_sub(sum(cells.first, |span| span.start))
-                            as usize;
-                    segment.cells = Some(cells);
+    fn check(&mut self) -> usize {
+        let mut most = self.rows * ((2 * PACKED_BYTES) * self.shorts.len() + 1) + 4 * WINDOW;
+        for Segment { cells, boards, .. } in &mut self.segments {
+            if let Some(Cells { padded, first, last, .. }) = cells {
+                let (mut sum, mut end, mut is_backwards) = (0, 0, false);
+                for (first, last) in first.iter().zip(*last) {
+                    (sum, end) =
+                        (sum + u64::from(last.end.wrapping_sub(first.start)), last.end.max(end));
+                    is_backwards |= last.end < first.start;
                 }
-                Piece::Boards(Lists { moves, boards, item: Item::NextBoard(text, minus) }) => {
-                    most += boards
-                        .iter()
-                        .map(|&board| {
-                            moves.counts[board] as usize * (text.spans[board].len() + 3) + 1
-                        })
-                        .sum::<usize>();
-                    let (pairs, padded) = (moves.pairs(), text.bytes.padded());
-                    segment.boards = Some(NextBoards {
-                        moves,
-                        pairs,
-                        of_row: boards,
-                        padded,
-                        spans: &text.spans,
-                        minus: *minus,
-                    });
-                }
-                _ => {
-                    segment.stage = staged
-                        .next()
-                        .map(|stage| (&stage.slots[..], stage.stride, &stage.ends[..]));
-                    most += segment.stage.map_or(0, |stage| rows * stage.1);
-                }
+                assert!(!is_backwards && end as usize + WINDOW <= padded.len());
+                most += sum as usize + self.rows;
             }
-        }
-        let room = out.room(most);
-        // The usual shapes get loops of their own, in which the compiler drops the inner one.
-        let written = match (&segments[..], self.is_json) {
-            (&[Segment { cells: Some(cells), stage: Some(stage), boards: None }], false) => {
-                assemble(
-                    &[Segment { cells: Some(cells), stage: Some(stage), boards: None }],
-                    rows,
-                    false,
-                    self.separator,
-                    room,
-                )
-            }
-            (&[only], false) => assemble(&[only], rows, false, self.separator, room),
-            (segments, is_json) => assemble(segments, rows, is_json, self.separator, room),
-        };
-        out.advance(written);
-        self.stages = stages;
-    }
-
-    #[inline(always)]
-    fn stage(&self, pieces: &[Piece], rows: usize, stage: &mut Stage) {
-        let widths: Vec<_> = pieces
-            .iter()
-            .filter_map(
-                #[inline(always)]
-                |piece| piece.staged_width(),
-            )
-            .collect();
-        let Stage { slots, stride, ends } = stage;
-        *stride = (widths.iter().sum::<usize>() + 16).next_multiple_of(16);
-        slots.resize(slots.len().max(rows * *stride + CHUNK), 0);
-        ends.clear();
-        ends.extend((0..rows as u32).map(|row| row * *stride as u32));
-        let (slots, null) = (&mut slots[..], if self.is_json { "null" } else { "" });
-        for (piece, width) in pieces.iter().zip(widths) {
-            match *piece {
-                Piece::Literal(bytes) => {
-                    for part in bytes.chunks(16) {
-                        let text = simd::window_of::<16>(part);
-                        for end in ends.iter_mut() {
-                            *window(slots, *end as usize) = text;
-                            *end += part.len() as u32;
-                        }
-                    }
-                }
-                Piece::Ints(numbers) if width < NUMBER_BYTES => {
-                    append(slots, ends, numbers, |number| self.numbers[number as usize % 256])
-                }
-                Piece::Ints(numbers) => {
-                    let null: [u8; 8] = entry(&[null], self.separator);
-                    for (end, &number) in ends.iter_mut().zip(numbers) {
-                        let room = window(slots, *end as usize);
-                        room[..8].copy_from_slice(&null);
-                        *end += if number == NULL {
-                            null[7].into()
-                        } else {
-                            write_int(number, self.separator, room) as u32
-                        };
-                    }
-                }
-                Piece::Choices(words, is_quoted, places) => {
-                    let quote = if is_quoted { "\"" } else { "" };
-                    let entries =
-                        words.iter().map(|word| entry(&[quote, word, quote], self.separator));
-                    let entries: Vec<[u8; 16]> =
-                        entries.chain([entry(&[null], self.separator)]).collect();
-                    append(slots, ends, places, |place| {
-                        entries[(place as usize).min(entries.len() - 1)]
-                    });
-                }
-                Piece::Cells(_) | Piece::Boards(_) => {}
-            }
-        }
-    }
-}
-
-/// Some text and a separator, with their length in the last byte.
-fn entry<const N: usize>(parts: &[&str], separator: u8) -> [u8; N] {
-    let (mut entry, mut len) = ([separator; N], 0);
-    for part in parts {
-        entry[len..len + part.len()].copy_from_slice(part.as_bytes());
-        len += part.len();
-    }
-    entry[N - 1] = len as u8 + 1;
-    entry
-}
-
-#[inline(always)]
-fn append<const N: usize>(
-    slots: &mut [u8],
-    ends: &mut [u32],
-    values: &[u64],
-    entry_of: impl Fn(u64) -> [u8; N],
-) {
-    for (end, &value) in ends.iter_mut().zip(values) {
-        let entry = entry_of(value);
-        *window(slots, *end as usize) = entry;
-        *end += u32::from(entry[N - 1]);
-    }
-}
-
-#[inline(always)]
-fn window<const N: usize>(bytes: &mut [u8], at: usize) -> &mut [u8; N] {
-    bytes[at..at + N].as_mut_array().expect("the range is that long")
-}
-
-/// Copies a stretch of padded text to the start of `out`, and perhaps more.
-#[inline(always)]
-fn copy(padded: &[u8], stretch: Range<usize>, out: &mut [u8]) {
-    let (from, len) = (stretch.start, stretch.end - stretch.start);
-    if len <= WINDOW {
-        out[..WINDOW].copy_from_slice(&padded[from..from + WINDOW]);
-    } else if len <= 2 * WINDOW {
-        out[..2 * WINDOW].copy_from_slice(&padded[from..from + 2 * WINDOW]);
-    } else {
-        out[..len].copy_from_slice(&padded[stretch]);
-    }
-}
-
-/// Returns the bytes written.
-#[inline(always)]
-fn assemble(
-    segments: &[Segment],
-    rows: usize,
-    is_json: bool,
-    separator: u8,
-    out: &mut [u8],
-) -> usize {
-    let mut at = 0;
-    for row in 0..rows {
-        for segment in segments {
-            if let Some(Cells { padded, first, last, end }) = segment.cells {
-                let (start, stop) = (first[row].start as usize, last[row].end as usize);
-                copy(padded, start..stop, &mut out[at..]);
-                at += stop - start;
-                out[at] = end.unwrap_or(0);
-                at += usize::from(end.is_some());
-            }
-            if let Some((slots, stride, ends)) = segment.stage {
-                let (start, mut done) = (row * stride, 0);
-                let len = ends[row] as usize - start;
-                while {
-                    window::<CHUNK>(out, at + done)
-                        .copy_from_slice(&slots[start + done..][..CHUNK]);
-                    done += CHUNK;
-                    done < len
-                } {}
-                at += len;
-            }
-            if let Some(boards) = &segment.boards {
-                let end = if is_json {
-                    boards.write::<1>(row, out, at)
-                } else {
-                    boards.write::<0>(row, out, at)
+            if let Some(NextBoards { moves, pairs, of_row, padded, spans, longest, .. }) = boards {
+                let (lowest, highest) = of_row
+                    .iter()
+                    .fold((usize::MAX, 0), |(low, high), &board| (board.min(low), board.max(high)));
+                let (mut end, mut len) = (0, 0);
+                spans[lowest..=highest].iter().for_each(|span| {
+                    (end, len) = (
+                        span.end.max(span.start).max(end),
+                        span.end.wrapping_sub(span.start).max(len),
+                    )
+                });
+                assert!(
+                    end as usize + WINDOW <= padded.len()
+                        && len <= end
+                        && pairs
+                            .is_none_or(|pairs| highest < pairs.len() && len as usize <= WINDOW)
+                );
+                *longest = len as usize;
+                let (pairs, longest) = (*pairs, *longest);
+                let size = |board: usize| match pairs {
+                    Some(pairs) => pairs[board].count_ones() as usize * (longest + 3),
+                    None => moves.counts[board] as usize * (spans[board].len() + 3),
                 };
-                at = end + usize::from(end == at);
-                out[at - 1] = if is_json { b']' } else { separator };
+                most += of_row.iter().map(|&board| size(board) + 1).sum::<usize>();
             }
         }
-        if is_json {
-            out[at - 1] = b'}';
-            at += 1;
-        }
-        out[at - 1] = b'\n';
+        most
     }
-    at
+}
+
+/// # Safety
+/// `N` bytes must be readable at `from` and writable at `to`.
+#[inline(always)]
+unsafe fn put<const N: usize>(from: *const u8, to: *mut u8) {
+    // SAFETY: as the caller promises.
+    unsafe { to.cast::<[u8; N]>().write_unaligned(from.cast::<[u8; N]>().read_unaligned()) }
+}
+
+/// # Safety
+/// `len` bytes and a window more must be readable at `from` and writable at `to`.
+#[inline(always)]
+unsafe fn copy(from: *const u8, len: usize, to: *mut u8) {
+    // SAFETY: no copy reaches more than a window past `len`.
+    unsafe {
+        put::<WINDOW>(from, to);
+        if len > 2 * WINDOW {
+            to.copy_from_nonoverlapping(from, len);
+        } else if len > WINDOW {
+            put::<WINDOW>(from.add(WINDOW), to.add(WINDOW));
+        }
+    }
+}
+
+/// Returns the bytes written. `QUOTES` is 1 for JSON, and `closing` ends a list of boards.
+///
+/// # Safety
+/// The parts must be those of a plan that has passed `check`, and `out` must have the room it asked for.
+#[inline(always)]
+unsafe fn assemble<const QUOTES: usize>(
+    segments: &[Segment],
+    shorts: &[Short],
+    rows: usize,
+    closing: u8,
+    out: *mut u8,
+) -> usize {
+    let mut at = out;
+    // SAFETY: every part has `rows` entries, `check` has bounded each span and all that is written,
+    // and a short cell's length is masked. Only bytes that were written are written again.
+    unsafe {
+        for row in 0..rows {
+            for segment in segments {
+                // Loads come before stores, which on some machines they may not overtake.
+                let board = segment.boards.as_ref().map(
+                    #[inline(always)]
+                    |boards| boards.load(row),
+                );
+                if let Some(Cells { padded, first, last, end }) = segment.cells {
+                    let start = first.get_unchecked(row).start as usize;
+                    let len = last.get_unchecked(row).end as usize - start;
+                    copy(padded.as_ptr().add(start), len, at);
+                    *at.add(len) = end.unwrap_or(0);
+                    at = at.add(len + usize::from(end.is_some()));
+                }
+                for &Short(parts, mask) in shorts.get_unchecked(segment.shorts.0..segment.shorts.1)
+                {
+                    let [low, high, len] = [0, 1, 2].map(
+                        #[inline(always)]
+                        |part| *parts[part].get_unchecked(row & mask),
+                    );
+                    at.cast::<[u64; 2]>().write_unaligned([low.to_le(), high.to_le()]);
+                    at = at.add(len as usize % (2 * PACKED_BYTES));
+                }
+                if let Some((boards, board)) = segment.boards.as_ref().zip(board) {
+                    let end = boards.write::<QUOTES>(board, at);
+                    at = end.add(usize::from(end == at));
+                    *at.sub(1) = closing;
+                }
+            }
+            assert!(at > out);
+            if QUOTES == 1 {
+                *at.sub(1) = b'}';
+            }
+            at = at.add(QUOTES);
+            *at.sub(1) = b'\n';
+        }
+        at.offset_from_unsigned(out)
+    }
 }
 
 impl NextBoards<'_> {
-    /// Writes a row's boards, each between `QUOTES` quotes and with a gap behind. Returns the end.
+    /// A row's board: its number, its span and its pairs.
+    ///
+    /// # Safety
+    /// As for `assemble`.
     #[inline(always)]
-    fn write<const QUOTES: usize>(&self, row: usize, out: &mut [u8], mut at: usize) -> usize {
-        let board = self.of_row[row];
-        let (span, minus, ending) =
-            (self.spans[board], self.minus, if QUOTES == 1 { *b"\"," } else { *b"  " });
-        let len = span.len();
-        if let Some(pairs) = self.pairs {
-            // A next board is one copy of fixed width and two small stores.
-            let cells: [u8; WINDOW] =
-                *self.padded[span.start as usize..].first_chunk().expect("it is padded");
-            for start in bits(pairs[board]) {
-                let next = window::<{ 2 * WINDOW + 2 }>(out, at);
-                next[0] = b'"';
-                next[QUOTES..][..WINDOW].copy_from_slice(&cells);
-                next[QUOTES + start..][..2].copy_from_slice(&[minus; 2]);
-                next[QUOTES + len % 128..][..2].copy_from_slice(&ending);
-                at += len + 2 * QUOTES + 1;
-            }
-            return at;
+    unsafe fn load(&self, row: usize) -> (usize, Span, Option<u64>) {
+        // SAFETY: `check` has bounded every board's number.
+        unsafe {
+            let board = *self.of_row.get_unchecked(row);
+            (
+                board,
+                *self.spans.get_unchecked(board),
+                self.pairs.map(|pairs| *pairs.get_unchecked(board)),
+            )
         }
-        self.moves.for_each(
-            board,
-            #[inline(always)]
-            |step| {
-                out[at] = b'"';
-                let next = &mut out[at + QUOTES..];
-                copy(self.padded, span.range(), next);
-                step.flip(next, len, minus);
-                next[len..len + 2].copy_from_slice(&ending);
-                at += len + 2 * QUOTES + 1;
-            },
-        );
-        at
+    }
+
+    /// Writes its next boards, each between `QUOTES` quotes and with a gap behind. Returns the end.
+    ///
+    /// # Safety
+    /// As for `assemble`.
+    #[inline(always)]
+    unsafe fn write<const QUOTES: usize>(
+        &self,
+        (board, span, pairs): (usize, Span, Option<u64>),
+        mut at: *mut u8,
+    ) -> *mut u8 {
+        // SAFETY: `check` has bounded the span and the room for as many boards as it has moves. A
+        // pair starts within a window, and any other flip is checked against its board.
+        unsafe {
+            let (cells, len, minus) =
+                (self.padded.as_ptr().add(span.start as usize), span.len(), self.minus);
+            let close = |at: &mut *mut u8| {
+                if QUOTES == 1 {
+                    **at = b'"';
+                    put::<2>(b"\",".as_ptr(), at.add(len + 1));
+                } else {
+                    *at.add(len) = b' ';
+                }
+                *at = at.add(len + 2 * QUOTES + 1);
+            };
+            let Some(pairs) = pairs else {
+                let mut left = self.moves.counts[board];
+                self.moves.for_each(
+                    board,
+                    #[inline(always)]
+                    |step| {
+                        left = left.checked_sub(1).expect("a board has as many moves as it counts");
+                        copy(cells, len, at.add(QUOTES));
+                        step.flip(std::slice::from_raw_parts_mut(at.add(QUOTES), len), len, minus);
+                        close(&mut at);
+                    },
+                );
+                return at;
+            };
+            let (front, back) = (
+                cells.cast::<Half>().read_unaligned(),
+                cells.cast::<Half>().add(1).read_unaligned(),
+            );
+            for start in bits(pairs) {
+                at.add(QUOTES).cast::<Half>().write_unaligned(front);
+                if self.longest > WINDOW / 2 {
+                    at.add(QUOTES).cast::<Half>().add(1).write_unaligned(back);
+                }
+                put::<2>([minus; 2].as_ptr(), at.add(QUOTES + start));
+                close(&mut at);
+            }
+            at
+        }
     }
 }

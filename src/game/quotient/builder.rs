@@ -56,14 +56,6 @@ impl QuotientBuilder {
             return self.with_next_run(candidate);
         }
         if let Some(failure) = least_failure(&candidate, &self.rules, &mut self.work) {
-            if std::env::var_os("QDEBUG").is_some() {
-                eprintln!(
-                    "{} {} {failure:?} {}",
-                    candidate.by_run.len() - 1,
-                    candidate.order(),
-                    self.work
-                );
-            }
             return self.mended(&candidate, &failure);
         }
         candidate.period = Period::prove(&candidate.by_run, &self.rules);
@@ -85,17 +77,18 @@ impl QuotientBuilder {
         Some(candidate)
     }
 
-    /// Counts the failure's runs apart, longest first, until it has a state of its own.
+    /// Counts some of the failure's runs apart, so that it has a state of its own.
+    ///
+    /// One run is tried first, shortest first: candidates on the way then stay far smaller.
     fn mended(&mut self, candidate: &Quotient, failure: &Position) -> Option<Quotient> {
-        let mut counters = Vec::new();
-        for same in failure.chunk_by(|a, b| a == b) {
-            counters.push((same[0], same.len() + 1));
-            let mut refined = Refined::new(candidate, &counters, &mut self.work)?;
-            if refined.sets_apart(failure) {
-                refined.evaluate(&self.rules, &mut self.work);
-                return refined.reduce(&mut self.work);
-            }
-        }
-        None
+        let counters: Vec<_> =
+            failure.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() + 1)).collect();
+        let longest = (2..=counters.len()).map(|runs| &counters[..runs]);
+        counters.chunks(1).rev().chain(longest).find_map(|counters| {
+            let mut refined = Refined::new(candidate, counters, &mut self.work)?;
+            refined.sets_apart(failure).then_some(())?;
+            refined.evaluate(&self.rules, &mut self.work);
+            refined.reduce(&mut self.work)
+        })
     }
 }

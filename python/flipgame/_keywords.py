@@ -1,0 +1,93 @@
+"""The keywords that the functions share. Each is the flag of that name."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+Path = str | os.PathLike[str]
+Format = Literal["csv", "tsv", "jsonl", "parquet", "html"]
+
+
+class Play(TypedDict, total=False):
+    circular: bool
+    misere: bool
+    solver: Literal["auto", "search"]
+    search_limit: float | None
+
+
+class Game(Play, total=False):
+    rules: str
+
+
+class Writing(TypedDict, total=False):
+    output: Path | None
+    format: Format | None
+    formula_guard: Literal["auto", "all", "off"]
+    max_row_bytes: float
+    threads: int | None
+    summary: Path | None
+
+
+class Values(Play, Writing, total=False):
+    rules: str | Sequence[str]
+
+
+class Job(Game, Writing, total=False):
+    symbols: str
+
+
+class Reading(Job, total=False):
+    board_column: str | int | None
+    delimiter: str | None
+    quote: Literal["double", "none"] | None
+    no_header: bool
+    skip_rows: int
+    encoding: str | None
+    input_format: Format | None
+    union: bool
+    source_column: str | None
+    where: str | Sequence[str] | Mapping[str, object] | None
+    rejects: Path | list[dict[str, Any]] | None
+    max_rejects: int | str | None
+
+
+class Carrying(Reading, total=False):
+    keep: Sequence[str] | None
+    dtype_backend: Literal["pyarrow"] | None
+
+
+class Splitting(TypedDict, total=False):
+    split: str | Mapping[str, float] | None
+    split_by: Literal["key", "board", "game"]
+    split_seed: int
+
+
+class Judging(TypedDict, total=False):
+    task: Literal["move", "outcome", "moves"]
+    answer_kind: Literal["auto", "board", "start"]
+    index_base: Literal[0, 1]
+    extract: str
+
+
+class Analyze(Carrying, Splitting, total=False):
+    solve: bool
+    columns: Sequence[str] | None
+    per_move: bool
+
+
+class Scores(Reading, Judging, total=False):
+    by: Sequence[str]
+
+
+class Grade(Carrying, Scores, total=False):
+    show_answer: bool
+    scores: Path | None
+
+
+class Generate(Job, Splitting, total=False):
+    count: float
+    all: bool
+    seed: int | None
+    density: float
+    balance: bool
+    unique: Literal["board", "key", "game"] | None

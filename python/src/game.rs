@@ -1,0 +1,217 @@
+//! One board at a time.
+
+use std::cell::{Cell, RefCell};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use flipgame::{Board, Error, GameOptions, Move};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::keywords::{Keywords, raise};
+
+/// As for a row of the command's output.
+const MAX_STATES_BYTES: u64 = 64 << 20;
+/// The games that `can_win` and `next_states` keep, with all that they have computed.
+const KEPT_GAMES: usize = 8;
+
+thread_local! {
+    /// What a signal handler raised during this thread's call, and when they last had a chance.
+    static RAISED: RefCell<Option<PyErr>> = const { RefCell::new(None) };
+    static LAST_CHECK: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+/// Only long work asks this. It lets the signal handlers run.
+fn is_interrupted() -> bool {
+    if LAST_CHECK.get().is_none_or(|last| last.elapsed() > Duration::from_millis(20)) {
+        RAISED.set(Python::attach(|py| py.check_signals()).err());
+        LAST_CHECK.set(Some(Instant::now()));
+    }
+    RAISED.with_borrow(Option::is_some)
+}
+
+/// Any octal game, on a row or a ring, in normal or misère play. A move is `(start, width)`.
+#[pyclass(frozen, subclass, module = "flipgame._native")]
+pub(crate) struct Game {
+    game: flipgame::Game,
+    options: GameOptions,
+}
+
+fn parse(board: &str) -> PyResult<Board> {
+    board.parse().map_err(raise)
+}
+
+fn pair(step: Move) -> (usize, usize) {
+    (step.start, step.width)
+}
+
+fn options_of(py: Python, given: Option<&Bound<PyDict>>) -> PyResult<GameOptions> {
+    let keywords = Keywords::new(py, given)?;
+    let options = keywords.game()?;
+    keywords.finish().map(|()| options)
+}
+
+impl Game {
+    fn of(options: GameOptions) -> Self {
+        Self { game: flipgame::Game::cancellable(&options, is_interrupted), options }
+    }
+
+    fn kept(py: Python, given: Option<&Bound<PyDict>>) -> PyResult<Self> {
+        static KEPT: LazyLock<Mutex<Vec<Game>>> = LazyLock::new(Mutex::default);
+        let options = options_of(py, given)?;
+        let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        let game = match kept.iter().find(|known| known.options == options) {
+            Some(known) => known.game.clone(),
+            None => {
+                kept.truncate(KEPT_GAMES - 1);
+                kept.insert(0, Self::of(options.clone()));
+                kept[0].game.clone()
+            }
+        };
+        Ok(Self { game, options })
+    }
+
+    /// Without the GIL, since another thread's search may be waiting for it while it holds a table.
+    fn ask<T: Send>(
+        &self,
+        py: Python,
+        board: &str,
+        ask: impl FnOnce(&flipgame::Game, &Board) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        let board = parse(board)?;
+        py.detach(|| ask(&self.game, &board))
+            .map_err(|error| RAISED.take().unwrap_or_else(|| raise(error)))
+    }
+}
+
+#[pymethods]
+impl Game {
+    #[new]
+    #[pyo3(signature = (rules = None, **options))]
+    fn new(
+        py: Python,
+        rules: Option<Bound<PyAny>>,
+        options: Option<Bound<PyDict>>,
+    ) -> PyResult<Self> {
+        let options = options.unwrap_or_else(|| PyDict::new(py));
+        options.set_item("rules", rules)?;
+        options_of(py, Some(&options)).map(Self::of)
+    }
+
+    /// The keywords that make this game.
+    #[getter]
+    fn options<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let json = serde_json::to_string(&self.options)
+            .map_err(|error| PyValueError::new_err(error.to_string()))?;
+        py.import("json")?.call_method1("loads", (json,))
+    }
+
+    /// The most cells that one move flips.
+    #[getter]
+    fn widest(&self) -> usize {
+        self.options.rules.widest()
+    }
+
+    /// The legal moves, by start and then by width.
+    fn moves(&self, board: &str) -> PyResult<Vec<(usize, usize)>> {
+        Ok(self.game.moves(&parse(board)?).map(pair).collect())
+    }
+
+    /// The board after a move. Raises `ValueError` if the move is illegal.
+    fn play(&self, board: &str, r#move: [i64; 2]) -> PyResult<String> {
+        let [start, width] = r#move.map(|number| usize::try_from(number).unwrap_or(usize::MAX));
+        let next =
+            self.game.play(&parse(board)?, Move::new(start, width)).map(|next| next.to_string());
+        next.ok_or_else(|| {
+            PyValueError::new_err(format!(
+                "({}, {}) is no legal move on this board",
+                r#move[0], r#move[1]
+            ))
+        })
+    }
+
+    /// The board after each move.
+    fn next_states(&self, board: &str) -> PyResult<Vec<String>> {
+        let board = parse(board)?;
+        if board.len() > 64 && self.game.move_count(&board) * board.len() as u64 > MAX_STATES_BYTES
+        {
+            let advice = "ask analyze for the column move_starts";
+            return Err(PyValueError::new_err(format!(
+                "the next boards are past the limit of {} MiB; {advice}",
+                MAX_STATES_BYTES >> 20
+            )));
+        }
+        Ok(self.game.next_states(&board).iter().map(Board::to_string).collect())
+    }
+
+    /// Whether the player to move wins, when both play perfectly.
+    fn can_win(&self, py: Python, board: &str) -> PyResult<bool> {
+        self.ask(py, board, |game, board| game.outcome(board).map(|outcome| outcome.is_win()))
+    }
+
+    /// The smallest value that no next board has.
+    fn grundy(&self, py: Python, board: &str) -> PyResult<u32> {
+        self.ask(py, board, |game, board| game.grundy(board).map(|value| value.get()))
+    }
+
+    /// The moves that leave the other player a lost board.
+    fn winning_moves(&self, py: Python, board: &str) -> PyResult<Vec<(usize, usize)>> {
+        self.ask(py, board, |game, board| {
+            Ok(game.winning_moves(board)?.into_iter().map(pair).collect())
+        })
+    }
+
+    /// The leftmost move of play in which the winner hurries and the loser delays, or `None`.
+    fn best_move(&self, py: Python, board: &str) -> PyResult<Option<(usize, usize)>> {
+        self.ask(py, board, |game, board| Ok(game.best_move(board)?.map(pair)))
+    }
+
+    /// The verdict on a reply, as `flipgame.grade` gives it. `None` is an empty reply.
+    #[pyo3(signature = (board, reply, **options))]
+    fn grade(
+        &self,
+        py: Python,
+        board: &str,
+        reply: &Bound<PyAny>,
+        options: Option<&Bound<PyDict>>,
+    ) -> PyResult<String> {
+        let judge = match options {
+            None => Default::default(),
+            Some(_) => {
+                let keywords = Keywords::new(py, options)?;
+                let judge = keywords.judge()?;
+                keywords.finish().map(|()| judge)?
+            }
+        };
+        let reply =
+            if reply.is_none() { String::new() } else { reply.str()?.to_string_lossy().into() };
+        self.ask(py, board, |game, board| {
+            flipgame::jobs::Judge::verdict(&judge, game, board, &reply)
+        })
+        .map(|verdict| verdict.to_string())
+    }
+}
+
+/// The board after each move, from left to right. It takes the keywords of `Game`.
+#[pyfunction]
+#[pyo3(signature = (board, **game))]
+pub(crate) fn next_states(
+    py: Python,
+    board: &str,
+    game: Option<&Bound<PyDict>>,
+) -> PyResult<Vec<String>> {
+    static FLIP: LazyLock<Game> = LazyLock::new(|| Game::of(GameOptions::default()));
+    if game.is_none() { FLIP.next_states(board) } else { Game::kept(py, game)?.next_states(board) }
+}
+
+/// Whether the player to move wins, when both play perfectly. It takes the keywords of `Game`.
+#[pyfunction]
+#[pyo3(signature = (board, **game))]
+pub(crate) fn can_win(py: Python, board: &str, game: Option<&Bound<PyDict>>) -> PyResult<bool> {
+    if game.is_none() {
+        Ok(parse(board)?.outcome().is_win())
+    } else {
+        Game::kept(py, game)?.can_win(py, board)
+    }
+}

@@ -1,0 +1,104 @@
+//! Neighbouring short cells, packed into 16 bytes for each row.
+//!
+//! They are put together a column at a time and by shifts alone. No store's address then waits for
+//! a load, and the compiler vectorises the loop.
+
+use crate::base::simd::{self, window_of};
+
+pub(super) const PACKED_BYTES: usize = 16;
+
+#[derive(Debug, Default)]
+pub(super) struct ShortCells {
+    /// For each row: its first eight bytes, the next eight, and how many there are.
+    pub(super) parts: [Vec<u64>; 3],
+    /// The most bytes that a row may have.
+    pub(super) most: usize,
+}
+
+/// Up to seven bytes, with their number in the top byte.
+pub(super) fn word(parts: &[&[u8]]) -> u64 {
+    let bytes = parts.iter().copied().flatten().zip(0..7);
+    bytes.fold(0, |word, (&byte, place)| word + (u64::from(byte) << (8 * place)) + (1 << 56))
+}
+
+impl ShortCells {
+    /// The same text for all rows.
+    pub(super) fn constant(text: &[u8]) -> Self {
+        let bytes = u128::from_le_bytes(window_of(text));
+        let len = text.len().min(PACKED_BYTES);
+        Self {
+            parts: [bytes as u64, (bytes >> 64) as u64, len as u64].map(|part| vec![part]),
+            most: len,
+        }
+    }
+
+    pub(super) fn reset(&mut self, rows: usize) {
+        self.most = 0;
+        self.parts.iter_mut().for_each(|part| part.resize(rows, 0));
+    }
+
+    /// Each is below 100, and gets `end` behind it.
+    pub(super) fn add_numbers(&mut self, numbers: &[u64], end: u8) {
+        let (short, long) = (word(&[b"0", &[end]]), word(&[b"00", &[end]]));
+        self.add(
+            3,
+            numbers,
+            #[inline(always)]
+            |number| {
+                let tens = (number * 103) >> 10;
+                if tens == 0 { short + number } else { long + tens + ((number - 10 * tens) << 8) }
+            },
+        );
+    }
+
+    /// A place past the words is the last.
+    pub(super) fn add_words(&mut self, words: &[u64], places: &[u64]) {
+        let most = words.iter().map(|word| word >> 56).max().unwrap_or(0) as usize;
+        match *words {
+            [first, second, other] => self.add(
+                most,
+                places,
+                #[inline(always)]
+                |place| {
+                    if place == 0 {
+                        first
+                    } else if place == 1 {
+                        second
+                    } else {
+                        other
+                    }
+                },
+            ),
+            _ => self.add(
+                most,
+                places,
+                #[inline(always)]
+                |place| words[(place as usize).min(words.len() - 1)],
+            ),
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, most: usize, values: &[u64], word_of: impl Fn(u64) -> u64) {
+        let (kept, [low, high, lens]) =
+            (if self.most == 0 { 0 } else { u64::MAX }, &mut self.parts);
+        self.most += most;
+        simd::tuned(
+            #[inline(always)]
+            |_| {
+                let rows = values.len().min(low.len()).min(high.len()).min(lens.len());
+                let left = |word: u64, by: u64| if by < 64 { word << by } else { 0 };
+                let right = |word: u64, by: u64| if by < 64 { word >> by } else { 0 };
+                for row in 0..rows {
+                    let (word, len) = (word_of(values[row]), lens[row] & kept);
+                    let (text, shift) = (word << 8 >> 8, 8 * len);
+                    low[row] = low[row] & kept | left(text, shift);
+                    high[row] = high[row] & kept
+                        | left(text, shift.wrapping_sub(64))
+                        | right(text, 64u64.wrapping_sub(shift));
+                    lens[row] = len + (word >> 56);
+                }
+            },
+        );
+    }
+}
