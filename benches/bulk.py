@@ -1,70 +1,83 @@
 """The main job beside its peers, and the other jobs beside the main one."""
 
-import csv
 import hashlib
-import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from harness import Bench, Command, duration, ratio, require, say, seconds, table
+from harness import Bench, Command, duration, is_installed, ratio, require, say, seconds, table
 
-WORKLOADS = {"short": (4_000_000, "8..32"), "medium": (500_000, "64"), "long": (8_000, "500")}
+PEERS = Path(__file__).with_name("peers")
 VERDICTS = "analyze --columns outcome,grundy"
-CLOSED_FORM = (
-    "length,plus_count,run_count,longest_run,key,move_count,moves,move_starts,move_widths,outcome,"
-    "grundy,winning_move_count,winning_moves,winning_starts,winning_widths,move_grundies,min_plies,"
-    "max_plies,reachable_count,terminal_count,game_count,random_win_chance,random_mean_plies"
-)
+
+# A job's title, its words and its input, and the job that it is held against.
+VARIATIONS = [
+    ("default", "analyze", "short.csv", "default"),
+    ("`--rules kayles`", "analyze --rules kayles", "short.csv", "default"),
+    ("`--circular`", "analyze --circular", "short.csv", "default"),
+    ("`--solve`", "analyze --solve", "short.csv", "default"),
+    ("`--format jsonl`", "analyze --format jsonl", "short.csv", "default"),
+    ("`--per-move`", "analyze --per-move", "short.csv", "default"),
+    ("`--split`", "analyze --split a=0.8,b=0.2", "short.csv", "default"),
+    ("semicolons, CRLF and accents", "analyze", "semicolon.csv", "default"),
+    ("every cell quoted", "analyze", "quoted.csv", "default"),
+    ("a quoted comma in each row", "analyze", "comma.csv", "default"),
+    ("1,000 shards", "analyze", "shards", "default"),
+    ("Parquet in", "analyze", "short.parquet", "default"),
+    ("JSON Lines in", "analyze", "short.jsonl", "default"),
+    ("a nested board", "analyze", "nested.jsonl", "JSON Lines in"),
+    ("verdicts", VERDICTS, "short.csv", "verdicts"),
+    ("verdicts, Kayles", f"{VERDICTS} --rules kayles", "short.csv", "verdicts"),
+    ("verdicts, rings", f"{VERDICTS} --circular", "short.csv", "verdicts"),
+    ("verdicts, misère", f"{VERDICTS} --misere", "short.csv", "verdicts"),
+    ("`--columns remoteness`", "analyze --columns remoteness", "short.csv", "verdicts"),
+    ("verdicts, `--where`", f"{VERDICTS} --where grundy>0", "short.csv", "verdicts"),
+    ("verdicts, 64 cells", VERDICTS, "medium.csv", "verdicts, 64 cells"),
+    ("verdicts, 65 cells", VERDICTS, "longer.csv", "verdicts, 64 cells"),
+    ("bare answers", "grade --answer-column answer --extract off", "answers.csv", "bare answers"),
+    ("`--extract auto`", "grade --answer-column answer", "answers.csv", "bare answers"),
+]
 
 
 def find_peers(bench: Bench) -> dict[str, Command]:
-    peers: dict[str, Command] = {}
-    manifest, target = bench.peers / "plain-rust" / "Cargo.toml", bench.work / "plain-rust"
-    if manifest.exists():
-        # Built from a copy, since cargo writes a lock file beside the manifest.
-        subprocess.run(["cp", "-R", manifest.parent, bench.work], check=True)
-        subprocess.run(["chmod", "-R", "u+w", target], check=True)
-        build = ["cargo", "build", "--release", "--quiet", "--target-dir", "target"]
-        subprocess.run(build, cwd=target, check=True)
-        peers["plain-rust"] = [target / "target" / "release" / "plain-rust"]
-    for name in ["duckdb", "polars"]:
-        if (bench.peers / "peers.py").exists() and importlib.util.find_spec(name):
-            peers[name] = [sys.executable, bench.peers / "peers.py", name]
-    for name in sorted({"plain-rust", "duckdb", "polars"} - set(peers)):
-        say(f"skipped {name}: not found")
+    peers: dict[str, Command] = {"plain-rust": [bench.work / "plain_rust"]}
+    for name in filter(is_installed, ["duckdb", "polars"]):
+        peers[name] = [sys.executable, PEERS / "engines.py", name]
     return peers
 
 
 def written(bench: Bench, command: Command) -> tuple[str, int]:
     """The digest and the size of a command's output."""
     bench.clear()
-    seconds(command)
+    bench.latest = seconds(command)
     with bench.out.open("rb") as output:
         return hashlib.file_digest(output, "sha256").hexdigest(), bench.out.stat().st_size
 
 
 def main_job(bench: Bench) -> None:
     peers, copier = find_peers(bench), bench.work / "copy_limit"
-    source = Path(__file__).with_name("copy_limit.rs")
-    subprocess.run(["rustc", "-O", "--edition", "2024", source, "-o", copier], check=True)
+    rustc: Command = ["rustc", "-O", "--edition", "2024", PEERS / "copy_limit.rs", "-o", copier]
+    subprocess.run(rustc, check=True)
     rows = []
-    for job, workload in [*(("moves", name) for name in WORKLOADS), ("solve", "short")]:
+    jobs = [("moves", "short"), ("moves", "medium"), ("moves", "long"), ("verdicts", "short")]
+    for job, workload in jobs:
         say(f"timing {job} on {workload}")
         boards, words = bench.work / f"{workload}.csv", "analyze" if job == "moves" else VERDICTS
         commands = {"flipgame": bench.command(words, boards, "-o", bench.out)}
         commands |= {name: [*peer, job, boards, bench.out] for name, peer in peers.items()}
-        ours = written(bench, commands["flipgame"])
+        ours, known = written(bench, commands["flipgame"]), {}
         for name in peers:
             require(written(bench, commands[name]) == ours, f"{name} writes other bytes")
+            known[name] = bench.latest
         commands["copy"] = [copier, boards, bench.out, str(ours[1])]
         for threads in "12":
             commands[threads] = bench.command(words, boards, "-j", threads, "-o", os.devnull)
-        times = bench.race(commands)
+        times = bench.race(commands, known)
         rows.append(
             [
-                f"{'default columns' if job == 'moves' else 'verdicts'}, `{workload}`",
+                f"{'default columns' if job == 'moves' else job}, `{workload}`",
                 duration(times["flipgame"]),
                 *(ratio(times, name, "flipgame") for name in ["plain-rust", "duckdb", "polars"]),
                 ratio(times, "flipgame", "copy"),
@@ -76,59 +89,63 @@ def main_job(bench: Bench) -> None:
     table("The main job", [*heads.split("|"), "2 threads over 1", "peak memory"], rows)
 
 
-def write_quoted(source: Path, target: Path) -> None:
-    with source.open(newline="") as clean, target.open("w", newline="") as quoted:
-        csv.writer(quoted, quoting=csv.QUOTE_ALL).writerows(csv.reader(clean))
+def beside_xan(bench: Bench) -> None:
+    """Only the columns that its expressions give without a loop."""
+    if not (xan := shutil.which("xan")):
+        return say("skipped xan: not found (cargo install xan)")
+    boards, counts = (
+        bench.work / "short.csv",
+        'len(board) as length, count(board, "+") as plus_count',
+    )
+    commands: dict[str, Command] = {
+        "flipgame": bench.command("analyze --columns length,plus_count", boards, "-o", bench.out),
+        "xan": [xan, "map", "--parallel", counts, boards, "-o", bench.out],
+    }
+    outputs = {written(bench, command) for command in commands.values()}
+    require(len(outputs) == 1, "xan writes other bytes")
+    times = bench.race(commands)
+    row = ["`length,plus_count`", duration(times["flipgame"]), ratio(times, "xan", "flipgame")]
+    return table("Beside xan, on `short`", ["columns", "time", "faster than `xan map`"], [row])
 
 
 def variations(bench: Bench) -> None:
     say("timing the variations")
-    short, quoted, huge = (bench.work / f"{name}.csv" for name in ["short", "quoted", "huge"])
-    if not quoted.exists():
-        write_quoted(short, quoted)
-    huge.write_text("board\n" + "+" * 10_000_000 + "\n")
-    count, lengths = WORKLOADS["short"]
-    jobs: dict[str, tuple[str, *tuple[Path, ...]]] = {
-        "default": ("analyze", short),
-        "verdicts": (VERDICTS, short),
-        "quoted default": ("analyze", quoted),
-        "quoted verdicts": (VERDICTS, quoted),
-        "closed": (f"analyze --columns {CLOSED_FORM}", short),
-        "generate": (f"generate --seed 1 --count {count} --length {lengths}",),
-        "summarize": ("summarize", short),
-        "huge": ("analyze --columns outcome,grundy,winning_starts", huge),
-    }
-    commands = {name: bench.command(*job, "-o", bench.out) for name, job in jobs.items()}
-    outputs = {name: written(bench, command) for name, command in commands.items()}
-    for name in ["default", "verdicts"]:
-        require(outputs[name] == outputs[f"quoted {name}"], "quotes change the output")
+    commands, sizes = {}, {}
+    for title, words, name, _ in VARIATIONS:
+        source = bench.work / name
+        if source.exists():
+            read = source if name.endswith((".csv", ".jsonl")) else bench.work / "short.csv"
+            seconds(bench.command(words, source, "-o", bench.out))
+            sizes[title] = read.stat().st_size + bench.out.stat().st_size
+            bench.clear()
+            commands[title] = bench.command(words, source, "-j", "2", "-o", os.devnull)
     times = bench.race(commands)
-    per_byte = {name: times[name] / outputs[name][1] for name in ["closed", "default"]}
-    commands["tenfold"] = bench.command("analyze", *[short] * 10, "-o", os.devnull)
-    times["tenfold"] = seconds(commands["tenfold"])
-    rows = [
-        ("quoted default", "default columns, every cell quoted, CRLF", "default"),
-        ("quoted verdicts", "verdicts, every cell quoted, CRLF", "verdicts"),
-        ("generate", "`generate --count`, as many boards", "verdicts"),
-        ("summarize", "`summarize`", "verdicts"),
-        ("closed", "all 23 closed-form columns", ""),
-        ("tenfold", "default columns, ten times the rows, to `/dev/null`", ""),
-        ("huge", "`outcome,grundy,winning_starts` of one run of 10,000,000 cells", ""),
-    ]
-    compared = {
-        name: f"{ratio(times, name, base)} the time of {base}" for name, _, base in rows if base
-    }
-    compared["closed"] = f"{ratio(per_byte, 'closed', 'default')} default's time per output byte"
-    table(
-        "Other jobs, on `short`",
-        ["job", "time", "compared", "peak memory"],
-        (
-            [
-                title,
-                duration(times[name]),
-                compared.get(name, ""),
-                bench.peak_memory(commands[name]),
-            ]
-            for name, title, _ in rows
-        ),
+    per_byte = {title: times[title] / sizes[title] for title in times}
+    rows = (
+        [
+            title,
+            duration(times[title]),
+            "" if base == title else f"{ratio(per_byte, title, base)} {base}",
+        ]
+        for title, _, _, base in VARIATIONS
+        if title in times
     )
+    table("Other jobs", ["job", "time", "time per byte"], rows)
+
+
+def memory(bench: Bench) -> None:
+    jobs = {
+        "default": ("analyze", "out.csv"),
+        "Kayles": ("analyze --rules kayles", "out.csv"),
+        "gzip output": ("analyze", "out.csv.gz"),
+    }
+    peaks = []
+    for words, name in jobs.values():
+        output = bench.work / name
+        peaks.append(
+            bench.peak_memory(
+                bench.command(f"{words} -j 16", bench.work / "short.csv", "-o", output)
+            )
+        )
+        output.unlink(missing_ok=True)
+    table("Peak memory on 16 threads", list(jobs), [peaks])

@@ -1,5 +1,6 @@
 """Times whole processes, interleaved, and prints Markdown tables."""
 
+import importlib.util
 import os
 import statistics
 import subprocess
@@ -11,9 +12,8 @@ from pathlib import Path
 
 Command = Sequence[str | Path]
 
-# A contestant slower than this runs fewer rounds: its time varies least.
+# A contestant slower than this runs once: its time varies least.
 SLOW_SECONDS = 2.0
-SLOW_ROUNDS = 2
 
 
 def say(text: str) -> None:
@@ -30,6 +30,13 @@ def seconds(command: Command) -> float:
     return time.perf_counter() - started
 
 
+def is_installed(name: str) -> bool:
+    found = importlib.util.find_spec(name) is not None
+    if not found:
+        say(f"skipped what needs the Python package {name}: not installed")
+    return found
+
+
 def require(holds: bool, complaint: str) -> None:
     if not holds:
         raise SystemExit(f"error: {complaint}")
@@ -41,6 +48,8 @@ def table(title: str, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> No
 
 
 def duration(value: float) -> str:
+    if value < 0.001:
+        return f"{value * 1e6:.{2 if value < 1e-5 else 0}f} µs"
     return f"{value:.2f} s" if value >= 1 else f"{value * 1000:.0f} ms"
 
 
@@ -54,9 +63,10 @@ def ratio(times: Mapping[str, float], slower: str, faster: str) -> str:
 @dataclass
 class Bench:
     flipgame: Path
-    peers: Path
     work: Path
     rounds: int
+    # The seconds of the latest run that wrote the output.
+    latest: float = 0
 
     @property
     def out(self) -> Path:
@@ -70,22 +80,26 @@ class Bench:
         self.out.unlink(missing_ok=True)
         os.sync()
 
-    def race(self, commands: Mapping[str, Command]) -> dict[str, float]:
-        """The median seconds of each command. A round runs each once."""
-        times: dict[str, list[float]] = {name: [] for name in commands}
+    def race(
+        self, commands: Mapping[str, Command], known: Mapping[str, float] = {}
+    ) -> dict[str, float]:
+        """The median seconds of each command. A round runs each once; `known` are first runs."""
+        times: dict[str, list[float]] = {
+            name: [known[name]] if name in known else [] for name in commands
+        }
         for _ in range(self.rounds):
             for name, command in commands.items():
-                if len(times[name]) < SLOW_ROUNDS or min(times[name]) < SLOW_SECONDS:
+                if min(times[name], default=0) < SLOW_SECONDS:
                     self.clear()
                     times[name].append(seconds(command))
         self.clear()
         return {name: statistics.median(values) for name, values in times.items()}
 
-    def peak_memory(self, command: Command) -> str:
+    def peak_memory(self, command: Command, keeps_output: bool = False) -> str:
         """By GNU time: a child of Python would be charged with Python's own memory."""
         meter, report = Path("/usr/bin/time"), self.work / "memory"
-        if not meter.exists():
-            return "skipped (no /usr/bin/time)"
+        require(meter.exists(), "the benchmarks need GNU time, at /usr/bin/time")
         seconds([meter, "-f", "%M", "-o", report, *command])
-        self.clear()
+        if not keeps_output:
+            self.clear()
         return f"{int(report.read_text()) / 1024:.0f} MiB"

@@ -1,10 +1,9 @@
-"""The search beside a plain memoised one, and value sequences beside ogsolve."""
+"""The search, quotients and the census, and value sequences beside ogsolve."""
 
 import re
 import shutil
-import subprocess
 
-from harness import Bench, Command, duration, output_of, ratio, require, say, table
+from harness import Bench, Command, duration, output_of, ratio, require, say, seconds, table
 
 HEADS = ["work", "time", "peer", "faster than it", "peak memory"]
 
@@ -20,27 +19,56 @@ def row(bench: Bench, title: str, ours: Command, peer_name: str, peer: Command |
     return [title, duration(times["flipgame"]), peer_name, faster, bench.peak_memory(ours)]
 
 
-def search(bench: Bench) -> None:
-    source, program = bench.peers / "search.cpp", bench.work / "search"
-    has_peer = source.exists() and shutil.which("g++") is not None
-    if has_peer:
-        subprocess.run(["g++", "-O2", source, "-o", program], check=True)
-    else:
-        say("skipped search.cpp: it or g++ is not found")
-    runs, long_run = bench.work / "runs.csv", bench.work / "run-130.csv"
-    runs.write_text("board\n" + "".join("+" * run + "\n" for run in range(2, 91)))
-    long_run.write_text("board\n" + "+" * 130 + "\n")
+def compared(bench: Bench, title: str, words: str, other: str, base: str) -> list[str]:
+    say(f"timing {title}")
+    times = bench.race({"ours": bench.command(words), "base": bench.command(other)})
+    share = f"{ratio(times, 'ours', 'base')} the time of {base}"
+    return [title, duration(times["ours"]), share, bench.peak_memory(bench.command(words))]
+
+
+def on_two_threads(bench: Bench, title: str, words: str) -> list[str]:
+    return compared(bench, title, f"{words} -j 2", f"{words} -j 1", "one thread")
+
+
+def alone(bench: Bench, title: str, words: str, ending: str = "") -> list[str]:
+    """`ending` is the published result."""
+    say(f"timing {title}")
+    command = bench.command(words, "-o", bench.out)
+    time = bench.race({"ours": command})["ours"]
+    peak = bench.peak_memory(command, keeps_output=True)
+    require(bench.out.read_text().endswith(f"{ending}\n"), f"{title} is not as published")
+    return [title, duration(time), "", peak]
+
+
+def theory(bench: Bench) -> None:
+    hard, long = bench.work / "hard.csv", bench.work / "long.csv"
+    seconds(bench.command("generate --seed 1 --count 3000 --length 96 --density 0.97 -o", hard))
+    remoteness = f"analyze {hard} --columns remoteness --search-limit 1e10"
+    rows = [on_two_threads(bench, "remoteness of 3,000 dense boards of 96 cells", remoteness)]
+    for rules in ["0.07", "kayles"]:
+        normal = f"analyze {long} --rules {rules} --columns outcome"
+        title = f"misère outcomes on `long`, {rules}"
+        rows.append(compared(bench, title, f"{normal} --misere", normal, "normal play"))
+    scan = "values --period --rules 0.001..0.777 --up-to 20000"
+    rows += [
+        alone(
+            bench, "the quotient of 0.07 to 33", "values --misere --quotient --up-to 33", ",638,109"
+        ),
+        alone(
+            bench, "`census --length 1..1000 --by grundy`", "census --length 1..1000 --by grundy"
+        ),
+        alone(bench, "the census of 10,000 cells", "census --length 10000 --by grundy"),
+        on_two_threads(bench, "the periods of 511 codes to 20,000", scan),
+    ]
+    table("Search, quotients and census", ["work", "time", "compared", "peak memory"], rows)
+
+
+def long_periods(bench: Bench) -> None:
     rows = []
-    for column, flag, title in [("outcome", "--misere", "misère outcome"), ("remoteness", "", "")]:
-        ours = bench.command(f"analyze {flag} --columns {column}", runs)
-        peer: Command | None = [program, column, "90"] if has_peer else None
-        if peer:
-            answers = [{"win": "1", "lose": "0"}.get(c, c) for c in last_cells(output_of(ours))]
-            theirs = [line.split()[1] for line in output_of(peer).splitlines()]
-            require(answers == theirs, f"search.cpp finds another {column}")
-        rows.append(row(bench, f"{title or column}, runs of 2 to 90", ours, "`search.cpp`", peer))
-    ours = bench.command("analyze --misere --columns outcome --search-limit 1e9", long_run)
-    table("Search", HEADS, [*rows, row(bench, "misère outcome, a run of 130", ours, "", None)])
+    for rules, period in [("0.376", "4,2268248"), ("0.354", "1180,10061916")]:
+        words = f"values --period --rules {rules} --up-to 25000000"
+        rows.append(alone(bench, f"the period of {rules}", words, period))
+    table("Long periods", ["work", "time", "", "peak memory"], rows)
 
 
 def values(bench: Bench) -> None:

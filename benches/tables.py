@@ -1,58 +1,107 @@
-"""Parquet beside DuckDB and Polars, and the Python package beside the command."""
+"""Parquet beside DuckDB and Polars, and the Python package beside its plain ways."""
 
-import importlib.util
 import statistics
 import sys
-from pathlib import Path
+import time
+from collections.abc import Callable, Mapping
 
-from bulk import WORKLOADS
-from harness import Bench, Command, duration, output_of, ratio, require, say, seconds, table
-
-
-def job(*words: str | Path) -> Command:
-    return [sys.executable, Path(__file__).with_name("table_jobs.py"), *words]
+from bulk import PEERS
+from harness import Bench, duration, is_installed, ratio, require, say, seconds, table
 
 
-def is_installed(name: str) -> bool:
-    found = importlib.util.find_spec(name) is not None
-    if not found:
-        say(f"skipped what needs the Python package {name}: not installed")
-    return found
+def make_parquet(bench: Bench) -> None:
+    if not (bench.work / "short.parquet").exists() and is_installed("pyarrow"):
+        from pyarrow import csv, parquet
+
+        parquet.write_table(csv.read_csv(bench.work / "short.csv"), bench.work / "short.parquet")
 
 
-def parquet_and_python(bench: Bench) -> None:
+def parquet(bench: Bench) -> None:
     if not is_installed("pyarrow"):
         return
-    say("timing Parquet and Python")
-    text, boards, ours = (
-        bench.work / name for name in ["short.csv", "short.parquet", "ours.parquet"]
-    )
-    seconds(job("convert", text, boards))
-    seconds(bench.command("analyze", boards, "-o", ours))
-    commands = {"parquet": bench.command("analyze --format parquet", boards, "-o", bench.out)}
+    from pyarrow.parquet import read_table
+
+    say("timing Parquet")
+    boards, known = bench.work / "short.parquet", {}
+    commands = {"flipgame": bench.command("analyze --format parquet", boards, "-o", bench.out)}
+    seconds(commands["flipgame"])
+    ours = read_table(bench.out)
     for peer in filter(is_installed, ["duckdb", "polars"]):
-        commands[peer] = job(peer, boards, bench.out)
-        seconds(commands[peer])
-        seconds(job("same", ours, bench.out))
-    times = bench.race(commands)
-    duckdb, polars = (ratio(times, peer, "parquet") for peer in ["duckdb", "polars"])
-    tenfold = bench.command("analyze --format parquet", *[boards] * 10, "-o", bench.out)
-    peaks = [bench.peak_memory(command) for command in [commands["parquet"], tenfold]]
-    memory = f"{peaks[0]}; {peaks[1]} at ten times the rows"
-    faster = f"{duckdb} faster than DuckDB, {polars} than Polars"
-    rows = [["Parquet to Parquet", duration(times["parquet"]), faster, memory]]
-    if is_installed("flipgame"):
-        calls: dict[str, list[float]] = {"first": [], "second": [], "command": []}
-        for _ in range(bench.rounds):
-            bench.clear()
-            count, first, second = output_of(job("python", boards)).split()
-            require(int(count) == WORKLOADS["short"][0], "flipgame.analyze loses rows")
-            calls["first"].append(float(first))
-            calls["second"].append(float(second))
-            calls["command"].append(seconds(bench.command("analyze", text, "-o", bench.out)))
-        times = {name: statistics.median(values) for name, values in calls.items()}
-        for call in ["first", "second"]:
-            share = f"{ratio(times, call, 'command')} the time of the command on CSV"
-            title = f"`flipgame.analyze` on an Arrow table, {call} call"
-            rows.append([title, duration(times[call]), share, ""])
-    table("Tables: default columns on `short`", ["job", "time", "compared", "peak memory"], rows)
+        commands[peer] = [sys.executable, PEERS / "engines.py", peer, "moves", boards, bench.out]
+        bench.clear()
+        known[peer] = seconds(commands[peer])
+        require(read_table(bench.out).cast(ours.schema).equals(ours), f"{peer} finds other values")
+    times = bench.race(commands, known)
+    faster = [ratio(times, peer, "flipgame") for peer in ["duckdb", "polars"]]
+    table(
+        "Parquet to Parquet: default columns on `short`",
+        ["time", "faster than DuckDB", "than Polars", "peak memory"],
+        [[duration(times["flipgame"]), *faster, bench.peak_memory(commands["flipgame"])]],
+    )
+
+
+def race_calls(calls: Mapping[str, tuple[Callable[[], object], int]]) -> dict[str, float]:
+    """The median seconds of one call. Each is given with the times that a round repeats it."""
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(3):
+        for name, (call, repeats) in calls.items():
+            started = time.perf_counter()
+            for _ in range(repeats):
+                call()
+            times[name].append((time.perf_counter() - started) / repeats)
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def arrays_in_a_loop(boards: list[str], values: list[int]) -> object:
+    import numpy as np
+
+    cells, legal, winning = np.zeros((3, len(boards), max(map(len, boards))), np.uint8)
+    grundies = []
+    for row, board in enumerate(boards):
+        runs, grundy, start = board.split("-"), 0, 0
+        for run in runs:
+            grundy ^= values[len(run)]
+        for size in map(len, runs):
+            cells[row, start : start + size] = 1
+            for left in range(size - 1):
+                legal[row, start + left] = 1
+                after = grundy ^ values[size] ^ values[left] ^ values[size - 2 - left]
+                winning[row, start + left] = after == 0
+            start += size + 1
+        grundies.append(grundy)
+    return cells, legal, winning, np.array(grundies)
+
+
+def python(bench: Bench) -> None:
+    if not all(map(is_installed, ["flipgame", "pandas"])):
+        return
+    from pyarrow.parquet import read_table
+
+    import flipgame
+
+    say("timing Python")
+    rows = read_table(bench.work / "short.parquet").slice(0, 2_000_000)
+    frame, boards = rows.to_pandas(), rows["board"][:1_000_000].to_pylist()
+    board, ring = "+++-++-+++++", flipgame.Game("kayles", circular=True, misere=True)
+    values = flipgame.values(up_to=32)["grundy"].to_pylist()
+    times = race_calls(
+        {
+            "`can_win`": (lambda: flipgame.can_win(board), 100_000),
+            "`Game.can_win`, misère Kayles on a ring": (lambda: ring.can_win(board), 100_000),
+            "`analyze` of one board": (lambda: flipgame.analyze([board]), 1000),
+            "Arrow": (lambda: flipgame.analyze(rows, solve=True), 1),
+            "pandas": (lambda: flipgame.analyze(frame, solve=True, dtype_backend="pyarrow"), 1),
+            "`Game.arrays`": (lambda: flipgame.Game().arrays(boards), 1),
+            "a loop": (lambda: arrays_in_a_loop(boards, values), 1),
+        }
+    )
+    lines = [[name, duration(times[name]), ""] for name in list(times)[:3]]
+    lines[1][2] = f"{ratio(times, lines[1][0], lines[0][0])} the time of `can_win`"
+    pandas = f"{ratio(times, 'pandas', 'Arrow')} the time of Arrow"
+    faster = f"{ratio(times, 'a loop', '`Game.arrays`')} faster than a plain loop"
+    lines += [
+        ["`analyze(solve=True)` on 2,000,000 rows of Arrow", duration(times["Arrow"]), ""],
+        ['on pandas, with `dtype_backend="pyarrow"`', duration(times["pandas"]), pandas],
+        ["`Game.arrays` on 1,000,000 boards", duration(times["`Game.arrays`"]), faster],
+    ]
+    table("Python", ["call", "time", "compared"], lines)

@@ -1,3 +1,6 @@
+//! Any bytes as a file: its compression, its encoding, its dialect, its header and its rows.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| flipgame::fuzzing::file(input));
+mod reading;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| reading::check(bytes));

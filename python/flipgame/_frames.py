@@ -179,7 +179,9 @@ def frame_of(data: Any) -> Frame | list[os.PathLike[str]]:
     if hasattr(data, "__arrow_c_stream__"):
         # Read here, since a stream that Python code feeds may work on this thread alone.
         is_reader = isinstance(data, pa.RecordBatchReader)
-        return ArrowFrame((data if is_reader else pa.RecordBatchReader.from_stream(data)).read_all())
+        return ArrowFrame(
+            (data if is_reader else pa.RecordBatchReader.from_stream(data)).read_all()
+        )
     if isinstance(data, Mapping):
         return ArrowFrame(pa.table({str(name): _column(name, data[name]) for name in data}))
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):

@@ -83,7 +83,9 @@ def with_rows(command: str, data: Any, options: Options) -> Any:
         if place is not None and (place != board or _is_unchanged(values, sent[place], rows)):
             columns.append((field, place))
         elif field.name != ROW:
-            columns.append((field.remove_metadata() if isinstance(frame, ArrowFrame) else field, values))
+            columns.append(
+                (field.remove_metadata() if isinstance(frame, ArrowFrame) else field, values)
+            )
     return frame.join(columns, rows, result.schema.metadata, dtype_backend=backend)
 
 
@@ -126,7 +128,9 @@ def _needed(frame: Frame, options: Options) -> tuple[Any, int | None]:
 
     # A bad row is shown whole.
     sends_all = options.get("rejects") is not None
-    arrays = [frame.column(p) if sends_all or is_named(p) else pa.nulls(len(frame.data)) for p in places]
+    arrays = [
+        frame.column(p) if sends_all or is_named(p) else pa.nulls(len(frame.data)) for p in places
+    ]
     fields = [pa.field(frame.names[p], arrays[p].type, metadata={PLACE: str(p)}) for p in places]
     table = pa.table(arrays, schema=pa.schema(fields, frame.metadata))
     return table, frame.names.index(board) if board in frame.names else None
@@ -155,7 +159,9 @@ def arrays(game: _native.Game, boards: Any) -> dict[str, Any]:
     lengths, grundy = table["length"].to_numpy(), table["grundy"].to_numpy()
     count, cells = len(lengths), int(lengths.max(initial=0))
     legal, winning = (
-        np.frombuffer(results.moves(starts, game.widest, cells), bool).reshape(count, game.widest, cells)
+        np.frombuffer(results.moves(starts, game.widest, cells), bool).reshape(
+            count, game.widest, cells
+        )
         for starts in (3, 5)
     )
     return {

@@ -66,7 +66,9 @@ def _mapped(df: DataFrame, job: Callable[..., Any], options: dict[str, Any]) -> 
                 result = job(pa.table(batch).rename_columns(names), **options)
             except ValueError as error:
                 raise ValueError(f"in one batch of a partition, {error}") from None
-            yield from result.rename_columns([f"_{n}" for n in range(len(result.schema))]).to_batches()
+            yield from result.rename_columns(
+                [f"_{n}" for n in range(len(result.schema))]
+            ).to_batches()
 
     renamed = zip(_numbered(len(fields)), fields, strict=True)
     schema = StructType([StructField(n, f.dataType, metadata=f.metadata) for n, f in renamed])

@@ -54,3 +54,14 @@ def as_text():
         return "" if value is None else " ".join(map(spell, value))
 
     return lambda rows: [{name: spell(value) for name, value in row.items()} for row in rows]
+
+
+@pytest.fixture(scope="session")
+def docs():
+    """Gives the code blocks of one language in a page of the docs."""
+
+    def blocks(page, language):
+        text = (Path(__file__).parents[2] / "docs" / page).read_text()
+        return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
+
+    return blocks

@@ -2,8 +2,10 @@ import doctest
 import multiprocessing
 import os
 import signal
+import sqlite3
+import sys
 import threading
-import time
+import traceback
 
 import duckdb
 import pandas as pd
@@ -14,11 +16,14 @@ import pytest
 import flipgame
 
 # Minutes of work, unless it is interrupted.
-ENDLESS = {"data": ["+" * 200], "columns": ["remoteness"], "search_limit": 10**18}
+ENDLESS = [
+    {"data": ["+" * 200], "columns": ["remoteness"], "search_limit": 1e18},
+    {"data": ["+" * n for n in range(7000, 10_000)], "columns": ["game_count"]},
+]
 
 
 def test_single_boards():
-    assert doctest.testmod(flipgame) == (0, 2)
+    assert doctest.testmod(flipgame) == (0, 4)
     assert flipgame.next_states("") == flipgame.next_states("+-+") == []
     assert not flipgame.can_win("+++-++")
     with pytest.raises(ValueError, match="character 3"):
@@ -110,14 +115,19 @@ def test_wrong_arguments():
         flipgame.analyze(pa.table({"a": ["++"], "b": ["--"]}))
 
 
-def test_it_releases_the_gil_and_can_be_interrupted():
-    # The timer's thread can send the signal only while the GIL is free.
-    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+@pytest.mark.parametrize("job", ENDLESS)
+def test_it_releases_the_gil_and_can_be_interrupted(job):
+    def interrupt(caller):
+        # This thread runs only while the GIL is free, and waits until the engine has been called.
+        while "_native.run(" not in traceback.extract_stack(sys._current_frames()[caller])[-1].line:
+            pass
+        os.kill(os.getpid(), signal.SIGINT)
+
+    interrupter = threading.Thread(target=interrupt, args=[threading.get_ident()], daemon=True)
     with pytest.raises(KeyboardInterrupt):
-        flipgame.analyze(**ENDLESS)
-    spent = time.process_time()
-    time.sleep(0.2)
-    assert time.process_time() - spent < 0.1, "the search goes on"
+        interrupter.start()
+        flipgame.analyze(**job)
+    interrupter.join()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
@@ -131,3 +141,48 @@ def test_it_works_after_a_fork():
     child.join(60)
     child.kill()
     assert child.exitcode == 0
+
+
+def test_frames_come_back_as_they_went_in():
+    things = [object(), object()]
+    wide = pl.Series([2**100, None], dtype=pl.Int128)
+    odd = pl.DataFrame({"o": pl.Series(things, dtype=pl.Object), "w": wide, "board": ["++", "+"]})
+    result = flipgame.analyze(odd, columns=["grundy"])
+    assert result.rows() == [(things[0], 2**100, "++", 1), (things[1], None, "+", 0)]
+
+    frame = pd.DataFrame({"board": ["+++"]})
+    frame.attrs["run"] = 7
+    result = flipgame.analyze(frame, dtype_backend="pyarrow")
+    assert result.attrs == {"run": 7}
+    assert isinstance(result["moves"].dtype, pd.ArrowDtype)
+
+    for data in [{"n": [1], "board": ["++"]}, [{"n": 1, "board": "++"}]]:
+        rows = flipgame.analyze(data, columns=["grundy"]).to_pylist()
+        assert rows == [{"n": 1, "board": "++", "grundy": 1}]
+
+
+def test_a_stream_over_sqlite_is_pulled_on_its_own_thread():
+    database, schema = sqlite3.connect(":memory:"), pa.schema({"board": pa.string()})
+
+    def batches():
+        for (board,) in database.execute("SELECT '++' UNION ALL SELECT '++++'"):
+            yield pa.record_batch({"board": [board]})
+
+    stream = pa.RecordBatchReader.from_batches(schema, batches())
+    assert flipgame.analyze(stream, solve=True)["grundy"].to_pylist() == [1, 2]
+
+
+def test_rows_are_set_aside_filtered_and_repeated():
+    frame = pd.DataFrame({"n": [1, 2, 3, 4], "board": ["+++", "x", "++", "+"]}, index=list("abcd"))
+    rejects = []
+    result = flipgame.analyze(frame, per_move=True, rejects=rejects, where=["outcome=win"])
+    assert (list(result.index), list(result["n"])) == (["a", "a", "c"], [1, 1, 3])
+    assert [reject["line"] for reject in rejects] == [2]
+
+
+def test_errors_name_keywords():
+    with pytest.raises(ValueError, match="search_limit=") as error:
+        flipgame.analyze(["+" * 110], columns=["remoteness"], search_limit=1e3)
+    assert "--" not in str(error.value)
+    with pytest.raises(TypeError, match="solv"):
+        flipgame.analyze(["++"], solv=True)

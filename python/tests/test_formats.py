@@ -4,8 +4,10 @@ import datetime
 import decimal
 import json
 import subprocess
+import uuid
 
 import duckdb
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.csv
@@ -18,7 +20,7 @@ import flipgame
 def test_json_lines_parquet_and_python_agree_with_csv(
     command, boards_file, all_columns, expected, as_text, tmp_path
 ):
-    assert len(all_columns) == 25
+    assert len(all_columns) == 26
     assert max(int(row["game_count"]) for row in expected) > 2**64
     words = ["analyze", boards_file, "--columns", ",".join(all_columns)]
     lines = command(*words, "--format", "jsonl").splitlines()
@@ -124,3 +126,83 @@ def test_a_null_board_is_a_bad_row(command, tmp_path):
     kept = command("analyze", source, "--columns", "grundy", "--rejects", rejects)
     assert kept == "id,board,grundy\n1,++,1\n3,--,0\n"
     assert ',2,the board is missing,"{""id"":2,""board"":null}"' in rejects.read_text()
+
+
+def carried(command, tmp_path, write):
+    """The paths of a file that `write` makes, and of its analysis."""
+    source, target = tmp_path / "in.parquet", tmp_path / "out.parquet"
+    write(source)
+    command("analyze", source, "--columns", "grundy", "-o", target)
+    return source, target
+
+
+@pytest.mark.parametrize(
+    ("values", "options"),
+    [
+        (pa.array([datetime.datetime(9999, 12, 31)]), {"use_deprecated_int96_timestamps": True}),
+        (pa.array([datetime.date(2020, 1, 2)], pa.date64()), {}),
+        (pa.array(["{}"], pa.json_()), {}),
+        (pa.array([uuid.UUID(int=5).bytes], pa.uuid()), {}),
+        (pa.array([True]).dictionary_encode(), {"compression": "brotli"}),
+        (pa.array([1], pa.timestamp("s", "Asia/Tokyo")), {}),
+    ],
+)
+def test_pyarrow_reads_back_what_it_wrote(command, tmp_path, values, options):
+    table = pa.table({"board": ["++"], "x": values})
+    paths = carried(command, tmp_path, lambda path: pq.write_table(table, path, **options))
+    before, after = (pq.read_table(path, coerce_int96_timestamp_unit="us")["x"] for path in paths)
+    assert after.equals(before)
+
+
+def test_pandas_reads_back_its_frame(command, tmp_path):
+    levels = pd.Categorical(["hard", "easy"], ["easy", "unused", "hard"], ordered=True)
+    frame = pd.DataFrame(
+        {"board": ["++", "+"], "n": pd.array([2**53 + 1, None], "Int64"), "level": levels},
+        index=pd.RangeIndex(10, 14, 2, name="id"),
+    )
+    _, target = carried(command, tmp_path, frame.to_parquet)
+    pd.testing.assert_frame_equal(pd.read_parquet(target).drop(columns="grundy"), frame)
+
+
+def test_a_type_that_cannot_be_carried_is_refused_by_name(command, tmp_path):
+    months = duckdb.sql("SELECT '++' AS board, INTERVAL 14 MONTH AS wait")
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        carried(command, tmp_path, lambda path: months.write_parquet(str(path)))
+    assert "interval" in failure.value.stderr.lower() and "--keep" in failure.value.stderr
+    assert (
+        command("analyze", tmp_path / "in.parquet", "--keep", "", "--columns", "key")
+        == "key\nruns:2\n"
+    )
+
+
+def test_nested_and_binary_values_as_text(command, tmp_path):
+    table = pa.table({"doc": [{"board": "++"}], "x": [[float("nan")]], "answer": [b"--"]})
+    pq.write_table(table, tmp_path / "in.parquet")
+    words = ["grade", tmp_path / "in.parquet", "--answer-column", "answer", "--format", "jsonl"]
+    row = json.loads(command(*words))
+    assert (row["x"], row["verdict"]) == (["NaN"], "winning")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_types_widen_in_any_order(command, tmp_path, order):
+    shards = [pa.array([None]), pa.array([1], pa.int8()), pa.array([2**40])][::order]
+    for place, values in enumerate(shards):
+        pq.write_table(pa.table({"board": ["++"], "n": values}), tmp_path / f"{place}.parquet")
+    command("analyze", tmp_path, "-o", tmp_path / "_out.parquet")
+    result = pq.ParquetFile(tmp_path / "_out.parquet")
+    assert result.read()["n"].equals(pa.chunked_array([[None, 1, 2**40][::order]]))
+    assert result.num_row_groups == 1
+
+
+def test_the_documented_command_joins_mixed_shards(command, tmp_path, monkeypatch, docs):
+    monkeypatch.chdir(tmp_path)
+    (shards := tmp_path / "shards").mkdir()
+    (shards / "a.csv").write_text("id,board\n" + "1,++\n" * 200 + "2,x\n")
+    (shards / "b.jsonl").write_text('{"board":"+","note":"n"}\n')
+    pq.write_table(pa.table({"id": [3, 4], "board": ["++", "-"]}), shards / "c.parquet")
+    ours, theirs = docs("files.md", "sh")[0].replace("\\\n", "").splitlines()
+    command(*ours.split()[1:])
+    rates = dict(duckdb.sql(theirs.split('"')[1]).fetchall())
+    assert rates == {"shards/a.csv": 1, "shards/b.jsonl": 0, "shards/c.parquet": 0.5}
+    assert json.loads((tmp_path / "run.json").read_text())["boards"] == 203
+    assert "shards/a.csv,202," in (tmp_path / "bad.csv").read_text()

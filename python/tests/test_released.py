@@ -28,7 +28,19 @@ GAMES = [
     for shape in ["", "--circular"]
     for play in ["", "--misere"]
 ]
-NOTES = ["x", "", "a,b", 'say "hi"', "two\nlines", "=1+1", "-5", "café", "tab\there", "c:\\", "@a(b"]
+NOTES = [
+    "x",
+    "",
+    "a,b",
+    'say "hi"',
+    "two\nlines",
+    "=1+1",
+    "-5",
+    "café",
+    "tab\there",
+    "c:\\",
+    "@a(b",
+]
 
 
 def run(program, words, folder):
@@ -51,7 +63,9 @@ def folder(tmp_path_factory):
     rows = (f"{next(quoted)};{board};{n % 7}\r\n" for n, board in enumerate([*boards, " ++ "]))
     (folder / "notes.csv").write_text("note;board;answer\r\n" + "".join(rows), newline="")
     objects = (
-        json.dumps({"n": n - 5, "board": board, "note": next(notes), "x": [None, {"a": 1.5}][n % 2]})
+        json.dumps(
+            {"n": n - 5, "board": board, "note": next(notes), "x": [None, {"a": 1.5}][n % 2]}
+        )
         for n, board in enumerate(boards)
     )
     (folder / "notes.jsonl").write_text("\n".join(objects))

@@ -45,3 +45,11 @@ def test_a_bad_board_fails_the_job(spark):
         flipgame.spark.analyze(frame, columns=["nope"])
     with pytest.raises(Exception, match='character 2 is "x"'):
         flipgame.spark.analyze(frame).collect()
+
+
+def test_grading_and_names_with_dots(spark):
+    rows = [("++++", "Answer: 1"), ("++++", "0")]
+    frame = spark.createDataFrame(rows, ["doc.cells", "model.reply"])
+    graded = flipgame.spark.grade(frame, answer_column="model.reply")
+    assert graded.columns[:3] == ["doc.cells", "model.reply", "verdict"]
+    assert [row["verdict"] for row in graded.collect()] == ["winning", "blunder"]

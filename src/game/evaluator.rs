@@ -283,7 +283,11 @@ impl Evaluator {
             value == 0
         };
         if engine.uses_values() {
-            let Some((runs, _)) = &self.run_values else { return Ok(()) };
+            let Some((runs, fold)) = &self.run_values else { return Ok(()) };
+            if let Some(pairs) = moves.pairs().filter(|_| !keeps_values && masks.rows() > 16) {
+                winning_moves.pick_pairs((pairs, masks, boards.2), &fold.of_run, values);
+                return Ok(());
+            }
             winning_moves.pick(
                 boards,
                 looks_at,

@@ -17,7 +17,7 @@ const SHORT_RUNS: usize = 128;
 /// The value of each short run, where that of no cells changes nothing, and what follows from them.
 #[derive(Clone, Debug)]
 pub(super) struct Fold {
-    of_run: [u64; SHORT_RUNS],
+    pub(super) of_run: [u64; SHORT_RUNS],
     /// For each byte, the value of the runs that touch neither of its ends.
     inner: [u64; 256],
 }

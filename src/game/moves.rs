@@ -187,6 +187,44 @@ impl MoveSet {
         );
     }
 
+    /// Becomes the pairs that change each board's value by `changes`, found a run at a time.
+    pub(super) fn pick_pairs(
+        &mut self,
+        (pairs, masks, rules): (&[u64], &Masks, &Rules),
+        of_run: &[u64],
+        changes: &[u64],
+    ) {
+        let of_run = &of_run[..=masks.longest_board];
+        let values = of_run.iter().fold(1, |all, &value| all | value as usize) + 1;
+        let values = values.next_power_of_two();
+        let mut starts = vec![0u64; of_run.len() * values];
+        for run in 2..of_run.len() {
+            for left in 0..run - 1 {
+                let change = of_run[run] ^ of_run[left] ^ of_run[run - 2 - left];
+                starts[run * values + change as usize] |= 1 << left;
+            }
+        }
+        self.reset(masks, rules);
+        self.starts.resize(pairs.len(), 0);
+        simd::tuned(
+            #[inline(always)]
+            |_| {
+                let boards = masks.words.iter().zip(pairs).zip(changes);
+                for (((&cells, &pairs), &change), (picked, count)) in
+                    boards.zip(self.starts.iter_mut().zip(&mut self.counts))
+                {
+                    let mut found = 0;
+                    for start in bits(cells & cells >> 1 & !(cells << 1)) {
+                        found |= starts
+                            [(cells >> start).trailing_ones() as usize * values + change as usize]
+                            << start;
+                    }
+                    (*picked, *count) = (found & pairs, (found & pairs).count_ones().into());
+                }
+            },
+        );
+    }
+
     /// Each board's starts, if each is one word and every move flips two cells side by side.
     pub(crate) fn pairs(&self) -> Option<&[u64]> {
         (self.layout.is_one_word() && self.widths == [2] && !self.may_wrap).then_some(&self.starts)
@@ -264,6 +302,10 @@ impl MoveSet {
                 word,
                 stretch,
                 #[inline(always)]
+                #[expect(
+                    clippy::redundant_closure,
+                    reason = "a call through `&mut` is not inlined"
+                )]
                 |step, place| each(step, place),
             );
         }

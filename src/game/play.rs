@@ -31,6 +31,7 @@ use crate::base::{Error, lock};
 pub struct Game {
     pub(crate) engine: Arc<Engine>,
     /// One for each thread that has asked at the same time.
+    #[expect(clippy::vec_box, reason = "a workspace is large, and moves at every call")]
     idle: Arc<Mutex<Vec<Box<Workspace>>>>,
 }
 

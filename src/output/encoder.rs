@@ -61,6 +61,7 @@ impl Encoders {
 pub(crate) struct Encoder(pub(super) State);
 
 /// Each format's open rows, and then those that are sealed and wait to be written.
+#[allow(clippy::large_enum_variant, reason = "there is one for each thread")]
 pub(super) enum State {
     Nothing,
     Text(TextEncoder, Option<Compressor>, Buffer),

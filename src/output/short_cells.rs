@@ -44,8 +44,8 @@ impl ShortCells {
             3,
             numbers,
             #[inline(always)]
-            |number| {
-                let tens = (number * 103) >> 10;
+            move |number| {
+                let tens = (u64::from(number as u32) * 103) >> 10;
                 if tens == 0 { short + number } else { long + tens + ((number - 10 * tens) << 8) }
             },
         );
@@ -59,7 +59,7 @@ impl ShortCells {
                 most,
                 places,
                 #[inline(always)]
-                |place| {
+                move |place| {
                     if place == 0 {
                         first
                     } else if place == 1 {
@@ -73,32 +73,42 @@ impl ShortCells {
                 most,
                 places,
                 #[inline(always)]
-                |place| words[(place as usize).min(words.len() - 1)],
+                move |place| words[(place as usize).min(words.len() - 1)],
             ),
         }
     }
 
     #[inline(always)]
-    fn add(&mut self, most: usize, values: &[u64], word_of: impl Fn(u64) -> u64) {
+    fn add(&mut self, most: usize, values: &[u64], word_of: impl Fn(u64) -> u64 + Copy) {
         let (kept, [low, high, lens]) =
             (if self.most == 0 { 0 } else { u64::MAX }, &mut self.parts);
         self.most += most;
         simd::tuned(
             #[inline(always)]
-            |_| {
-                let rows = values.len().min(low.len()).min(high.len()).min(lens.len());
-                let left = |word: u64, by: u64| if by < 64 { word << by } else { 0 };
-                let right = |word: u64, by: u64| if by < 64 { word >> by } else { 0 };
-                for row in 0..rows {
-                    let (word, len) = (word_of(values[row]), lens[row] & kept);
-                    let (text, shift) = (word << 8 >> 8, 8 * len);
-                    low[row] = low[row] & kept | left(text, shift);
-                    high[row] = high[row] & kept
-                        | left(text, shift.wrapping_sub(64))
-                        | right(text, 64u64.wrapping_sub(shift));
-                    lens[row] = len + (word >> 56);
-                }
-            },
+            |_| append(low, high, lens, kept, values, word_of),
         );
+    }
+}
+
+/// Separate arguments tell the compiler that the slices do not overlap.
+#[inline(always)]
+fn append(
+    low: &mut [u64],
+    high: &mut [u64],
+    lens: &mut [u64],
+    kept: u64,
+    values: &[u64],
+    word_of: impl Fn(u64) -> u64,
+) {
+    let left = |word: u64, by: u64| if by < 64 { word << by } else { 0 };
+    let right = |word: u64, by: u64| if by < 64 { word >> by } else { 0 };
+    for (((low, high), len), &value) in low.iter_mut().zip(high).zip(lens).zip(values) {
+        let (word, used) = (word_of(value), *len & kept);
+        let (text, shift) = (word << 8 >> 8, 8 * used);
+        *low = *low & kept | left(text, shift);
+        *high = *high & kept
+            | left(text, shift.wrapping_sub(64))
+            | right(text, 64u64.wrapping_sub(shift));
+        *len = used + (word >> 56);
     }
 }

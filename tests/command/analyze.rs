@@ -31,7 +31,7 @@ fn one_row_for_each_move() {
 #[test]
 fn rows_keep_their_order_and_no_byte_depends_on_the_threads() {
     let scratch = Scratch::new();
-    scratch.run("generate --length 1..200 --count 20000 --seed 1 -o in.csv").ok();
+    scratch.run("generate --length 1..120 --count 20000 --seed 1 --density 0.3 -o in.csv").ok();
     let parquet = cfg!(feature = "parquet").then_some("parquet");
     for ending in ["csv", "jsonl.zst", "tsv.gz"].into_iter().chain(parquet) {
         for threads in [1, 5] {

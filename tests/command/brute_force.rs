@@ -41,7 +41,7 @@ pub struct Move {
 pub struct Solved {
     pub moves: Vec<Move>,
     pub wins: bool,
-    grundy: usize,
+    pub grundy: usize,
     remoteness: usize,
     best: Option<usize>,
     plies: (usize, usize),

@@ -66,13 +66,10 @@ fn every_way_of_saving_gives_the_clean_result() {
         ),
     ];
     for (input, notice) in cases {
+        let ran = pipe(WORDS, &input).says(notice);
+        assert!(!notice.is_empty() || !ran.err.contains("note: "), "{}", ran.err);
         let expected = "n,board,who,grundy\n7,++++,Zoë,2\n8,-+,,0\n";
-        assert_eq!(
-            pipe(WORDS, &input).says(notice).ok(),
-            expected,
-            "{}",
-            String::from_utf8_lossy(&input)
-        );
+        assert_eq!(ran.ok(), expected, "{}", String::from_utf8_lossy(&input));
     }
 }
 
@@ -162,7 +159,7 @@ fn what_cannot_be_read_is_named() {
         (zstd(&whole)[..40].into(), "zstd data is cut off"),
         (b"PK\x03\x04\x14\0".into(), ".xlsx"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06\0\0\0".into(), "binary file"),
-        ("[{\"board\":\"++\"}]".into(), "JSON array"),
+        ("[{\"board\":\"++\"},".into(), "array"),
         ("{\"board\":\"++\"}\n{\"board\":\"++\",\n".into(), "line 2: not a valid JSON object"),
     ];
     for (input, cause) in cases {

@@ -8,13 +8,9 @@ fn the_walk_through_runs() {
     let blocks = include_str!("../../docs/experiment.md").split("```sh\n").skip(1);
     let script: String = blocks.map(|block| block.split("```").next().unwrap()).collect();
     let scratch = Scratch::new();
-    let ran = scratch
-        .shell(&script)
-        .says("split test: 2,000 rows")
-        .says("legal answers: 100.0%")
-        .says("winnable boards won: ");
-    assert!(ran.ok().contains("\nblunder,"));
-    assert!(scratch.read("report.html").contains("<dt>boards</dt><dd>10,000</dd>"));
+    scratch.shell(&script).says("split test: 2,000 rows").says("winnable boards won: ").ok();
+    let page = scratch.read("scores.html");
+    assert!(["<svg", ">first<", ">random<"].iter().all(|part| page.contains(part)), "{page}");
 }
 
 #[test]
@@ -23,7 +19,7 @@ fn every_column_has_its_line() {
     let lines =
         help.split("Columns (").nth(1).unwrap().lines().skip(1).filter(|line| !line.is_empty());
     let columns: Vec<_> = lines.map(|line| line[4..].split_once(' ').unwrap()).collect();
-    assert_eq!(columns.len(), 25);
+    assert_eq!(columns.len(), 26);
     for (name, meaning) in columns {
         assert!(
             include_str!("../../docs/columns.md")

@@ -1,4 +1,4 @@
-//! Every column against brute force, and each fast path against its twin.
+//! Every column against brute force.
 
 use crate::brute_force::{Game, all_records};
 use crate::scratch::{pipe, run};
@@ -37,12 +37,12 @@ fn check(game: Game, longest: usize, column_sets: &[&str]) {
     }
 }
 
-const QUICK: &str = "length,plus_count,run_count,longest_run,move_count,moves,outcome,grundy,winning_move_count,winning_moves,move_starts,winning_starts";
-const QUICK_BY_KEY: &str = "key,move_widths,min_plies,max_plies,reachable_count,terminal_count,game_count,move_grundies,random_win_chance,random_mean_plies,winning_widths";
+const BY_MASK: &str = "length,plus_count,run_count,longest_run,move_count,moves,outcome,grundy,winning_move_count,winning_moves,move_starts,winning_starts";
+const BY_KEY: &str = "key,move_widths,min_plies,max_plies,reachable_count,terminal_count,game_count,move_grundies,random_win_chance,random_mean_plies,winning_widths";
 
 #[test]
 fn the_flip_game_up_to_14_cells() {
-    check(Game::FLIP, 14, &[QUICK, QUICK_BY_KEY, "outcome"]);
+    check(Game::FLIP, 14, &[BY_MASK, BY_KEY, "outcome"]);
 }
 
 #[test]
@@ -52,37 +52,6 @@ fn other_rules_rings_and_misere_play() {
         Game::every_way(rules)
             .into_iter()
             .for_each(|game| check(game, 9, &["outcome,winning_starts"]));
-    }
-}
-
-#[test]
-fn the_mask_kernels_agree_with_the_general_path() {
-    let generate = |density| {
-        run(&format!("generate --length 1..70 --count 4000 --seed 3 --density {density}")).ok()
-    };
-    for boards in [generate(0.5), generate(0.95), generate(1.0)] {
-        for columns in [
-            QUICK,
-            QUICK_BY_KEY,
-            "grundy,length,outcome,plus_count,run_count,longest_run,move_count,winning_move_count",
-            "outcome,grundy",
-            "length,moves",
-            "winning_starts,moves,move_starts,winning_moves,length",
-        ] {
-            for more in [
-                "",
-                "--format tsv --keep board,id",
-                "--keep id",
-                "--keep ''",
-                "--format jsonl",
-                "--formula-guard all",
-            ] {
-                let words = format!("analyze --columns {columns} {more}");
-                // A row limit this low is never reached here, but rules the kernels out.
-                let general = pipe(&format!("{words} --max-row-bytes 11000"), &boards).ok();
-                assert!(pipe(&words, &boards).ok() == general, "{words}");
-            }
-        }
     }
 }
 

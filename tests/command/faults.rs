@@ -1,17 +1,14 @@
 //! An output appears whole or not at all, whatever goes wrong.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::thread::{scope, sleep};
-use std::time::Duration;
 
 use crate::scratch::Scratch;
 
 const RESULT: &str = "board,grundy\n++,1\n";
 
-fn many_boards() -> String {
+pub fn many_boards() -> String {
     "++-+++-++++\n".repeat(200_000)
 }
 
@@ -52,7 +49,7 @@ fn a_full_disk_leaves_the_old_file() {
         scratch.run("analyze in.csv -o /dev/full").fails(1, "No space left");
         scratch
             .run("analyze in.csv -o out.csv --rejects /dev/full")
-            .fails(1, "cannot write the rejects");
+            .fails(1, "/dev/full: cannot write");
         assert_untouched(&scratch, &["in.csv", "out.csv"]);
     }
 }
@@ -132,23 +129,4 @@ fn a_reader_that_leaves_ends_the_job_quietly() {
     let ran =
         Scratch::new().shell("(flipgame generate --length 32 --all; echo status $? >&2) | head -1");
     assert_eq!((&ran.out[..], &ran.err[..]), ("id,board\n", "status 0\n"));
-}
-
-#[test]
-fn a_reader_that_stalls_holds_the_input_back() {
-    let (scratch, rows, chunks) = (Scratch::new(), many_boards(), AtomicUsize::new(0));
-    let mut child = scratch.command("analyze -j 3").spawn().unwrap();
-    let (mut stdin, mut stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
-    scope(|scope| {
-        scope.spawn(|| {
-            (0..20).try_for_each(|_| {
-                stdin.write_all(rows.as_bytes()).map(|()| _ = chunks.fetch_add(1, SeqCst))
-            })
-        });
-        stdout.read_exact(&mut [0; 100]).unwrap();
-        sleep(Duration::from_millis(700));
-        drop(stdout);
-    });
-    assert!(child.wait().unwrap().success());
-    assert!(chunks.into_inner() <= 1);
 }

@@ -59,7 +59,7 @@ fn the_search_limit_depends_on_the_board_alone() {
         (Scratch::new(), (10..30).map(|run| "+".repeat(run) + "\n").collect::<String>());
     let words = "analyze --columns remoteness --search-limit 100 --rejects bad.csv";
     let admitted = |input: &str| finish(scratch.command(words), input.as_bytes()).records().len();
-    assert_eq!(admitted(&input), input.lines().map(admitted).sum());
+    assert_eq!(admitted(&input), input.lines().map(admitted).sum::<usize>());
     assert!((1..20).contains(&admitted(&input)));
 }
 
@@ -78,6 +78,30 @@ fn each_costly_column_has_its_limit() {
             .fails(1, "past the limit of")
             .says(flags.split(' ').next().unwrap());
     }
-    run("values --rules 0.6 --up-to 2000001").fails(1, "past the limit of 2,000,000");
+    run("values --rules 0.6 --up-to 25000001").fails(1, "past the limit of 25,000,000");
     run("values --misere --up-to 1000").fails(1, "--search-limit");
+}
+
+#[test]
+fn too_many_columns_are_named_as_that() {
+    let row = |columns: usize| {
+        format!("board{}\n++{}\n", ",a".repeat(columns - 1), ",1".repeat(columns - 1))
+    };
+    assert_eq!(
+        pipe("analyze -q --keep board --columns grundy", row(65_536)).ok(),
+        "board,grundy\n++,1\n"
+    );
+    pipe("analyze", row(65_537)).fails(1, "65,536");
+}
+
+#[test]
+fn the_search_admits_and_advises_what_can_finish() {
+    let words = "analyze --rules kayles --misere --solver search --columns outcome";
+    let by_quotient = pipe(
+        "analyze --rules kayles --misere --columns outcome",
+        format!("{0}-{0}", "+".repeat(40)),
+    );
+    assert_eq!(by_quotient.column("outcome"), ["lose"]);
+    let refusal = pipe(words, "+".repeat(400)).fails(1, "under any --search-limit").err;
+    assert!(!refusal.contains("pass --search-limit"), "{refusal}");
 }

@@ -2,17 +2,26 @@
 
 mod analyze;
 mod brute_force;
+mod census;
+mod datasets;
 mod dialects;
 mod docs;
+mod equal_games;
 mod exactness;
 #[cfg(unix)]
 mod faults;
 mod generate;
 mod grade;
 mod limits;
+mod long_boards;
 mod output;
 #[cfg(feature = "parquet")]
 mod parquet;
+#[cfg(target_os = "linux")]
+mod process;
+mod quotients;
+mod replies;
+mod savings;
 mod scratch;
 mod show;
 mod summarize;

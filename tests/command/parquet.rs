@@ -1,6 +1,6 @@
 //! Parquet through the program alone. `python/tests` has the other engines read and write it.
 
-use crate::scratch::{Scratch, finish};
+use crate::scratch::{Ran, Scratch, finish};
 
 #[test]
 fn every_command_writes_and_reads_parquet() {
@@ -54,14 +54,32 @@ fn a_damaged_file_is_an_error_and_never_a_panic() {
         .write("cut.parquet", &whole[..whole.len() / 2])
         .run("analyze cut.parquet")
         .fails(1, "cut off or damaged");
+    let words = "analyze --columns grundy";
+    let rows = |ran: Ran| ran.out.split_once('\n').map(|(_, rows)| rows.to_string());
+    let expected = rows(scratch.run(&format!("{words} whole.parquet")));
     for place in (0..whole.len()).step_by(7) {
         let mut damaged = whole.clone();
         damaged[place] ^= 0x55;
-        let ran = scratch.write("damaged.parquet", damaged).run("analyze damaged.parquet");
+        let ran =
+            scratch.write("damaged.parquet", damaged).run(&format!("{words} damaged.parquet"));
         assert!(
             matches!(ran.status, Some(0 | 1)) && !ran.err.contains("panicked"),
             "byte {place}: {}",
             ran.err
         );
+        if ran.status == Some(0) {
+            assert_eq!(rows(ran), expected, "byte {place}");
+        }
     }
+}
+
+#[test]
+fn a_summary_under_other_rules_than_the_stored_ones_warns() {
+    let scratch = Scratch::new();
+    scratch
+        .write("in.csv", "++\n")
+        .run("analyze in.csv --rules kayles --misere -o out.parquet")
+        .ok();
+    scratch.run("summarize out.parquet").says("--rules 0.77").says("--misere").ok();
+    assert!(!scratch.run("summarize out.parquet --rules kayles --misere").err.contains("warning"));
 }

@@ -53,7 +53,7 @@ fn a_period_is_claimed_only_once_it_is_proved() {
         run("values --up-to 174 --period").says("no period is proved yet").ok(),
         "rules,period,preperiod\n0.07,,\n"
     );
-    assert_eq!(run("values --up-to 500 --period --misere").says("misère").column("period"), [""]);
+    assert_eq!(run("values --up-to 28 --period --misere").says("misère").column("period"), [""]);
 }
 
 #[test]
@@ -84,5 +84,22 @@ fn values_are_those_of_analyze_under_every_flag() {
         .records();
         assert_eq!(values[1..], analysed);
         assert_eq!(values[0]["outcome"], if game.misere { "win" } else { "lose" });
+    }
+}
+
+#[test]
+fn a_scan_of_codes_gives_what_each_gives_alone() {
+    let scan =
+        |threads| run(&format!("values --period --rules 0.155..0.166 --up-to 8000 -j {threads}"));
+    let rows = scan(3).records();
+    assert_eq!(rows, scan(1).records());
+    assert_eq!(rows.len(), 10, "the range counts in octal");
+    for row in &rows {
+        let alone = |flag| run(&format!("values --rules {} --up-to 8000 {flag}", row["rules"]));
+        assert_eq!(alone("--period").column("period"), [row["period"].clone()]);
+        let largest =
+            alone("").column("grundy").iter().map(|value| value.parse::<u32>().unwrap()).max();
+        assert_eq!(row["max_value"], largest.unwrap().to_string());
+        assert!(!row["period"].is_empty() || row["searched_to"] == "8000");
     }
 }

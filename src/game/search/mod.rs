@@ -182,14 +182,16 @@ mod tests {
 
     #[test]
     fn a_full_table_forgets_answers_and_stays_exact() {
-        let (key, never) = (Key::of_runs([46]), Interrupt::default());
-        let [roomy, cramped] = [Table::MAX_BYTES, 16 << 10].map(|bytes| {
-            let search = Search::new(&Variant::default(), Question::Remoteness, false, 2);
+        let solve = |bytes| {
+            let search = Search::new(&Variant::default(), Question::Remoteness, false, 1);
             search.write().packed = Table::new(bytes);
-            let answer = search.answers(&[&key], &never).unwrap();
-            (answer, search.read().packed.load())
-        });
-        assert!(roomy.1 < 1.0 && cramped.1 > 2.0, "only the small table overflows: {cramped:?}");
-        assert_eq!(roomy.0, cramped.0);
+            let keys: Vec<_> = (30..=38).map(|run| Key::of_runs([run])).collect();
+            let answers = search.answers(&keys.iter().collect::<Vec<_>>(), &Interrupt::default());
+            (answers.unwrap(), search.read().packed.inserts())
+        };
+        let (answers, positions) = solve(Table::MAX_BYTES);
+        let cramped = solve(positions * 9 / 10 * size_of::<u64>());
+        assert!(cramped.1 > positions, "some were solved twice");
+        assert_eq!(cramped.0, answers);
     }
 }

@@ -67,10 +67,9 @@ impl Table {
         2 * stored > WAYS * self.buckets.len() && size_of_val(&self.buckets[..]) < self.max_bytes
     }
 
-    /// The inserts so far, for each place.
     #[cfg(test)]
-    pub(super) fn load(&self) -> f64 {
-        self.stored.load(Relaxed) as f64 / (WAYS * self.buckets.len()) as f64
+    pub(super) fn inserts(&self) -> usize {
+        self.stored.load(Relaxed)
     }
 
     pub(super) fn grow(&mut self) {

@@ -116,7 +116,10 @@ pub(super) fn printer<'a>(
         DataType::Float32 => number!(Float32Type, ryu::Buffer),
         DataType::Float64 => number!(Float64Type, ryu::Buffer),
         _ if let Some(bytes) = bytes_of(array).filter(|_| values.is_string()) => {
-            appending(CellKind::Text, move |row, text| Ok(text.append(bytes(row))))
+            appending(CellKind::Text, move |row, text| {
+                text.append(bytes(row));
+                Ok(())
+            })
         }
         DataType::FixedSizeBinary(16) if is_uuid(field) => {
             appending(CellKind::Text, |row, text| {
@@ -126,12 +129,9 @@ pub(super) fn printer<'a>(
                     .iter()
                     .map(|byte| format!("{byte:02x}"))
                     .collect();
-                Ok(text.append(
-                    [0..8, 8..12, 12..16, 16..20, 20..32]
-                        .map(|group| &digits[group])
-                        .join("-")
-                        .as_bytes(),
-                ))
+                let groups = [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]);
+                text.append(groups.join("-").as_bytes());
+                Ok(())
             })
         }
         _ if values.is_nested() => {
@@ -139,7 +139,8 @@ pub(super) fn printer<'a>(
             appending(CellKind::Json, move |row, text| {
                 json.clear();
                 encoder.encode(row, &mut json);
-                Ok(text.append(&json))
+                text.append(&json);
+                Ok(())
             })
         }
         _ => {
@@ -152,7 +153,8 @@ pub(super) fn printer<'a>(
                 },
             );
             appending(kind, move |row, text| {
-                Ok(text.append(formatter.value(row).try_to_string()?.as_bytes()))
+                text.append(formatter.value(row).try_to_string()?.as_bytes());
+                Ok(())
             })
         }
     })
@@ -177,7 +179,8 @@ impl EncoderFactory for OddScalars {
     ) -> Result<Option<NullableEncoder<'a>>, ArrowError> {
         static USUAL: LazyLock<EncoderOptions> = LazyLock::new(EncoderOptions::default);
         let is_float = array.data_type().is_floating();
-        if !is_float && !(is_uuid(field) && *array.data_type() == DataType::FixedSizeBinary(16)) {
+        let is_uuid = is_uuid(field) && *array.data_type() == DataType::FixedSizeBinary(16);
+        if !is_float && !is_uuid {
             return Ok(None);
         }
         let usual = is_float.then(|| make_encoder(field, array, &USUAL)).transpose()?;

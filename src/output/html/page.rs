@@ -33,7 +33,10 @@ impl Page {
             .then(|| counted((groups - self.rows.len()) as u64, "more group"));
         let mut templates = TinyTemplate::new();
         templates.set_default_formatter(&|value, page| match value.as_str() {
-            Some(text) => Ok(tinytemplate::escape(&printable(text), page)),
+            Some(text) => {
+                tinytemplate::escape(&printable(text), page);
+                Ok(())
+            }
             None => tinytemplate::format(value, page),
         });
         let context = serde_json::json!({ "page": self, "style": style, "left_out": left_out });
