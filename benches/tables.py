@@ -55,7 +55,8 @@ def race_calls(calls: Mapping[str, tuple[Callable[[], object], int]]) -> dict[st
 def arrays_in_a_loop(boards: list[str], values: list[int]) -> object:
     import numpy as np
 
-    cells, legal, winning = np.zeros((3, len(boards), max(map(len, boards))), np.uint8)
+    shape = (len(boards), max(map(len, boards)))
+    cells, legal, winning = (np.zeros(shape, np.uint8) for _ in range(3))
     grundies = []
     for row, board in enumerate(boards):
         runs, grundy, start = board.split("-"), 0, 0

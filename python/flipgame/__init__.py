@@ -13,6 +13,7 @@ and the job's summary comes back as a dict.
 
 from __future__ import annotations
 
+import functools
 import importlib
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -46,7 +47,8 @@ def __getattr__(name: str) -> Any:
     raise AttributeError(f"module 'flipgame' has no attribute {name!r}")
 
 
-def _jobs() -> Any:
+@functools.cache
+def _engine() -> Any:
     """Imported late, so that the command starts without loading pyarrow."""
     return importlib.import_module("flipgame._jobs")
 
@@ -65,7 +67,7 @@ class Game(_native.Game):
         `cells` is (board, cell) and `lengths` (board). `legal` and `winning` are (board, width,
         start), with the width 1 at index 0. `grundy` is (board).
         """
-        arrays: dict[str, Any] = _jobs().arrays(self, boards)
+        arrays: dict[str, Any] = _engine().arrays(self, boards)
         return arrays
 
     def __getnewargs_ex__(self) -> tuple[tuple[()], dict[str, Any]]:
@@ -80,29 +82,29 @@ def analyze(data: Any, **options: Unpack[_keywords.Analyze]) -> Any:
 
     A bad board raises `ValueError` with its row, unless `rejects=` names a file or gives a list.
     """
-    return _jobs().with_rows("analyze", data, options)
+    return _engine().with_rows("analyze", data, options)
 
 
 def grade(data: Any, *, answer_column: str, **options: Unpack[_keywords.Grade]) -> Any:
     """The rows of `data`, each followed by the verdict on its reply."""
-    return _jobs().with_rows("grade", data, {**options, "answer_column": answer_column})
+    return _engine().with_rows("grade", data, {**options, "answer_column": answer_column})
 
 
 def scores(data: Any, *, answer_column: str, **options: Unpack[_keywords.Scores]) -> Any:
     """The accuracy of the replies in each group of `by=`, with its interval and beside chance."""
-    return _jobs().with_groups("scores", data, {**options, "answer_column": answer_column})
+    return _engine().with_groups("scores", data, {**options, "answer_column": answer_column})
 
 
 def summarize(data: Any, *, by: str = "length", **options: Unpack[_keywords.Reading]) -> Any:
     """The wins and the moves of each group of boards."""
-    return _jobs().with_groups("summarize", data, {**options, "by": by})
+    return _engine().with_groups("summarize", data, {**options, "by": by})
 
 
 def generate(
     *, length: int | tuple[int, int], exclude: Any = None, **options: Unpack[_keywords.Generate]
 ) -> Any:
     """`count=` random boards, or `all=True`. No board is of a game that stands in `exclude`."""
-    return _jobs().generate(exclude, {**options, "length": length})
+    return _engine().generate(exclude, {**options, "length": length})
 
 
 def values(
@@ -114,7 +116,7 @@ def values(
 ) -> Any:
     """The values of single runs, their period, or the sizes of the misère quotient."""
     own = {"up_to": up_to, "period": period, "quotient": quotient}
-    return _jobs().run("values", [], {**options, **own})
+    return _engine().run("values", [], {**options, **own})
 
 
 def census(
@@ -127,4 +129,4 @@ def census(
 ) -> Any:
     """Counts over all boards of each length. They are exact, and so strings: use `int`."""
     own = {"length": length, "by": by, "density": density, "example": example}
-    return _jobs().run("census", [], {**options, **own})
+    return _engine().run("census", [], {**options, **own})

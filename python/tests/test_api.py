@@ -5,7 +5,6 @@ import signal
 import sqlite3
 import sys
 import threading
-import traceback
 
 import duckdb
 import pandas as pd
@@ -14,6 +13,7 @@ import pyarrow as pa
 import pytest
 
 import flipgame
+import flipgame._jobs
 
 # Minutes of work, unless it is interrupted.
 ENDLESS = [
@@ -119,7 +119,7 @@ def test_wrong_arguments():
 def test_it_releases_the_gil_and_can_be_interrupted(job):
     def interrupt(caller):
         # This thread runs only while the GIL is free, and waits until the engine has been called.
-        while "_native.run(" not in traceback.extract_stack(sys._current_frames()[caller])[-1].line:
+        while sys._current_frames()[caller].f_code is not flipgame._jobs.run.__code__:
             pass
         os.kill(os.getpid(), signal.SIGINT)
 

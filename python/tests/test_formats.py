@@ -206,3 +206,13 @@ def test_the_documented_command_joins_mixed_shards(command, tmp_path, monkeypatc
     assert rates == {"shards/a.csv": 1, "shards/b.jsonl": 0, "shards/c.parquet": 0.5}
     assert json.loads((tmp_path / "run.json").read_text())["boards"] == 203
     assert "shards/a.csv,202," in (tmp_path / "bad.csv").read_text()
+
+
+def test_a_page_that_fails_its_checksum_is_refused(command, tmp_path):
+    path = tmp_path / "in.parquet"
+    options = {"compression": "none", "write_page_checksum": True, "write_statistics": False}
+    pq.write_table(pa.table({"board": ["++++++"]}), path, **options)
+    path.write_bytes(path.read_bytes().replace(b"++++++", b"++-+++"))
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        command("analyze", path)
+    assert "damaged" in failure.value.stderr

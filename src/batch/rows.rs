@@ -7,7 +7,7 @@ use crate::base::{Buffer, Error};
 use crate::game::{Masks, MoveSet, Symbols};
 
 /// Enough to share the cost of each dispatch, and few enough to stay in the first cache.
-pub(crate) const BATCH_ROWS: usize = 256;
+pub(crate) const BATCH_ROWS: usize = 512;
 
 static EACH_ROW: [usize; BATCH_ROWS] = {
     let (mut rows, mut row) = ([0; BATCH_ROWS], 0);

@@ -127,10 +127,9 @@ impl Masks {
         simd::tuned(
             #[inline(always)]
             |_| {
-                self.words.chunks(GROUP).for_each(
-                    #[inline(always)]
-                    |boards| longest.extend_from_slice(&rounds_to_empty(boards)),
-                )
+                for boards in self.words.chunks(GROUP) {
+                    longest.extend_from_slice(&rounds_to_empty(boards));
+                }
             },
         );
         longest.truncate(self.rows());

@@ -79,7 +79,6 @@ impl Masks {
         circular: bool,
     ) -> bool {
         self.lens.clear();
-        self.words.clear();
         self.layout.0.clear();
         let is_clean = simd::tuned(
             #[inline(always)]

@@ -339,14 +339,14 @@ impl<'a> Sample<'a> {
                 return Err(fault.error(head.text).at(place(fault.at)));
             }
         }
-        if let Some(line) = header.map(|header| &self.lines[header]) {
-            if line.end == head.text.len() && !head.is_whole && !head.text.ends_with(b"\n") {
-                return Err(Error::limit(
-                    "the first row holds no board and is too long for a header",
-                )
+        if let Some(line) = header.map(|header| &self.lines[header])
+            && line.end == head.text.len()
+            && !head.is_whole
+            && !head.text.ends_with(b"\n")
+        {
+            return Err(Error::limit("the first row holds no board and is too long for a header")
                 .help("check that the file has line ends, or pass `no_header`")
                 .at(place(line.start)));
-            }
         }
         if let Some(line) =
             self.lines[header.unwrap_or(first)..].first().filter(|line| line.filled > MAX_COLUMNS)

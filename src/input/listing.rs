@@ -59,7 +59,8 @@ fn files_under(folder: &Path) -> Result<Vec<Source<'static>>> {
         entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with(['.', '_'])
     };
     let failed = |error: walkdir::Error| {
-        unreadable(&error.path().unwrap_or(folder).to_owned(), error.into())
+        let path = error.path().unwrap_or(folder).to_owned();
+        unreadable(&path, error.into())
     };
     let mut sources = Vec::new();
     for entry in walkdir::WalkDir::new(folder)

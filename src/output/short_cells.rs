@@ -21,6 +21,19 @@ pub(super) fn word(parts: &[&[u8]]) -> u64 {
     bytes.fold(0, |word, (&byte, place)| word + (u64::from(byte) << (8 * place)) + (1 << 56))
 }
 
+pub(super) fn are_below_100(numbers: &[u64]) -> bool {
+    simd::tuned(
+        #[inline(always)]
+        |_| {
+            let mut all = 0;
+            for &number in numbers {
+                all |= number | number.wrapping_add(128 - 100);
+            }
+            all < 128
+        },
+    )
+}
+
 impl ShortCells {
     /// The same text for all rows.
     pub(super) fn constant(text: &[u8]) -> Self {

@@ -2,7 +2,7 @@
 
 use super::FormulaGuard;
 use super::numbers::{append_float, append_int};
-use super::short_cells::{PACKED_BYTES, ShortCells, word};
+use super::short_cells::{PACKED_BYTES, ShortCells, are_below_100, word};
 use super::text_rows::RowPlan;
 use crate::base::Buffer;
 use crate::base::simd::{find_16, low_bits, window_of};
@@ -87,14 +87,7 @@ impl TextEncoder {
         let null: &[u8] = if self.is_json { b"null" } else { b"" };
         let most = match values {
             _ if self.kinds.len() == 1 => return None,
-            Values::Ints(numbers)
-                if numbers
-                    .iter()
-                    .fold(0, |all, &number| all | number | number.wrapping_add(28))
-                    < 128 =>
-            {
-                3
-            }
+            Values::Ints(numbers) if are_below_100(numbers) => 3,
             Values::Choices(words, _) => {
                 words.iter().map(|word| word.len() + 2 * quote.len()).fold(null.len(), usize::max)
                     + 1

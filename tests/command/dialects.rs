@@ -48,7 +48,7 @@ fn every_way_of_saving_gives_the_clean_result() {
         (format!("{top}8,-+\n").into(), "1 short row padded"),
         ("n,board,who\n7,'++++,Zoë\n8,\"=\"\"-+\"\"\",\n".into(), ""),
         ("n,board,who\n7,＋＋＋＋,Zoë\n8,\u{a0}−+ ,\n".into(), ""),
-        ("n, board, who\n7, \"++++\", \"Zoë\"\n8, -+,\n".into(), ""),
+        ("n, board, who\n7, \"++++\", \"Zoë\"\n8, -+,\n".into(), "a space after each"),
         ("n, board, who\n7,++++, Zoë\n8, -+, \n".into(), "a space after each"),
         (format!("```csv\n{top}{bottom}```\n").into(), ""),
         ([gzip(top), gzip(bottom)].concat(), ""),

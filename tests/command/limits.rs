@@ -50,7 +50,7 @@ fn the_search_limit_depends_on_the_board_alone() {
     let boards =
         ["+".repeat(64), "++-".repeat(21), "++++++++++++-".repeat(5)[1..].into()].join("\n");
     pipe("analyze --misere --columns grundy,remoteness", boards).ok();
-    pipe("analyze --solver search --solve", "+".repeat(200)).fails(1, "pass --search-limit");
+    pipe("analyze --solver search --solve", "+".repeat(110)).fails(1, "pass --search-limit");
     pipe("analyze --columns remoteness --search-limit 1e19", "+".repeat(5000))
         .fails(1, "under any --search-limit");
 
@@ -79,7 +79,7 @@ fn each_costly_column_has_its_limit() {
             .says(flags.split(' ').next().unwrap());
     }
     run("values --rules 0.6 --up-to 25000001").fails(1, "past the limit of 25,000,000");
-    run("values --misere --up-to 1000").fails(1, "--search-limit");
+    run("values --misere --solver search --up-to 1000").fails(1, "--search-limit");
 }
 
 #[test]
@@ -96,12 +96,9 @@ fn too_many_columns_are_named_as_that() {
 
 #[test]
 fn the_search_admits_and_advises_what_can_finish() {
-    let words = "analyze --rules kayles --misere --solver search --columns outcome";
-    let by_quotient = pipe(
-        "analyze --rules kayles --misere --columns outcome",
-        format!("{0}-{0}", "+".repeat(40)),
-    );
-    assert_eq!(by_quotient.column("outcome"), ["lose"]);
-    let refusal = pipe(words, "+".repeat(400)).fails(1, "under any --search-limit").err;
+    let words = "analyze --rules kayles --misere --columns";
+    let twins = format!("{0}-{0}", "+".repeat(40));
+    assert_eq!(pipe(&format!("{words} outcome,grundy"), twins).column("outcome"), ["lose"]);
+    let refusal = pipe(&format!("{words} remoteness"), "+".repeat(150)).fails(1, "shorten").err;
     assert!(!refusal.contains("pass --search-limit"), "{refusal}");
 }

@@ -1,6 +1,6 @@
 //! Parquet through the program alone. `python/tests` has the other engines read and write it.
 
-use crate::scratch::{Ran, Scratch, finish};
+use crate::scratch::{Scratch, finish, pipe};
 
 #[test]
 fn every_command_writes_and_reads_parquet() {
@@ -55,8 +55,6 @@ fn a_damaged_file_is_an_error_and_never_a_panic() {
         .run("analyze cut.parquet")
         .fails(1, "cut off or damaged");
     let words = "analyze --columns grundy";
-    let rows = |ran: Ran| ran.out.split_once('\n').map(|(_, rows)| rows.to_string());
-    let expected = rows(scratch.run(&format!("{words} whole.parquet")));
     for place in (0..whole.len()).step_by(7) {
         let mut damaged = whole.clone();
         damaged[place] ^= 0x55;
@@ -68,7 +66,13 @@ fn a_damaged_file_is_an_error_and_never_a_panic() {
             ran.err
         );
         if ran.status == Some(0) {
-            assert_eq!(rows(ran), expected, "byte {place}");
+            // Without checksums a changed cell cannot show, but no row may be lost or misjudged.
+            assert_eq!(ran.out.lines().count(), 41, "byte {place}");
+            assert_eq!(
+                pipe(&format!("{words} --keep 1,2"), &ran.out).ok(),
+                ran.out,
+                "byte {place}"
+            );
         }
     }
 }

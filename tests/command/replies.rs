@@ -22,7 +22,7 @@ fn check(flags: &str, verdict: &str, replies: &[&str]) {
 fn an_answer_is_found_where_models_put_it() {
     let moves = [
         "<think>Try <answer>--++</answer></think><answer> +--+ </answer>",
-        "Not \\boxed{0} but $\\boxed{\\text{+--+}}$",
+        "Not \\boxed{0}.\nIt is $\\boxed{\\text{+--+}}$",
         "--++ fails.\n**Final answer:** `+--+`\nGood luck!",
         "Here:\n```text\n+--+\n```",
         "Answer: 1.",
@@ -39,7 +39,13 @@ fn a_reply_with_several_candidates_is_never_credited() {
     check(
         "",
         "unreadable",
-        &["+--+ or --++", "Answer: 0 or 1", "<think>+--+", "<answer>--++ +--+</answer>"],
+        &[
+            "+--+ or --++",
+            "Answer: 0 or 1",
+            "<think>+--+",
+            "\\boxed{0} or \\boxed{1}",
+            "<answer>--++ +--+</answer>",
+        ],
     );
     check("--task outcome", "unreadable", &["win or lose"]);
 }

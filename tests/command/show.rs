@@ -7,6 +7,7 @@ board    -++++
 rules    0.07, normal play
 runs     4 (key runs:4)
 verdict  win for the player to move (Grundy value 2)
+because  the run has the value 2, and only 0 loses
 moves    3, of which 1 wins
   ---++   -[--]++   start 1  value 1
   -+--+   -+[--]+   start 2  value 0  winning

@@ -158,7 +158,13 @@ impl Atoms {
         let mut weights = vec![0];
         for (run, &[first, second]) in self.of_run[..=longest].iter().enumerate() {
             weights.extend((first as usize == weights.len()).then_some(run + gap));
-            if weights[first as usize] + weights[second as usize] > run + gap {
+            let is_heavy =
+                |weights: &[usize]| weights[first as usize] + weights[second as usize] > run + gap;
+            // A forced move that stands at most once may as well weigh nothing.
+            if is_heavy(&weights) && self.pairs_cancel {
+                weights[FORCED_MOVE as usize] = 0;
+            }
+            if is_heavy(&weights) {
                 return None;
             }
         }
