@@ -9,8 +9,16 @@ from pathlib import Path
 
 from harness import Bench, Command, duration, is_installed, ratio, require, say, seconds, table
 
-PEERS = Path(__file__).with_name("peers")
+PEERS = Path(__file__).resolve().with_name("peers")
 VERDICTS = "analyze --columns outcome,grundy"
+
+# Kept out of the tree, where `cargo install --git` would find it and ask which program is meant.
+PLAIN_RUST_MANIFEST = f"""
+package = {{ name = "plain-rust", edition = "2024" }}
+bin = [{{ name = "plain-rust", path = '{PEERS / "plain_rust.rs"}' }}]
+dependencies = {{ csv = "1.4", rayon = "1.12", serde = {{ version = "1", features = ["derive"] }} }}
+workspace = {{}}
+"""
 
 # A job's title, its words and its input, and the job that it is held against.
 VARIATIONS = [
@@ -42,7 +50,10 @@ VARIATIONS = [
 
 
 def find_peers(bench: Bench) -> dict[str, Command]:
-    peers: dict[str, Command] = {"plain-rust": [bench.work / "plain_rust"]}
+    (bench.work / "Cargo.toml").write_text(PLAIN_RUST_MANIFEST)
+    build = ["cargo", "build", "--release", "--quiet", "--target-dir", "target"]
+    subprocess.run(build, cwd=bench.work, check=True)
+    peers: dict[str, Command] = {"plain-rust": [bench.work / "target" / "release" / "plain-rust"]}
     for name in filter(is_installed, ["duckdb", "polars"]):
         peers[name] = [sys.executable, PEERS / "engines.py", name]
     return peers

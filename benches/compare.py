@@ -35,13 +35,11 @@ def main() -> None:
     parser.add_argument("--work", type=Path, help="keep inputs and builds here between runs")
     args = parser.parse_args()
 
-    build = "cargo build --release --quiet --bin flipgame --example plain_rust"
-    subprocess.run(build.split(), cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
     built = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
     with tempfile.TemporaryDirectory() as scratch:
         work = (args.work or Path(scratch)).resolve()
         work.mkdir(parents=True, exist_ok=True)
-        shutil.copy(built / "examples" / "plain_rust", work)
         bench = Bench(Path(shutil.copy(built / "flipgame", work)), work, args.rounds)
         workloads.make(bench)
         tables.make_parquet(bench)

@@ -73,7 +73,7 @@ class Bench:
         return self.work / "out"
 
     def command(self, words: str, *more: str | Path) -> Command:
-        return [self.flipgame, *words.split(), "-q", *more]
+        return [self.flipgame, *words.split(), *more, "-q"]
 
     def clear(self) -> None:
         """Every run writes a new file, and none pays for the writing of the one before."""

@@ -93,13 +93,14 @@ def python(bench: Bench) -> None:
             "Arrow": (lambda: flipgame.analyze(rows, solve=True), 1),
             "pandas": (lambda: flipgame.analyze(frame, solve=True, dtype_backend="pyarrow"), 1),
             "`Game.arrays`": (lambda: flipgame.Game().arrays(boards), 1),
-            "a loop": (lambda: arrays_in_a_loop(boards, values), 1),
+            "a loop": (lambda: arrays_in_a_loop(boards[:100_000], values), 1),
         }
     )
+    times["a loop"] *= len(boards) / 100_000
     lines = [[name, duration(times[name]), ""] for name in list(times)[:3]]
     lines[1][2] = f"{ratio(times, lines[1][0], lines[0][0])} the time of `can_win`"
     pandas = f"{ratio(times, 'pandas', 'Arrow')} the time of Arrow"
-    faster = f"{ratio(times, 'a loop', '`Game.arrays`')} faster than a plain loop"
+    faster = f"{ratio(times, 'a loop', '`Game.arrays`')} faster than a plain loop (timed on a tenth)"
     lines += [
         ["`analyze(solve=True)` on 2,000,000 rows of Arrow", duration(times["Arrow"]), ""],
         ['on pandas, with `dtype_backend="pyarrow"`', duration(times["pandas"]), pandas],

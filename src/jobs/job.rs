@@ -2,8 +2,8 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 
 use super::options::{MAX_THREADS, MaxRejects, RowOptions, RunOptions};
 use super::summary::Summary;
@@ -201,9 +201,13 @@ pub(super) fn run<'i, 'a>(
     }
 }
 
+/// Asking reads several files, which is much of a job on one board.
+pub(super) static CORES: LazyLock<usize> =
+    LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
 fn start(game: &GameOptions, output: &OutputOptions, run: &RunOptions, sources: &[Source]) -> Job {
     let threads = match run.threads {
-        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        0 => *CORES,
         threads => threads.min(MAX_THREADS),
     };
     let (progress, has_failed) = (run.progress.clone(), Arc::<AtomicBool>::default());

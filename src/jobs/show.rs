@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 
 use anstyle::{AnsiColor, Style};
 
+use super::job::CORES;
 use crate::base::{Error, ErrorKind, Result, counted, grouped, quoted};
 use crate::game::quotient::Effort;
 use crate::game::{
@@ -53,12 +54,11 @@ pub fn show(board: &str, symbols: Symbols, game: &GameOptions) -> Result<String,
         _ if board.is_empty() => {}
         _ => clean(board.as_bytes(), symbols, &mut cells)?,
     }
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
     let mut shown = Shown {
         cells,
         symbols,
         masks: Masks::default(),
-        found: Evaluator::new(&Engine::new(&game, threads, Interrupt::default())),
+        found: Evaluator::new(&Engine::new(&game, *CORES, Interrupt::default())),
     };
     let text = shown.moves()?;
     Ok(text + &shown.perfect_play(&game))

@@ -166,7 +166,7 @@ impl Splits {
             match keys_for_half.map(|position| position + 1) {
                 _ if rows == 0 => summary.warnings.push(format!("split {name} is empty; try more boards or another `split_seed`")),
                 Some(keys @ ..=FEW_KEYS) => summary.warnings.push(format!(
-                    "split {name} rests on a few {noun}s: half of its rows have just {}; longer boards give more",
+                    "split {name} rests on a few {noun}s: half of its rows have just {}; longer or denser boards give more",
                     counted(keys as u64, noun)
                 )),
                 _ => {}

@@ -14,7 +14,7 @@ use crate::game::{Engine, Evaluator, GameOptions, MAX_BOARD_CELLS, Masks, Needs,
 use crate::output::{Output, OutputOptions};
 use crate::run::Extent;
 
-/// The longest run without a period that is quick to prove. That of 0.354 takes 20,126,195.
+/// The longest run without a period that is quick to prove. That of 0.354 takes over 20,000,000.
 const MAX_LISTED_RUN: usize = 25_000_000;
 const PERIOD_FIELDS: [(&str, Kind); 5] = [
     ("rules", Kind::Word),
