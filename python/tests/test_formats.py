@@ -3,6 +3,8 @@
 import datetime
 import decimal
 import json
+import os
+import struct
 import subprocess
 import uuid
 
@@ -216,3 +218,17 @@ def test_a_page_that_fails_its_checksum_is_refused(command, tmp_path):
     with pytest.raises(subprocess.CalledProcessError) as failure:
         command("analyze", path)
     assert "damaged" in failure.value.stderr
+
+
+def test_a_replaced_file_keeps_its_acl(command, boards_file, tmp_path):
+    # The owner and one more user may write; the group may not, though the mask says so.
+    entries = [(0x01, 6, -1), (0x02, 6, 12345), (0x04, 0, -1), (0x10, 6, -1), (0x20, 0, -1)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    (path := tmp_path / "out.csv").write_text("old")
+    try:
+        os.setxattr(path, "system.posix_acl_access", acl)
+    except OSError:
+        pytest.skip("this file system has no ACLs")
+    command("analyze", boards_file, "-o", path)
+    assert path.read_text() != "old"
+    assert os.getxattr(path, "system.posix_acl_access") == acl

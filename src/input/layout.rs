@@ -70,11 +70,11 @@ impl Layout {
         let refusals: &[Option<String>] = match &self.syntax {
             #[cfg(feature = "arrow")]
             Syntax::Table(_, refusals) => refusals,
-            _ => return Ok(Vec::new()),
+            _ => &[],
         };
         let mut is_decoded: Vec<_> =
             refusals.iter().map(|refusal| wants_all && refusal.is_none()).collect();
-        for column in needed {
+        for column in needed.filter(|&column| column < refusals.len()) {
             if let Some(what) = &refusals[column] {
                 let error =
                     Error::data(format!("its type is {what}, which cannot be carried unchanged"));

@@ -20,10 +20,17 @@ fn zstd(text: &str) -> Vec<u8> {
     zstd::encode_all(text.as_bytes(), 1).unwrap()
 }
 
+fn zstd_with_a_long_window(text: &str) -> Vec<u8> {
+    let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    encoder.window_log(30).unwrap();
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
 #[test]
 fn every_way_of_saving_gives_the_clean_result() {
     let (top, bottom) = ("n,board,who\n7,++++,Zoë\n", "8,-+,\n");
-    let cases: [(Vec<u8>, &str); 24] = [
+    let cases: [(Vec<u8>, &str); 26] = [
         ("n;board;who\r\n7;++++;Zoë\r\n8;-+;".into(), "semicolons"),
         ("n\tboard\twho\r7\t++++\tZoë\n8\t-+\t\r\n".into(), "tabs"),
         ("n | board |who\n---|------|---\n7| ++++ |Zoë\n8| -+ |\n".into(), "line of dashes"),
@@ -53,6 +60,8 @@ fn every_way_of_saving_gives_the_clean_result() {
         (format!("```csv\n{top}{bottom}```\n").into(), ""),
         ([gzip(top), gzip(bottom)].concat(), ""),
         ([zstd(top), zstd(bottom)].concat(), ""),
+        ([gzip(top), gzip(bottom), vec![0; 512]].concat(), ""),
+        (zstd_with_a_long_window(&format!("{top}{bottom}")), ""),
         (
             "{\"n\":7,\"board\":\"++++\",\"who\":\"Zo\\u00eb\"}\r\n\r\n{\"board\":\"-+\",\"n\":8}"
                 .into(),

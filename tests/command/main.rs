@@ -20,6 +20,7 @@ mod parquet;
 #[cfg(target_os = "linux")]
 mod process;
 mod quotients;
+mod released_api;
 mod replies;
 mod savings;
 mod scratch;

@@ -1,0 +1,71 @@
+//! A program written against the released library. It may be added to, and never changed.
+
+use std::fmt::{Debug, Display};
+use std::hash::Hash;
+
+use flipgame::{
+    AnalyzeOptions, Board, Error, ErrorKind, Format, FormulaGuard, Game, GameOptions, Grundy, Move,
+    Outcome, Rules, SolverKind, Summary, analyze,
+};
+
+#[test]
+fn its_types_keep_their_traits() {
+    fn shared<T: Clone + Debug + Default + Send + Sync + Unpin>() {}
+    fn plain<T: Copy + Debug + Eq + Send + Sync>(_: T) {}
+    fn key<T: Clone + Debug + Eq + Hash>() {}
+    fn ordered<T: Ord + Default + Display>() {}
+    fn error<T: std::error::Error + Send + Sync + 'static>() {}
+    let _ = [shared::<Game>, shared::<GameOptions>, shared::<AnalyzeOptions>, shared::<Summary>];
+    let _ = [key::<Board>, key::<Move>, key::<Rules>, key::<Grundy>, key::<Outcome>];
+    let _ = [ordered::<Board>, ordered::<Grundy>, error::<Error>];
+    plain((
+        Format::Tsv,
+        Format::Parquet,
+        FormulaGuard::Off,
+        SolverKind::Auto,
+        ErrorKind::Interrupted,
+    ));
+    assert_eq!((GameOptions::default(), Summary::default()), Default::default());
+}
+
+#[test]
+fn its_calls_keep_their_results() -> Result<(), Error> {
+    let board: Board = "++++".parse()?;
+    let step @ Move { start: 1, width: 2, .. } =
+        board.moves().max_by_key(|step| step.start % 2).unwrap()
+    else {
+        panic!()
+    };
+    assert_eq!(board.play(step), Some(board.next_states()[1].clone()));
+    assert_eq!((board.len(), board.is_empty(), board.outcome()), (4, false, Outcome::Win));
+    assert_eq!(
+        (board.grundy().get(), (board.grundy() ^ board.grundy()).outcome().is_win()),
+        (2, false)
+    );
+
+    let mut options = GameOptions::default();
+    (options.rules, options.circular, options.misere) = ("kayles".parse()?, true, true);
+    (options.solver, options.search_limit) = (SolverKind::Search, 100);
+    let game = Game::new(&options);
+    assert_eq!((game.moves(&board).count(), game.next_states(&board).len()), (8, 8));
+    assert_eq!((game.outcome(&board)?, game.grundy(&board)?.get()), (Outcome::Lose, 0));
+    assert_eq!((game.remoteness(&board)?, game.best_move(&board)?.is_some()), (3, true));
+    assert_eq!(game.remoteness(&"+".repeat(50).parse()?).unwrap_err().kind(), ErrorKind::Limit);
+
+    let (mut options, mut out) = (AnalyzeOptions::default(), Vec::new());
+    (options.game, options.solve, options.per_move) = (GameOptions::default(), false, false);
+    (options.columns, options.keep) = (Some(vec!["grundy".into()]), Some(vec!["b".into()]));
+    (options.board_column, options.input_format) = (Some("b".into()), Some(Format::Csv));
+    (options.format, options.formula_guard, options.threads) =
+        (Format::Jsonl, FormulaGuard::All, 2);
+    let summary = analyze(&b"b,n\n++\n\n"[..], &mut out, &options)?;
+    assert_eq!(out, b"{\"b\":\"++\",\"grundy\":1}\n");
+    let Summary {
+        boards, moves, wins, rejected_rows, empty_rows, padded_rows, guarded_cells, ..
+    } = summary;
+    assert_eq!((boards, moves, wins, summary.notices.len()), (1, 1, Some(1), 0));
+    assert_eq!([rejected_rows, empty_rows, padded_rows, guarded_cells], [0, 1, 1, 0]);
+    let error = analyze(&b"b\n++\n+x\n"[..], Vec::new(), &options).unwrap_err();
+    assert_eq!((error.kind(), error.line()), (ErrorKind::Data, Some(3)));
+    Ok(())
+}
