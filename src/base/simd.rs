@@ -185,6 +185,18 @@ pub(crate) fn scan_for_xor(left: &[u16], right: &[u16], wanted: u16) -> (bool, u
     (closest == 0, left.len())
 }
 
+/// The same words, which the compiler must have worked out by this point.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_mut))]
+pub(crate) fn in_registers([mut a, mut b, mut c, mut d]: [u64; 4]) -> [u64; 4] {
+    // SAFETY: it holds no instruction.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::asm!("/* {0} {1} {2} {3} */", inout(reg) a, inout(reg) b, inout(reg) c, inout(reg) d, options(pure, nomem, nostack, preserves_flags));
+    }
+    [a, b, c, d]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

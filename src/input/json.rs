@@ -14,9 +14,27 @@ use crate::batch::CellKind;
 /// The source of a key and of its value. The value is empty if it could not be read.
 pub(super) type Member = (Range<usize>, Range<usize>);
 
-/// Reads an object of integers and of strings without escapes, and returns where it ends.
+/// How deep `flat_members` follows objects inside objects.
+const FLAT_DEPTH: usize = 8;
+
+/// Reads an object of integers, strings without escapes and such objects. Returns where it ends.
 #[inline]
-pub(super) fn flat_members(text: &[u8], mut at: usize, members: &mut Vec<Member>) -> Option<usize> {
+pub(super) fn flat_members(text: &[u8], at: usize, each: impl FnMut(Member)) -> Option<usize> {
+    flat_object(text, at, FLAT_DEPTH, each)
+}
+
+#[inline(never)]
+fn inner_end(text: &[u8], at: usize, depth: usize) -> Option<usize> {
+    flat_object(text, at, depth.checked_sub(1)?, drop)
+}
+
+#[inline(always)]
+fn flat_object(
+    text: &[u8],
+    mut at: usize,
+    depth: usize,
+    mut each: impl FnMut(Member),
+) -> Option<usize> {
     let after = |at: usize, byte: u8| {
         (*text.get(at)? == byte).then(|| at + 1 + usize::from(text.get(at + 1) == Some(&b' ')))
     };
@@ -36,8 +54,12 @@ pub(super) fn flat_members(text: &[u8], mut at: usize, members: &mut Vec<Member>
     loop {
         let key = at..string_end(at)?;
         at = after(key.end, b':')?;
-        let end = if *text.get(at)? == b'"' { string_end(at)? } else { integer_end(at)? };
-        members.push((key, at..end));
+        let end = match *text.get(at)? {
+            b'"' => string_end(at)?,
+            b'{' => inner_end(text, at, depth)?,
+            _ => integer_end(at)?,
+        };
+        each((key, at..end));
         if *text.get(end)? == b'}' {
             return Some(end + 1);
         }
@@ -80,7 +102,16 @@ fn with_finite_numbers(text: &[u8]) -> Vec<u8> {
 /// Where the value at the end of a path stands inside `value`.
 pub(super) fn find(value: &[u8], path: &[String]) -> Option<Range<usize>> {
     let Some((step, rest)) = path.split_first() else { return Some(0..value.len()) };
-    let inner = if value.starts_with(b"[") {
+    let mut named = None;
+    let is_flat = flat_members(value, 0, |(key, inner)| {
+        if value[key.start + 1..key.end - 1] == *step.as_bytes() {
+            named = Some(inner);
+        }
+    })
+    .is_some();
+    let inner = if is_flat {
+        named?
+    } else if value.starts_with(b"[") {
         let finite = with_finite_numbers(value);
         let items: Vec<&RawValue> = serde_json::from_slice(&finite).ok()?;
         range_of(items.get(step.parse::<usize>().ok()?)?, finite.as_ptr().addr())

@@ -125,7 +125,7 @@ impl JsonDecoder {
         while cursor.has_more_for(batch, first) {
             let (text, origin) = (&batch.text[..cursor.end], cursor.origin());
             self.members.clear();
-            let flat_end = json::flat_members(text, cursor.at, &mut self.members)
+            let flat_end = json::flat_members(text, cursor.at, |member| self.members.push(member))
                 .filter(|&end| matches!(text.get(end), None | Some(b'\n' | b'\r')));
             let line =
                 cursor.at..flat_end.unwrap_or_else(|| cursor.at + line_at(text, cursor.at).0.len());

@@ -8,6 +8,7 @@ use crate::base::{Error, Result, grouped, simd};
 use crate::game::Rules;
 
 const VALUE_LIMIT: usize = 1 << 16;
+const GROUP: usize = 16;
 /// About how many splits a vector scan passes in the time that marking one takes.
 const SCANS_PER_MARK: usize = 8;
 /// Marking one more split saves every scan a split, so the marks grow until so few scans are left.
@@ -238,14 +239,26 @@ impl Table {
     }
 }
 
-/// In groups, so that the loop's own cost is shared.
+/// Marks the values that are packed four to a word.
+///
+/// All of a group is loaded before its first store, which on some machines no load may overtake.
+#[inline(always)]
+fn mark_packed(seen: &mut [bool; VALUE_LIMIT], values: &[u16; GROUP]) {
+    let words: [u64; GROUP / 4] = std::array::from_fn(|word| {
+        (0..4).fold(0, |packed, lane| packed | u64::from(values[4 * word + lane]) << (16 * lane))
+    });
+    for word in simd::in_registers(words) {
+        for lane in 0..4 {
+            seen[usize::from((word >> (16 * lane)) as u16)] = true;
+        }
+    }
+}
+
 #[inline(always)]
 fn mark<T>(seen: &mut [bool; VALUE_LIMIT], items: &[T], value: impl Fn(&T) -> u16) {
-    let (groups, rest) = items.as_chunks::<8>();
+    let (groups, rest) = items.as_chunks::<GROUP>();
     for group in groups {
-        for item in group {
-            seen[usize::from(value(item))] = true;
-        }
+        mark_packed(seen, &std::array::from_fn(|index| value(&group[index])));
     }
     for item in rest {
         seen[usize::from(value(item))] = true;
@@ -255,13 +268,11 @@ fn mark<T>(seen: &mut [bool; VALUE_LIMIT], items: &[T], value: impl Fn(&T) -> u1
 #[inline(always)]
 fn mark_xors(seen: &mut [bool; VALUE_LIMIT], left: &[u16], right: &[u16]) {
     let ((left_groups, left_rest), (right_groups, _)) =
-        (left.as_chunks::<16>(), right.as_chunks::<16>());
+        (left.as_chunks::<GROUP>(), right.as_chunks::<GROUP>());
     for (left, right) in left_groups.iter().zip(right_groups) {
-        for index in 0..16 {
-            seen[usize::from(left[index] ^ right[index])] = true;
-        }
+        mark_packed(seen, &std::array::from_fn(|index| left[index] ^ right[index]));
     }
-    for (left, right) in left_rest.iter().zip(&right[16 * left_groups.len()..]) {
+    for (left, right) in left_rest.iter().zip(&right[GROUP * left_groups.len()..]) {
         seen[usize::from(left ^ right)] = true;
     }
 }
