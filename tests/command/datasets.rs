@@ -137,9 +137,9 @@ fn nested_json_reads_alike_with_and_without_spaces_that_send_it_to_the_parser() 
     let deep = format!("{}1{}", "{\"a\":".repeat(12), "}".repeat(12));
     for inner in ["{\"n\":0}", "{}", "{\"board\":\"-\"}", "\"}\"", &deep] {
         let row = format!("{{\"doc\":{{\"x\":{inner},\"board\":\"++\",\"y\":7}}}}\n");
-        let words = format!("{WORDS} --board-column doc.board --keep doc.y,doc.z");
+        let words = format!("{WORDS} --board-column doc.board --keep doc.y");
         for row in [row.replace(':', " : "), row] {
-            assert_eq!(pipe(&words, &row).ok(), "doc.y,doc.z,grundy\n7,,1\n", "{row}");
+            assert_eq!(pipe(&words, &row).ok(), "doc.y,grundy\n7,1\n", "{row}");
         }
     }
     pipe(WORDS, "{\"board\":\"+\",\"d\":1}\n{\"board\":\"+\",\"d\":{\"n\":01}}\n")

@@ -270,7 +270,9 @@ fn mark_xors(seen: &mut [bool; VALUE_LIMIT], left: &[u16], right: &[u16]) {
     let ((left_groups, left_rest), (right_groups, _)) =
         (left.as_chunks::<GROUP>(), right.as_chunks::<GROUP>());
     for (left, right) in left_groups.iter().zip(right_groups) {
-        mark_packed(seen, &std::array::from_fn(|index| left[index] ^ right[index]));
+        for index in 0..GROUP {
+            seen[usize::from(left[index] ^ right[index])] = true;
+        }
     }
     for (left, right) in left_rest.iter().zip(&right[GROUP * left_groups.len()..]) {
         seen[usize::from(left ^ right)] = true;
