@@ -100,7 +100,7 @@ def python(bench: Bench) -> None:
     lines = [[name, duration(times[name]), ""] for name in list(times)[:3]]
     lines[1][2] = f"{ratio(times, lines[1][0], lines[0][0])} the time of `can_win`"
     pandas = f"{ratio(times, 'pandas', 'Arrow')} the time of Arrow"
-    faster = f"{ratio(times, 'a loop', '`Game.arrays`')} faster than a plain loop (timed on a tenth)"
+    faster = f"{ratio(times, 'a loop', '`Game.arrays`')} faster than a loop (timed on a tenth)"
     lines += [
         ["`analyze(solve=True)` on 2,000,000 rows of Arrow", duration(times["Arrow"]), ""],
         ['on pandas, with `dtype_backend="pyarrow"`', duration(times["pandas"]), pandas],
