@@ -4,6 +4,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from bulk import PEERS
 from harness import Bench, duration, is_installed, ratio, require, say, seconds, table
@@ -56,7 +57,8 @@ def arrays_in_a_loop(boards: list[str], values: list[int]) -> object:
     import numpy as np
 
     shape = (len(boards), max(map(len, boards)))
-    cells, legal, winning = (np.zeros(shape, np.uint8) for _ in range(3))
+    planes: Any = np.zeros((3, *shape), np.uint8)
+    cells, legal, winning = planes
     grundies = []
     for row, board in enumerate(boards):
         runs, grundy, start = board.split("-"), 0, 0
