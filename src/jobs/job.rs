@@ -67,12 +67,9 @@ impl Job {
     /// Finds the values of long runs step by step, so that the progress shows.
     pub(super) fn prepare_values(&self, run: usize) -> Result<()> {
         let mut sequence = self.engine.sequence();
-        let steps = (0..run)
-            .step_by(MAX_RUN_WITHOUT_PERIOD >> 9)
-            .skip(1)
-            .take_while(|_| run <= sequence.limit)
-            .collect::<Vec<_>>();
-        let reached = steps.into_iter().chain([run]).try_for_each(|step| {
+        let stepped = if run <= sequence.limit { run } else { 0 };
+        let steps = (0..stepped).step_by(MAX_RUN_WITHOUT_PERIOD >> 9).skip(1);
+        let reached = steps.chain([run]).try_for_each(|step| {
             sequence
                 .reach(step, &self.engine.interrupt)
                 .map(|()| self.progress.set_values(step, run))
