@@ -24,6 +24,7 @@ mod game;
 mod input;
 pub mod jobs;
 mod output;
+mod plan;
 mod run;
 
 pub use base::{Error, ErrorKind, OptionStyle};

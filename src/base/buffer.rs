@@ -110,7 +110,6 @@ impl Buffer {
         Self { bytes: Vec::with_capacity(capacity), len: 0 }
     }
 
-    #[cfg(feature = "arrow")]
     pub(crate) fn into_vec(mut self) -> Vec<u8> {
         self.bytes.truncate(self.len);
         self.bytes

@@ -45,6 +45,8 @@ struct Details {
     column: Option<String>,
     source: Option<io::Error>,
     style: OptionStyle,
+    /// Whether the job failed because of `max_rejects`, in which case the rejects are kept.
+    is_too_many_rejects: bool,
 }
 
 /// Where a row stands: text has lines, tables have rows.
@@ -97,9 +99,29 @@ impl Error {
 
     #[cold]
     fn new(kind: ErrorKind, cause: String) -> Self {
-        let (help, file, place, column, source) = (None, None, None, None, None);
-        let (more_help, style) = (None, as_field);
-        Self(Box::new(Details { kind, cause, help, more_help, file, place, column, source, style }))
+        Self(Box::new(Details {
+            kind,
+            cause,
+            help: None,
+            more_help: None,
+            file: None,
+            place: None,
+            column: None,
+            source: None,
+            style: as_field,
+            is_too_many_rejects: false,
+        }))
+    }
+
+    pub(crate) fn too_many_rejects(cause: String) -> Self {
+        let mut error =
+            Self::data(cause).help("the rejects show them; mend them, or raise `max_rejects`");
+        error.0.is_too_many_rejects = true;
+        error
+    }
+
+    pub(crate) fn is_too_many_rejects(&self) -> bool {
+        self.0.is_too_many_rejects
     }
 
     pub(crate) fn data(cause: impl Into<String>) -> Self {
@@ -145,6 +167,12 @@ impl Error {
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
+    }
+
+    /// Replaces all the ways out that the error names.
+    pub(crate) fn with_only_help(mut self, help: &str) -> Self {
+        self.0.more_help = None;
+        self.help(help)
     }
 
     /// Adds one more way out to those that the error names.

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod error;
+mod numbers;
 pub(crate) mod os;
 pub(crate) mod simd;
 mod words;
@@ -11,6 +12,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub(crate) use buffer::Buffer;
 pub use error::{Error, ErrorKind};
 pub(crate) use error::{Place, Result};
+pub(crate) use numbers::{append_float, append_int};
 pub use words::OptionStyle;
 pub(crate) use words::{
     as_field, counted, grouped, literal, printable, quoted, quoted_list, spelled,
@@ -19,6 +21,13 @@ pub(crate) use words::{
 /// A panic elsewhere ends the job anyway, and leaves none of our locked data half changed.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The finaliser of SplitMix64: a permutation in which every bit moves all others.
+pub(crate) fn mix(mut word: u64) -> u64 {
+    word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ word >> 31
 }
 
 /// Serialises a type as the text that it displays and parses.

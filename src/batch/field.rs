@@ -7,7 +7,7 @@ pub(crate) enum Kind {
     Int,
     Float,
     Bool,
-    /// Text of ours, which never needs quotes or a guard.
+    /// Text that we compute, which never needs quotes or a formula guard.
     Word,
     Board,
     /// A user's text, or whatever else an input holds.
@@ -22,7 +22,7 @@ pub(crate) enum Kind {
 pub(crate) struct Field {
     pub(crate) name: Arc<str>,
     pub(crate) kind: Kind,
-    /// Its type in a typed input.
+    /// The Arrow type of a carried column, if it has one.
     #[cfg(feature = "arrow")]
     pub(crate) typed: Option<arrow_schema::FieldRef>,
 }
@@ -40,15 +40,28 @@ impl Field {
 
 /// The columns of an output, and what its metadata says.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Table {
+pub(crate) struct OutputSchema {
     pub(crate) fields: Vec<Field>,
     pub(crate) metadata: Vec<(String, String)>,
+    /// The fields that name partition folders, outermost first. They are not stored in the parts.
+    pub(crate) partitions: Vec<usize>,
 }
 
-impl Table {
+impl OutputSchema {
     pub(crate) fn of(fields: &[(&str, Kind)]) -> Self {
         let fields = fields.iter().map(|&(name, kind)| Field::new(name, kind)).collect();
-        Self { fields, metadata: Vec::new() }
+        Self { fields, ..Self::default() }
+    }
+
+    /// The schema of the parts in a partitioned folder.
+    pub(crate) fn without_partitions(&self) -> Self {
+        let stored =
+            self.fields.iter().enumerate().filter(|(index, _)| !self.partitions.contains(index));
+        Self {
+            fields: stored.map(|(_, field)| field.clone()).collect(),
+            metadata: self.metadata.clone(),
+            partitions: Vec::new(),
+        }
     }
 }
 

@@ -4,6 +4,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+/// The folder name that stands for a null partition value, as Hive and Spark write it.
+pub(crate) const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
+
 /// A format of rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -18,7 +21,7 @@ pub enum Format {
     Jsonl,
     /// Apache Parquet. It needs the cargo feature `parquet`, which is on by default.
     Parquet,
-    /// A page with charts. Only summaries, scores and a census are written so.
+    /// A page with charts. It is for `summarize`, `census`, `values` and the scores of `grade`.
     Html,
 }
 

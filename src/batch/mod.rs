@@ -2,15 +2,19 @@
 
 mod field;
 mod format;
+pub(crate) mod next_boards;
 mod rows;
 mod values;
 
-pub(crate) use field::{Field, Kind, Table};
+pub(crate) use field::{Field, Kind, OutputSchema};
 #[cfg(feature = "arrow")]
 pub(crate) use field::{cast, in_arrow};
 pub use format::Format;
 #[cfg(not(feature = "parquet"))]
 pub(crate) use format::built_without_parquet;
-pub(crate) use format::{Compression, Endings};
-pub(crate) use rows::{BATCH_ROWS, Batch, Origin};
-pub(crate) use values::{BOOLEANS, CellKind, Item, Lists, NULL, Span, Text, Values, words};
+pub(crate) use format::{Compression, Endings, NULL_PARTITION};
+pub(crate) use next_boards::NextBoards;
+pub(crate) use rows::{BATCH_ROWS, BadRow, Batch, Consequence, RowPosition, Verbatim};
+pub(crate) use values::{
+    BOOLEANS, CellKind, ColumnValues, Item, Lists, NULL, OUTCOMES, Span, Text, words,
+};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::values::{CellKind, Item, Lists, Span, Text, Values};
+use super::values::{CellKind, ColumnValues, Item, Lists, Span, Text};
 use crate::base::{Buffer, Error};
 use crate::game::{Masks, MoveSet, Symbols};
 
@@ -18,16 +18,55 @@ static EACH_ROW: [usize; BATCH_ROWS] = {
     rows
 };
 
-/// Where a row came from.
+/// Where a row stands in its part of the block.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Origin {
-    /// The lines, or a table's rows, before it in its part of the block.
+pub(crate) struct RowPosition {
+    /// The number of lines, or of a table's rows, before it.
     pub(crate) offset: u32,
     /// Where its text begins.
     pub(crate) start: u32,
 }
 
-/// A job reads some columns, and each has a slot. The boards have the first.
+/// A row that was taken out of its batch.
+#[derive(Debug)]
+pub(crate) struct BadRow {
+    pub(crate) position: RowPosition,
+    pub(crate) error: Error,
+    pub(crate) consequence: Consequence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Consequence {
+    /// The row can be set aside.
+    RowOnly,
+    /// The row's end is unknown, so the rest of its input cannot be read.
+    EndsInput,
+    /// The row casts doubt on those that were already written.
+    EndsJob,
+}
+
+impl BadRow {
+    pub(crate) fn new(position: RowPosition, error: Error) -> Self {
+        Self { position, error, consequence: Consequence::RowOnly }
+    }
+
+    pub(crate) fn ending_input(position: RowPosition, error: Error) -> Self {
+        Self { position, error, consequence: Consequence::EndsInput }
+    }
+
+    pub(crate) fn ending_job(position: RowPosition, error: Error) -> Self {
+        Self { position, error, consequence: Consequence::EndsJob }
+    }
+}
+
+/// Says that the first columns stand in the text exactly as CSV would write them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Verbatim {
+    pub(crate) delimiter: u8,
+    pub(crate) columns: usize,
+}
+
+/// Each column that a job reads has a numbered slot here. The boards have the first.
 #[derive(Debug, Default)]
 pub(crate) struct Batch {
     /// A block's text, and behind it the cells that had to be rewritten.
@@ -38,29 +77,27 @@ pub(crate) struct Batch {
     pub(crate) capacity: usize,
     /// The column of each slot. Slots may share one, and some columns have no slot.
     pub(crate) columns: Vec<usize>,
-    pub(crate) origins: Vec<Origin>,
-    /// Whether every cell is text without a comma, a quote, a backslash or a control character.
+    pub(crate) positions: Vec<RowPosition>,
+    /// Whether no cell holds a comma, a quote, a backslash or a control character.
     pub(crate) is_plain: bool,
-    /// The separator and the number of the first columns that stand in the text as they are.
-    pub(crate) verbatim: Option<(u8, usize)>,
+    pub(crate) verbatim: Option<Verbatim>,
     /// For each slot that keeps its type: its values, and the offset of the first.
     #[cfg(feature = "arrow")]
     pub(crate) arrays: Vec<Option<(arrow_array::ArrayRef, u32)>>,
     pub(crate) symbols: Symbols,
     pub(crate) circular: bool,
     pub(crate) masks: Masks,
-    /// The rows that were taken out as bad.
-    pub(crate) faults: Vec<(Origin, Error)>,
+    pub(crate) bad_rows: Vec<BadRow>,
 }
 
 impl Batch {
     pub(crate) const BOARD: usize = 0;
 
-    /// Makes it empty, with room for rows of so many columns.
+    /// Empties the batch, and makes room for rows with this many columns.
     pub(crate) fn begin(&mut self, columns: usize) {
         self.capacity = (16 * BATCH_ROWS / columns).clamp(1, BATCH_ROWS);
         self.spans.resize(columns * self.capacity, Span::NULL);
-        self.origins.resize(self.capacity, Origin::default());
+        self.positions.resize(self.capacity, RowPosition::default());
         (self.rows, self.is_plain, self.verbatim) = (0, false, None);
     }
 
@@ -84,26 +121,35 @@ impl Batch {
             bytes: Cow::Borrowed(&self.text),
             spans: self.spans[column * self.capacity..][..self.rows].into(),
             is_plain: self.is_plain || slot == Self::BOARD,
-            in_row: self.verbatim.filter(|row| column < row.1).map(|row| (column, row.0)),
+            in_row: self
+                .verbatim
+                .filter(|row| column < row.columns)
+                .map(|row| (column, row.delimiter)),
         }
     }
 
     /// A slot with its type, if it has kept one.
-    pub(crate) fn values(&self, slot: usize) -> Values<'_> {
+    pub(crate) fn values(&self, slot: usize) -> ColumnValues<'_> {
         #[cfg(feature = "arrow")]
         if let Some(Some((array, first))) = self.arrays.get(slot) {
-            let places =
-                self.origins[..self.rows].iter().map(|origin| (origin.offset - first) as usize);
-            return Values::Typed(array, places.collect());
+            let places = self.positions[..self.rows]
+                .iter()
+                .map(|position| (position.offset - first) as usize);
+            return ColumnValues::Typed(array, places.collect());
         }
-        Values::Text(self.cells(slot))
+        ColumnValues::Text(self.cells(slot))
     }
 
-    pub(crate) fn lists<'a>(&self, moves: &'a MoveSet, item: Item<'a>) -> Values<'a> {
-        Values::Lists(Lists { moves, boards: EACH_ROW[..self.rows].into(), item })
+    /// The numbers of all rows, in order.
+    pub(crate) fn all_rows(&self) -> &'static [usize] {
+        &EACH_ROW[..self.rows]
     }
 
-    pub(crate) fn next_boards<'a>(&'a self, moves: &'a MoveSet) -> Values<'a> {
+    pub(crate) fn lists<'a>(&self, moves: &'a MoveSet, item: Item<'a>) -> ColumnValues<'a> {
+        ColumnValues::Lists(Lists { moves, boards: self.all_rows().into(), item })
+    }
+
+    pub(crate) fn next_boards<'a>(&'a self, moves: &'a MoveSet) -> ColumnValues<'a> {
         self.lists(moves, Item::NextBoard(self.cells(Self::BOARD), self.symbols.minus))
     }
 
@@ -127,16 +173,19 @@ impl Batch {
             })
         }
         self.spans.chunks_mut(self.capacity).for_each(|spans| _ = compact(spans, keeps));
-        self.rows = compact(&mut self.origins, keeps);
+        self.rows = compact(&mut self.positions, keeps);
         self.load_masks();
     }
 
-    /// Takes rows out as bad.
-    pub(crate) fn reject(&mut self, rows: Vec<(usize, Error)>) {
+    /// Takes rows out as bad. Their errors name `column`.
+    pub(crate) fn reject(&mut self, rows: Vec<(usize, Error)>, column: &str) {
+        if rows.is_empty() {
+            return;
+        }
         let mut keeps = vec![true; self.rows];
         for (row, error) in rows {
             keeps[row] = false;
-            self.faults.push((self.origins[row], error));
+            self.bad_rows.push(BadRow::new(self.positions[row], error.in_column(column)));
         }
         self.retain(&keeps);
     }

@@ -1,13 +1,14 @@
 //! One column of a batch, of any type. Every encoder takes these, and nothing else.
 
 use std::borrow::Cow;
-use std::io::Write;
 
-use crate::base::Buffer;
-use crate::game::{Move, MoveSet};
+use super::next_boards::{NextBoards, frame};
+use crate::base::{Buffer, append_float, append_int};
+use crate::game::MoveSet;
 
 /// Stands for a missing number or word.
 pub(crate) const NULL: u64 = u64::MAX;
+pub(crate) const OUTCOMES: &[&str] = &["lose", "win"];
 pub(crate) const BOOLEANS: &[&str] = &["false", "true"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,7 +37,7 @@ impl Span {
         Self { start: start as u32, end: end as u32, kind }
     }
 
-    /// Of what `write` appends to `text`.
+    /// The span of what `write` appends to `text`.
     #[inline(always)]
     pub(crate) fn written(text: &mut Buffer, write: impl FnOnce(&mut Buffer) -> CellKind) -> Self {
         let start = text.len();
@@ -71,7 +72,7 @@ impl Span {
 pub(crate) struct Text<'a> {
     pub(crate) bytes: Cow<'a, Buffer>,
     pub(crate) spans: Cow<'a, [Span]>,
-    /// Whether each is known to be text without a comma, a quote, a backslash or a control character.
+    /// Whether it is known that no cell holds a comma, a quote, a backslash or a control character.
     pub(crate) is_plain: bool,
     /// Its place in a row of the input and that row's separator, if the cells stand there as they are.
     pub(crate) in_row: Option<(usize, u8)>,
@@ -92,7 +93,7 @@ impl Text<'_> {
         Self { bytes: Cow::Owned(bytes), spans: spans.into(), is_plain: false, in_row: None }
     }
 
-    /// Some words, and then null.
+    /// One cell for each word, and a null cell behind them.
     pub(crate) fn of_choices(words: &[&str]) -> Self {
         Self::of(words.iter().map(|word| (word, CellKind::Text)).chain([(&"", CellKind::Null)]))
     }
@@ -104,37 +105,13 @@ impl Text<'_> {
         })
     }
 
-    /// The cell at each place. Null is the last.
+    /// The cell at each of `places`. `NULL` picks the last cell.
     pub(crate) fn take_choices(self, places: &[u64]) -> Self {
         let spans = places
             .iter()
             .map(|&place| self.spans[(place as usize).min(self.spans.len() - 1)])
             .collect();
         Self { spans, ..self }
-    }
-
-    /// The board of each row after its move, or null where there is no move.
-    pub(crate) fn after_moves(
-        &self,
-        minus: u8,
-        moves: impl Iterator<Item = (usize, Option<Move>)>,
-    ) -> Text<'static> {
-        let mut is_plain = true;
-        let text = Text::build(
-            moves,
-            #[inline(always)]
-            |(row, step), bytes| {
-                let Some(step) = step else {
-                    is_plain = false;
-                    return CellKind::Null;
-                };
-                let (board, start) = (self.spans[row], bytes.len());
-                bytes.append_padded(&self.bytes.padded()[board.start as usize..], board.len());
-                step.flip(&mut bytes[start..], board.len(), minus);
-                CellKind::Text
-            },
-        );
-        Text { is_plain, ..text }
     }
 
     #[inline(always)]
@@ -144,8 +121,11 @@ impl Text<'_> {
 }
 
 /// A column of words of ours.
-pub(crate) fn words<T: AsRef<[u8]>>(words: impl Iterator<Item = T>) -> Values<'static> {
-    Values::Text(Text { is_plain: true, ..Text::of(words.map(|word| (word, CellKind::Text))) })
+pub(crate) fn words<T: AsRef<[u8]>>(words: impl Iterator<Item = T>) -> ColumnValues<'static> {
+    ColumnValues::Text(Text {
+        is_plain: true,
+        ..Text::of(words.map(|word| (word, CellKind::Text)))
+    })
 }
 
 /// What a list holds for each move.
@@ -155,7 +135,7 @@ pub(crate) enum Item<'a> {
     NextBoard(Text<'a>, u8),
     Start,
     Width,
-    /// Those of all boards in turn, and where each board's begin.
+    /// One number for each move of each board, and the index of each board's first.
     Number(&'a [u32], Cow<'a, [usize]>),
 }
 
@@ -190,12 +170,12 @@ impl Lists<'_> {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Values<'a> {
+pub(crate) enum ColumnValues<'a> {
     Ints(Cow<'a, [u64]>),
     /// NaN is null.
     Floats(Cow<'a, [f64]>),
     /// Each row's place among a few words.
-    Choices(&'a [&'a str], Cow<'a, [u64]>),
+    Choices(Vec<&'a str>, Cow<'a, [u64]>),
     Text(Text<'a>),
     Lists(Lists<'a>),
     /// Some rows of a typed input.
@@ -203,20 +183,24 @@ pub(crate) enum Values<'a> {
     Typed(&'a arrow_array::ArrayRef, Cow<'a, [usize]>),
 }
 
-impl<'a> Values<'a> {
+impl<'a> ColumnValues<'a> {
     pub(crate) fn ints(numbers: impl Iterator<Item = u64>) -> Self {
         Self::Ints(numbers.collect())
+    }
+
+    pub(crate) fn choices(words: &'a [&'a str], places: Vec<u64>) -> Self {
+        Self::Choices(words.into(), places.into())
     }
 
     pub(crate) fn floats(numbers: impl Iterator<Item = Option<f64>>) -> Self {
         Self::Floats(numbers.map(|number| number.unwrap_or(f64::NAN)).collect())
     }
 
-    /// From values, of which 0 loses.
+    /// The outcomes of Grundy values, of which 0 loses.
     pub(crate) fn outcomes(values: &[u64]) -> Self {
         let outcomes =
             values.iter().map(|&value| if value == NULL { NULL } else { u64::from(value != 0) });
-        Self::Choices(&["lose", "win"], outcomes.collect())
+        Self::choices(OUTCOMES, outcomes.collect())
     }
 
     pub(crate) fn rows(&self) -> usize {
@@ -231,40 +215,68 @@ impl<'a> Values<'a> {
     }
 
     /// These rows, in any order and as often as they are named.
-    pub(crate) fn take(&self, rows: &[usize]) -> Values<'_> {
+    pub(crate) fn take(&self, rows: &[usize]) -> ColumnValues<'_> {
+        self.borrowed().into_rows(rows)
+    }
+
+    /// As `take`, but what is not copied moves into the result.
+    pub(crate) fn into_rows(self, rows: &[usize]) -> Self {
         fn taken<T: Copy>(values: &[T], rows: &[usize]) -> Cow<'static, [T]> {
             rows.iter().map(|&row| values[row]).collect()
         }
         match self {
-            Self::Ints(numbers) => Values::Ints(taken(numbers, rows)),
-            Self::Floats(numbers) => Values::Floats(taken(numbers, rows)),
-            Self::Choices(words, places) => Values::Choices(words, taken(places, rows)),
-            Self::Text(text) => Values::Text(Text {
+            Self::Ints(numbers) => Self::Ints(taken(&numbers, rows)),
+            Self::Floats(numbers) => Self::Floats(taken(&numbers, rows)),
+            Self::Choices(words, places) => Self::Choices(words, taken(&places, rows)),
+            Self::Text(text) => Self::Text(Text { spans: taken(&text.spans, rows), ..text }),
+            Self::Lists(lists) => {
+                Self::Lists(Lists { boards: taken(&lists.boards, rows), ..lists })
+            }
+            #[cfg(feature = "arrow")]
+            Self::Typed(array, places) => Self::Typed(array, taken(&places, rows)),
+        }
+    }
+
+    pub(crate) fn borrowed(&self) -> ColumnValues<'_> {
+        match self {
+            Self::Ints(numbers) => ColumnValues::Ints(numbers[..].into()),
+            Self::Floats(numbers) => ColumnValues::Floats(numbers[..].into()),
+            Self::Choices(words, places) => {
+                ColumnValues::Choices(words[..].into(), places[..].into())
+            }
+            Self::Text(text) => ColumnValues::Text(Text {
                 bytes: Cow::Borrowed(&text.bytes),
-                spans: taken(&text.spans, rows),
+                spans: text.spans[..].into(),
                 ..*text
             }),
             Self::Lists(Lists { moves, boards, item }) => {
-                Values::Lists(Lists { moves, boards: taken(boards, rows), item: item.clone() })
+                ColumnValues::Lists(Lists { moves, boards: boards[..].into(), item: item.clone() })
             }
             #[cfg(feature = "arrow")]
-            Self::Typed(array, places) => Values::Typed(array, taken(places, rows)),
+            Self::Typed(array, places) => ColumnValues::Typed(array, places[..].into()),
         }
+    }
+
+    /// A row's value as `print` writes it. Text is not copied.
+    #[inline]
+    pub(crate) fn printed<'s>(&'s self, row: usize, scratch: &'s mut Buffer) -> &'s [u8] {
+        if let Self::Text(text) = self {
+            return text.cell(row);
+        }
+        scratch.truncate(0);
+        self.print(row, scratch);
+        scratch
     }
 
     /// Appends a row's value as CSV holds it, without quotes or a guard.
     pub(crate) fn print(&self, row: usize, text: &mut Buffer) -> CellKind {
-        let number = |number: u64, text: &mut Buffer| {
-            text.append(itoa::Buffer::new().format(number).as_bytes())
-        };
         match self {
             Self::Ints(numbers) | Self::Choices(_, numbers) if numbers[row] == NULL => {
                 return CellKind::Null;
             }
             Self::Floats(numbers) if numbers[row].is_nan() => return CellKind::Null,
-            Self::Ints(numbers) => number(numbers[row], text),
-            // Writing to memory cannot fail.
-            Self::Floats(numbers) => _ = write!(text, "{:.9}", numbers[row]),
+            Self::Ints(numbers) => append_int(numbers[row], text),
+            Self::Floats(numbers) => append_float(numbers[row], text),
             Self::Choices(words, places) => text.append(words[places[row] as usize].as_bytes()),
             Self::Text(cells) => {
                 text.append(cells.cell(row));
@@ -273,13 +285,10 @@ impl<'a> Values<'a> {
             Self::Lists(lists) => {
                 let (board, start) = (lists.boards[row], text.len());
                 match &lists.item {
-                    Item::NextBoard(boards, minus) => lists.moves.for_each(board, |step| {
-                        let next = Span::appended(text, boards.cell(board), CellKind::Text);
-                        step.flip(&mut text[next.range()], next.len(), *minus);
-                        text.push(b' ');
-                    }),
+                    Item::NextBoard(boards, minus) => NextBoards::new(boards, *minus)
+                        .append_lists::<{ frame::SPACED }>(lists.moves, &[board], text),
                     _ => lists.for_each_number(board, |item| {
-                        number(item, text);
+                        append_int(item, text);
                         text.push(b' ');
                     }),
                 }
@@ -289,7 +298,8 @@ impl<'a> Values<'a> {
             Self::Typed(..) => {}
         }
         match self {
-            Self::Ints(_) | Self::Floats(_) | Self::Choices(BOOLEANS, _) => CellKind::Json,
+            Self::Ints(_) | Self::Floats(_) => CellKind::Json,
+            Self::Choices(words, _) if **words == *BOOLEANS => CellKind::Json,
             _ => CellKind::Text,
         }
     }
@@ -334,7 +344,7 @@ impl<'a> Values<'a> {
                 }
                 bytes.saturating_sub(1)
             }
-            _ => Span::written(&mut Buffer::default(), |text| self.print(row, text)).len() as u64,
+            _ => self.printed(row, &mut Buffer::default()).len() as u64,
         }
     }
 }

@@ -6,23 +6,25 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, Parser, Subcommand};
 
 use super::flags::{
-    CarryFlags, GameFlags, InputFlags, OutputFlags, RunFlags, SplitFlags, SymbolFlags,
+    CarryFlags, GameFlags, InputFlags, OutputFlags, PartitionFlags, RunFlags, SplitFlags,
+    SymbolFlags,
 };
 use super::parse;
 use crate::Column;
 use crate::jobs::{AnswerKind, CensusBy, Extract, Task, Unique};
 
-/// Help that opens with examples, and then says what the command does.
-macro_rules! opening {
+/// Help that says what the command does, and then shows examples.
+macro_rules! with_examples {
     ($($example:literal),+) => {
-        concat!("Example:\n", $("  ", $example, "\n",)+ "\n{about}\n\n{usage-heading} {usage}\n\n{all-args}{after-help}")
+        concat!("{about}\n\nExample:\n", $("  ", $example, "\n",)+ "\n{usage-heading} {usage}\n\n{all-args}{after-help}")
     };
 }
 
-/// Exact, fast analysis of Flip Game boards in bulk
+/// Exact, fast analysis of Flip Game boards in bulk. A board is a row of + and -. A move turns ++
+/// into --, and whoever cannot move loses
 #[derive(Parser)]
 #[command(name = "flipgame", bin_name = "flipgame", version, max_term_width = 100)]
-#[command(help_template = opening!("flipgame analyze boards.csv --solve -o results.csv", "flipgame show +++-++"))]
+#[command(help_template = with_examples!("flipgame analyze boards.csv --solve -o results.csv", "flipgame show +++-++"))]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub(super) command: Command,
@@ -32,28 +34,28 @@ pub(super) struct Cli {
 pub(super) enum Command {
     /// Write the moves, statistics and verdicts of many boards
     #[command(after_help = column_reference())]
-    #[command(help_template = opening!("flipgame analyze boards.csv --solve -o results.csv", "flipgame analyze boards.csv --columns outcome,move_starts -o results.jsonl"))]
-    Analyze(Analyze),
+    #[command(help_template = with_examples!("flipgame analyze boards.csv --solve -o results.csv", "flipgame analyze boards.csv --columns outcome,move_starts -o results.jsonl"))]
+    Analyze(AnalyzeFlags),
     /// Explain one board: its runs, its moves, and who wins
-    #[command(help_template = opening!("flipgame show +++-++", "flipgame show --++++ --rules kayles --misere"))]
-    Show(Show),
+    #[command(help_template = with_examples!("flipgame show +++-++", "flipgame show --++++ --rules kayles --misere"))]
+    Show(ShowFlags),
     /// Make boards: all of some lengths, or a random dataset
-    #[command(help_template = opening!("flipgame generate --length 24..48 --count 10000 --seed 1 --balance -o boards.csv"))]
-    Generate(Generate),
+    #[command(help_template = with_examples!("flipgame generate --length 24..48 --count 10000 --seed 1 --balance -o boards.csv"))]
+    Generate(GenerateFlags),
     /// Count wins and moves for each group of boards, or make a report
-    #[command(help_template = opening!("flipgame summarize boards.csv --by run_count", "flipgame summarize boards.csv -o report.html"))]
-    Summarize(Summarize),
+    #[command(help_template = with_examples!("flipgame summarize boards.csv --by run_count", "flipgame summarize boards.csv -o report.html"))]
+    Summarize(SummarizeFlags),
     /// Judge a player's answer on each row
-    #[command(help_template = opening!("flipgame grade answers.csv --answer-column answer -o graded.csv"))]
-    Grade(Grade),
+    #[command(help_template = with_examples!("flipgame grade answers.csv --answer-column answer -o graded.csv"))]
+    Grade(GradeFlags),
     /// List the values of single runs, and prove their period
-    #[command(help_template = opening!("flipgame values --up-to 200", "flipgame values --rules 0.16 --up-to 1000000 --period"))]
-    Values(Values),
+    #[command(help_template = with_examples!("flipgame values --up-to 200", "flipgame values --rules 0.16 --up-to 1000000 --period"))]
+    Values(ValuesFlags),
     /// Count all boards of some lengths exactly, by outcome or by value
-    #[command(help_template = opening!("flipgame census --length 1..100", "flipgame census --length 1..80 --by grundy --example"))]
-    Census(Census),
+    #[command(help_template = with_examples!("flipgame census --length 1..100", "flipgame census --length 1..80 --by grundy --example"))]
+    Census(CensusFlags),
     /// Print the completion script for a shell
-    #[command(help_template = opening!("flipgame completions bash > ~/.local/share/bash-completion/completions/flipgame"))]
+    #[command(help_template = with_examples!("flipgame completions bash > ~/.local/share/bash-completion/completions/flipgame"))]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
@@ -72,7 +74,7 @@ fn column_reference() -> String {
 }
 
 #[derive(Args)]
-pub(super) struct Analyze {
+pub(super) struct AnalyzeFlags {
     /// Also decide who wins, and by which moves
     #[arg(long)]
     pub(super) solve: bool,
@@ -82,6 +84,9 @@ pub(super) struct Analyze {
     /// Write one row for each move
     #[arg(long)]
     pub(super) per_move: bool,
+    /// What the column prompt asks, and explanation answers
+    #[arg(long, default_value = "move")]
+    pub(super) task: Task,
     #[command(flatten)]
     pub(super) input: InputFlags,
     #[command(flatten)]
@@ -97,10 +102,13 @@ pub(super) struct Analyze {
 }
 
 #[derive(Args)]
-pub(super) struct Show {
+pub(super) struct ShowFlags {
     /// A row of + and -, or a key such as runs:5:4:2
     #[arg(allow_hyphen_values = true)]
     pub(super) board: String,
+    /// Print every cell and every move, however long that gets
+    #[arg(long)]
+    pub(super) all: bool,
     #[command(flatten)]
     pub(super) symbols: SymbolFlags,
     #[command(flatten)]
@@ -109,7 +117,7 @@ pub(super) struct Show {
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("amount").required(true))]
-pub(super) struct Generate {
+pub(super) struct GenerateFlags {
     /// The cells of a board: one number, or a range that includes both ends
     #[arg(long, value_name = "N|A..B", value_parser = parse::lengths)]
     pub(super) length: RangeInclusive<usize>,
@@ -131,9 +139,11 @@ pub(super) struct Generate {
     /// No two rows with the same board, key or game_key; with --all, one board for each
     #[arg(long, value_name = "WHAT")]
     pub(super) unique: Option<Unique>,
-    /// No board whose game stands in this file or folder
+    /// Leave out boards that have the same game_key as a board in this file or folder
     #[arg(long, value_name = "FILE")]
     pub(super) exclude: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(super) partitions: PartitionFlags,
     #[command(flatten)]
     pub(super) symbols: SymbolFlags,
     #[command(flatten)]
@@ -147,7 +157,7 @@ pub(super) struct Generate {
 }
 
 #[derive(Args)]
-pub(super) struct Summarize {
+pub(super) struct SummarizeFlags {
     /// An input column, a result column of analyze, or none for one total
     #[arg(long, value_name = "COLUMN", default_value = "length")]
     pub(super) by: String,
@@ -162,7 +172,7 @@ pub(super) struct Summarize {
 }
 
 #[derive(Args)]
-pub(super) struct Grade {
+pub(super) struct GradeFlags {
     /// The column, or a path such as response.text, that holds the player's answers
     #[arg(long, value_name = "NAME")]
     pub(super) answer_column: String,
@@ -176,11 +186,31 @@ pub(super) struct Grade {
     #[arg(long, value_name = "BASE", default_value = "0", value_parser = clap::value_parser!(u8).range(..=1))]
     pub(super) index_base: u8,
     /// Where the answer stands in a longer reply; a pattern's last match counts, or its first group
-    #[arg(long, value_name = "auto|off|REGEX", default_value = "auto", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "auto|strict|off|REGEX",
+        default_value = "auto",
+        allow_hyphen_values = true
+    )]
     pub(super) extract: Extract,
     /// Add read_as: the answer as it was understood
     #[arg(long)]
     pub(super) show_answer: bool,
+    /// Add read_by: how the answer was found
+    #[arg(long)]
+    pub(super) show_method: bool,
+    /// The answer column holds a list of replies; each gets its own row
+    #[arg(long)]
+    pub(super) samples: bool,
+    /// The intervals treat rows with the same value in this column as dependent; try game_key
+    #[arg(long, value_name = "COLUMN")]
+    pub(super) cluster: Option<String>,
+    /// Add each group's difference from this group to the scores, paired by board
+    #[arg(long, value_name = "COLUMN=VALUE")]
+    pub(super) baseline: Option<String>,
+    /// Add pass_at_K and majority to the scores; a group's rows with one board are its samples
+    #[arg(long, value_name = "K,…", value_delimiter = ',')]
+    pub(super) pass_at: Vec<u64>,
     /// Write the accuracy of each group to this table, or to a page with a chart in .html
     #[arg(long, value_name = "FILE")]
     pub(super) scores: Option<PathBuf>,
@@ -200,7 +230,7 @@ pub(super) struct Grade {
 }
 
 #[derive(Args)]
-pub(super) struct Values {
+pub(super) struct ValuesFlags {
     /// The longest run, or ring
     #[arg(long, value_name = "N", value_parser = parse::number)]
     pub(super) up_to: u64,
@@ -219,7 +249,7 @@ pub(super) struct Values {
 }
 
 #[derive(Args)]
-pub(super) struct Census {
+pub(super) struct CensusFlags {
     /// The cells of a board: one number, or a range that includes both ends
     #[arg(long, value_name = "N|A..B", value_parser = parse::lengths)]
     pub(super) length: RangeInclusive<usize>,

@@ -6,8 +6,8 @@ use clap::{Args, ValueEnum};
 
 use super::parse;
 use crate::jobs::{
-    Filter, Input, InputOptions, MAX_THREADS, MaxRejects, Output, OutputOptions, Quote, RowOptions,
-    RunOptions, SplitBy, Splits,
+    BadFiles, ColumnTypes, Filter, Input, InputOptions, MAX_THREADS, MaxRejects, Output,
+    OutputOptions, Quote, RowOptions, RunOptions, SplitBy, Splits,
 };
 use crate::{Error, Format, FormulaGuard, GameOptions, Rules, SolverKind, Symbols};
 
@@ -28,7 +28,7 @@ pub(super) fn as_input(path: &Path) -> Input<'static> {
 }
 
 pub(super) fn as_output(path: &Path) -> Output<'static> {
-    if is_dash(path) { Output::Stdout } else { Output::Path(path.into()) }
+    if is_dash(path) { Output::Stdout } else { Output::at(path) }
 }
 
 fn as_path(path: &Option<PathBuf>) -> Option<PathBuf> {
@@ -38,7 +38,7 @@ fn as_path(path: &Option<PathBuf>) -> Option<PathBuf> {
 #[derive(Args)]
 #[command(next_help_heading = "Game")]
 pub(super) struct GameFlags {
-    /// An octal code, or flip, dawsons-kayles, dawsons-chess or kayles
+    /// The moves that are allowed: an octal code, or flip, dawsons-kayles, dawsons-chess or kayles
     #[arg(long, value_name = "CODE", default_value = "0.07")]
     pub(super) rules: String,
     /// The last cell touches the first
@@ -47,7 +47,7 @@ pub(super) struct GameFlags {
     /// Whoever cannot move wins
     #[arg(long)]
     misere: bool,
-    /// auto uses values and quotients where they apply; search never does
+    /// auto uses Grundy values and misère quotients where it can; search tries the moves out
     #[arg(long, default_value = "auto")]
     solver: SolverKind,
     /// Refuse a board whose search may need more positions
@@ -85,7 +85,7 @@ pub(super) struct InputFlags {
     /// The separator: one character, or tab [default: detected]
     #[arg(long, value_name = "C", value_parser = parse::delimiter)]
     delimiter: Option<u8>,
-    /// What a " means [default: double, and in TSV text where it can be nothing else]
+    /// Whether " encloses cells [default: double; in TSV, a quote that cannot enclose a cell is text]
     #[arg(long, value_name = "HOW")]
     quote: Option<Quote>,
     /// The first row is data
@@ -108,7 +108,16 @@ pub(super) struct InputFlags {
     /// Add a column of this name, with each row's file
     #[arg(long, value_name = "NAME")]
     source_column: Option<String>,
-    /// Keep only such rows; also !=, <, <=, > and >=, on any input or result column
+    /// Give carried columns a type: int, float, bool, date, timestamp or text
+    #[arg(long, value_name = "NAME=TYPE,…")]
+    types: Option<ColumnTypes>,
+    /// Whether a file that cannot be read stops the job, or is named and skipped
+    #[arg(long, value_name = "WHAT", default_value = "fail")]
+    bad_files: BadFiles,
+    /// Print how each input would be read and what would be written, and write nothing
+    #[arg(long)]
+    pub(super) dry_run: bool,
+    /// Keep only rows that pass; also !=, <, <=, > and >=. Repeat the flag for "and"
     #[arg(long = "where", value_name = "COLUMN=VALUE")]
     filters: Vec<Filter>,
     /// Past this many bad rows, fail and write only the rejects
@@ -129,21 +138,19 @@ impl InputFlags {
     }
 
     pub(super) fn options(&self) -> InputOptions {
-        let Self { delimiter, quote, no_header, skip_rows, input_format: format, union, .. } =
-            *self;
-        let [board_column, encoding, source_column] =
-            [&self.board_column, &self.encoding, &self.source_column].map(Clone::clone);
         InputOptions {
-            board_column,
-            delimiter,
-            quote,
-            no_header,
-            skip_rows,
-            encoding,
-            format,
+            board_column: self.board_column.clone(),
+            delimiter: self.delimiter,
+            quote: self.quote,
+            no_header: self.no_header,
+            skip_rows: self.skip_rows,
+            encoding: self.encoding.clone(),
+            format: self.input_format,
             symbols: self.symbols.symbols,
-            union,
-            source_column,
+            union: self.union,
+            source_column: self.source_column.clone(),
+            types: self.types.clone().unwrap_or_default(),
+            bad_files: self.bad_files,
             ..InputOptions::default()
         }
     }
@@ -160,10 +167,11 @@ impl InputFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub(super) struct OutputFlags {
-    /// The file to write, compressed if it ends in .gz or .zst [default: standard output]
+    /// The file to write, compressed if it ends in .gz or .zst; FOLDER/ gets a part for each input
+    /// [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     pub(super) output: Option<PathBuf>,
-    /// The format; html is for summarize and census [default: by name, else csv]
+    /// The format; html is for summarize, census and values [default: by name, else csv]
     #[arg(long)]
     format: Option<Format>,
     /// Which cells get a ' so that spreadsheets show them as text
@@ -181,7 +189,7 @@ impl OutputFlags {
 
     pub(super) fn options(&self) -> OutputOptions {
         let Self { format, formula_guard, max_row_bytes, .. } = *self;
-        OutputOptions { format, formula_guard, max_row_bytes }
+        OutputOptions { format, formula_guard, max_row_bytes, ..OutputOptions::default() }
     }
 }
 
@@ -191,9 +199,35 @@ pub(super) struct CarryFlags {
     /// The input columns to carry, in this order; '' for none [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     keep: Option<Vec<String>>,
+    /// A result replaces the input column of its name, instead of renaming it to input_NAME
+    #[arg(long)]
+    replace: bool,
+    /// With -o FOLDER/: keep each finished part whose input and options are unchanged
+    #[arg(long)]
+    resume: bool,
+    #[command(flatten)]
+    partitions: PartitionFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct PartitionFlags {
+    /// With -o FOLDER/: put the parts into name=value folders by these columns
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub(super) partition_by: Vec<String>,
 }
 
 impl CarryFlags {
+    pub(super) fn output_options(&self, output: &OutputFlags) -> OutputOptions {
+        let partition_by = self.partitions.partition_by.clone();
+        OutputOptions {
+            partition_by,
+            resume: self.resume,
+            replace: self.replace,
+            ..output.options()
+        }
+    }
+
     pub(super) fn names(&self) -> Option<Vec<String>> {
         self.keep.as_ref().map(|names| {
             names
@@ -214,7 +248,7 @@ pub(super) struct SplitFlags {
     /// What decides the split; game keeps all boards together that play alike
     #[arg(long, value_name = "WHAT", default_value = "key", requires = "split")]
     split_by: SplitBy,
-    /// Another seed draws the line elsewhere
+    /// A different seed assigns the boards to different splits
     #[arg(long, value_name = "S", default_value_t = 0, requires = "split")]
     split_seed: u64,
 }
@@ -232,6 +266,8 @@ pub(super) enum When {
     Auto,
     Always,
     Never,
+    /// One JSON object a line, about once a second and at the end
+    Json,
 }
 
 #[derive(Args)]
@@ -240,7 +276,7 @@ pub(super) struct RunFlags {
     /// The number of threads; 0 is one for each core
     #[arg(short = 'j', long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u16).range(..=MAX_THREADS as i64))]
     pub(super) threads: u16,
-    /// When to draw the bar; auto is on a terminal
+    /// When to draw the progress bar on standard error; auto draws it on a terminal
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     pub(super) progress: When,
     /// No bar, notices or summary

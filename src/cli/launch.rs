@@ -6,57 +6,81 @@ use std::time::Instant;
 
 use super::flags::{InputFlags, OutputFlags, RunFlags, When, as_flag};
 use super::progress::{Bar, Drawing};
-use crate::jobs::{Input, Output, RunOptions};
+use crate::jobs::{self, Input, Output, RunOptions};
 use crate::{Error, Summary};
 
-/// Nobody may be listening, which is no fault of the job.
+/// Prints a line to standard error. If that is closed, the job goes on regardless.
 pub(super) fn say(line: impl std::fmt::Display) {
     let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
-/// Runs `job`, which is given its output and the options that watch it.
-pub(super) fn launch(
-    (run, output, input): (&RunFlags, &OutputFlags, Option<&InputFlags>),
-    job: impl FnOnce(Output<'static>, RunOptions) -> Result<Summary, Error>,
-) -> Result<(), Error> {
-    let (started, options) = (Instant::now(), run.options());
-    let is_typed_in = input
-        .is_some_and(|input| input.inputs().iter().any(|input| matches!(input, Input::Stdin)))
-        && io::stdin().is_terminal();
-    if is_typed_in && !run.quiet {
-        say("reading boards from the terminal, one a line; Ctrl-D ends the input");
-    }
-    let data = output
-        .output
-        .as_deref()
-        .filter(|&path| path != Path::new("-"))
-        .unwrap_or(Path::new("/dev/stdout"));
-    let rejects = input.and_then(|input| input.rows().rejects);
-    let uses_terminal =
-        is_typed_in || [data].into_iter().chain(rejects.as_deref()).any(is_terminal);
-    let has_terminal = io::stderr().is_terminal();
-    // No bar is ever drawn on a terminal that the data uses.
-    let drawing = match run.progress {
-        _ if uses_terminal && has_terminal => None,
-        When::Always => Some(Drawing::Lasting),
-        When::Auto
-            if has_terminal
-                && !run.quiet
-                && std::env::var_os("TERM").is_none_or(|term| term != "dumb") =>
-        {
-            Some(if is_pipe(data) { Drawing::Passing } else { Drawing::Lasting })
+/// The flags that decide what is shown around a job.
+pub(super) struct Launch<'a> {
+    pub(super) run: &'a RunFlags,
+    pub(super) output: &'a OutputFlags,
+    pub(super) input: Option<&'a InputFlags>,
+}
+
+impl Launch<'_> {
+    /// Runs `job`, which is given its output and the options that watch it.
+    pub(super) fn start(
+        &self,
+        job: impl FnOnce(Output<'static>, RunOptions) -> Result<Summary, Error>,
+    ) -> Result<(), Error> {
+        let (started, options) = (Instant::now(), self.run.options());
+        if self.is_typed_in() && !self.run.quiet {
+            say("reading boards from the terminal, one a line; Ctrl-D ends the input");
         }
-        _ => None,
-    };
-    let bar = drawing.and_then(|drawing| Bar::start(options.progress.clone(), drawing));
-    let done = job(output.output(), options);
-    bar.into_iter().for_each(|bar| bar.end(done.is_ok()));
-    done?
-        .report(started.elapsed().as_secs_f64(), as_flag)
-        .into_iter()
-        .filter(|_| !run.quiet)
-        .for_each(say);
-    Ok(())
+        let is_dry_run = self.input.is_some_and(|input| input.dry_run);
+        let summary_path = options.summary.clone().filter(|_| !is_dry_run);
+        let old_summary =
+            summary_path.as_deref().and_then(|path| path.metadata().ok()?.modified().ok());
+        let drawing = self.drawing().filter(|_| !is_dry_run);
+        let bar = drawing.and_then(|drawing| Bar::start(options.progress.clone(), drawing));
+        let done = job(self.output.output(), options);
+        bar.into_iter().for_each(|bar| bar.end(done.is_ok()));
+        // A job that failed before it started has not replaced the last run's summary.
+        if let (Err(_), Some(path)) = (&done, summary_path)
+            && old_summary == path.metadata().and_then(|file| file.modified()).ok()
+        {
+            jobs::remove_old_summary(&path);
+        }
+        let summary = done?;
+        if let Some(plan) = &summary.plan {
+            return write!(io::stdout(), "{plan}").map_err(Error::output);
+        }
+        // With JSON progress, standard error holds nothing that a program could not parse.
+        if !self.run.quiet && self.run.progress != When::Json {
+            summary.report(started.elapsed().as_secs_f64(), as_flag).into_iter().for_each(say);
+        }
+        Ok(())
+    }
+
+    fn is_typed_in(&self) -> bool {
+        let reads_stdin =
+            |input: &InputFlags| input.inputs().iter().any(|input| matches!(input, Input::Stdin));
+        self.input.is_some_and(reads_stdin) && io::stdin().is_terminal()
+    }
+
+    fn drawing(&self) -> Option<Drawing> {
+        let named = self.output.output.as_deref().filter(|&path| path != Path::new("-"));
+        let data = named.unwrap_or(Path::new("/dev/stdout"));
+        let rejects = self.input.and_then(|input| input.rows().rejects);
+        let data_uses_terminal =
+            self.is_typed_in() || [data].into_iter().chain(rejects.as_deref()).any(is_terminal);
+        let has_terminal = io::stderr().is_terminal();
+        let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        match self.run.progress {
+            When::Json => Some(Drawing::Json),
+            // A bar would garble the rows on the same terminal.
+            _ if data_uses_terminal && has_terminal => None,
+            When::Always => Some(Drawing::Lasting),
+            When::Auto if has_terminal && !self.run.quiet && !is_dumb => {
+                Some(if is_pipe(data) { Drawing::Passing } else { Drawing::Lasting })
+            }
+            _ => None,
+        }
+    }
 }
 
 fn is_terminal(path: &Path) -> bool {

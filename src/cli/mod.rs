@@ -3,6 +3,7 @@
 //! It is the only place that prints or names a flag, and it uses the public API alone.
 
 mod commands;
+mod dispatch;
 mod flags;
 mod launch;
 mod parse;
@@ -11,26 +12,29 @@ mod process;
 mod progress;
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::path::Path;
 
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 
-use crate::jobs::{self, Analyze, Census, Generate, Grade, Judge, Summarize, Values};
-use crate::{Board, Error, ErrorKind, Rules};
-use commands::{Cli, Command};
-use flags::{as_flag, as_input, as_output};
-use launch::{launch, say};
+use crate::{ErrorKind, jobs};
+use commands::Cli;
+use dispatch::dispatch;
+use flags::as_flag;
+use launch::say;
 
 const INTERRUPTED: u8 = 130;
 
 /// Runs a command line, whose first word is the program, and returns the exit status.
 ///
-/// It takes over the signals of the process, so call it only from a `main`.
+/// It takes over the signals and the panic hook of the process, so call it only from a `main`.
 pub fn run(words: Vec<OsString>) -> u8 {
     let command = match with_dashes_as_board(&words).map_or_else(|| Cli::try_parse_from(&words), Ok)
     {
         Ok(cli) => cli.command,
         Err(error) => {
+            if error.use_stderr() {
+                remove_old_summary(&words);
+            }
             let _ = error.print();
             return error.exit_code() as u8;
         }
@@ -43,8 +47,21 @@ pub fn run(words: Vec<OsString>) -> u8 {
             return 1;
         }
     }
-    let Some(error) = dispatch(command).err().filter(|error| !error.is_closed_pipe()) else {
-        return 0;
+    // The library turns the Parquet decoder's panics into errors, which must not be printed twice.
+    std::panic::set_hook(Box::new(|panic| {
+        let file = panic.location().map_or("", |location| location.file());
+        if !["parquet-", "arrow-", "bytes-", "flatbuffers-"].iter().any(|name| file.contains(name))
+        {
+            say(panic);
+        }
+    }));
+    let error = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| dispatch(command))) {
+        Ok(Err(error)) if !error.is_closed_pipe() => error,
+        Ok(_) => return 0,
+        Err(_) => {
+            say("error: an internal error stopped the job; please report it");
+            return 101;
+        }
     };
     let status = match error.kind() {
         ErrorKind::Usage => 2,
@@ -53,6 +70,16 @@ pub fn run(words: Vec<OsString>) -> u8 {
     };
     say(format_args!("error: {}", error.with_option_style(as_flag)));
     status
+}
+
+/// A command line that does not parse must not leave the last run's summary behind.
+fn remove_old_summary(words: &[OsString]) {
+    for (index, word) in words.iter().enumerate() {
+        let attached =
+            word.to_str().and_then(|word| word.strip_prefix("--summary=")).map(Path::new);
+        let following = words.get(index + 1).filter(|_| word == "--summary").map(Path::new);
+        attached.or(following).into_iter().for_each(jobs::remove_old_summary);
+    }
 }
 
 /// The board `--` looks like the end of the flags. A space hides that, and cleaning takes it off.
@@ -64,152 +91,4 @@ fn with_dashes_as_board(words: &[OsString]) -> Option<Cli> {
     let mut words = words.to_vec();
     words[dashes] = " --".into();
     Cli::try_parse_from(words).ok()
-}
-
-fn dispatch(command: Command) -> Result<(), Error> {
-    match command {
-        Command::Analyze(flags) => {
-            launch((&flags.run, &flags.output, Some(&flags.input)), |output, run| {
-                let options = Analyze {
-                    solve: flags.solve,
-                    columns: flags.columns,
-                    per_move: flags.per_move,
-                    keep: flags.carry.names(),
-                    split: flags.split.splits(),
-                    game: flags.game.options()?,
-                    input: flags.input.options(),
-                    rows: flags.input.rows(),
-                    output: flags.output.options(),
-                    run,
-                };
-                jobs::analyze(flags.input.inputs(), output, &options)
-            })
-        }
-        Command::Grade(flags) => {
-            launch((&flags.run, &flags.output, Some(&flags.input)), |output, run| {
-                let commands::Grade { task, answer_kind, index_base, extract, show_answer, .. } =
-                    flags;
-                let options = Grade {
-                    answer_column: flags.answer_column,
-                    judge: Judge { task, answer_kind, index_base, extract },
-                    show_answer,
-                    by: flags.by,
-                    keep: flags.carry.names(),
-                    game: flags.game.options()?,
-                    input: flags.input.options(),
-                    rows: flags.input.rows(),
-                    output: flags.output.options(),
-                    run,
-                };
-                jobs::grade(
-                    flags.input.inputs(),
-                    output,
-                    flags.scores.as_deref().map(as_output),
-                    &options,
-                )
-            })
-        }
-        Command::Summarize(flags) => {
-            launch((&flags.run, &flags.output, Some(&flags.input)), |output, run| {
-                let (game, input, rows) =
-                    (flags.game.options()?, flags.input.options(), flags.input.rows());
-                let options = Summarize {
-                    by: Some(flags.by),
-                    game,
-                    input,
-                    rows,
-                    output: flags.output.options(),
-                    run,
-                };
-                jobs::summarize(flags.input.inputs(), output, &options)
-            })
-        }
-        Command::Generate(flags) => {
-            let commands::Generate { length, count, density, balance, unique, .. } = flags;
-            let (game, seed) =
-                (flags.game.options()?, count.map(|_| flags.seed.unwrap_or_else(pick_seed)));
-            launch((&flags.run, &flags.output, None), |output, run| {
-                let (split, symbols) = (flags.split.splits(), flags.symbols.symbols);
-                let options = Generate {
-                    length,
-                    count,
-                    seed,
-                    density,
-                    balance,
-                    unique,
-                    split,
-                    symbols,
-                    game,
-                    output: flags.output.options(),
-                    run,
-                };
-                jobs::generate(
-                    flags.exclude.iter().map(|path| as_input(path)).collect(),
-                    output,
-                    &options,
-                )
-            })
-        }
-        Command::Values(flags) => launch((&flags.run, &flags.output, None), |output, run| {
-            let commands::Values { up_to, period, quotient, .. } = flags;
-            let mut codes = Rules::list(&flags.game.rules)?;
-            let game = flags.game.with_rules(codes[0].clone());
-            codes.retain(|_| flags.game.rules.parse::<Rules>().is_err());
-            jobs::values(
-                output,
-                &Values {
-                    up_to,
-                    period,
-                    quotient,
-                    codes,
-                    game,
-                    output: flags.output.options(),
-                    run,
-                },
-            )
-        }),
-        Command::Census(flags) => launch((&flags.run, &flags.output, None), |output, run| {
-            let commands::Census { length, by, density, example, .. } = flags;
-            let (symbols, game) = (flags.symbols.symbols, flags.game.options()?);
-            jobs::census(
-                output,
-                &Census {
-                    length,
-                    by,
-                    density,
-                    example,
-                    symbols,
-                    game,
-                    output: flags.output.options(),
-                    run,
-                },
-            )
-        }),
-        Command::Show(flags) => {
-            let (board, symbols) = (&flags.board, flags.symbols.symbols);
-            // So that `--++` is a board, a mistyped flag has to be one too.
-            if board.starts_with('-')
-                && board.trim_start_matches('-').starts_with(char::is_alphabetic)
-                && Board::parse_with(board, symbols).is_err()
-            {
-                return Err(Error::usage(format!(
-                    "{board:?} is neither a flag of show nor a board; see flipgame show --help"
-                )));
-            }
-            let text = jobs::show(board, symbols, &flags.game.options()?)?;
-            anstream::stdout().write_all(text.as_bytes()).map_err(Error::output)
-        }
-        Command::Completions { shell } => {
-            let (mut script, mut stdout) = (Vec::new(), std::io::stdout());
-            clap_complete::generate(shell, &mut Cli::command(), "flipgame", &mut script);
-            stdout.write_all(&script).and_then(|()| stdout.flush()).map_err(Error::output)
-        }
-    }
-}
-
-/// Said even under `--quiet`, since without it the boards cannot be made again.
-fn pick_seed() -> u64 {
-    let seed = Generate::random_seed();
-    say(format_args!("seed {seed} (--seed {seed} gives these boards again)"));
-    seed
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use super::launch::say;
 use crate::jobs::Progress;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -19,6 +20,8 @@ pub(super) enum Drawing {
     Lasting,
     /// Only for a job that takes a while, and wiped at its end: another program may be printing.
     Passing,
+    /// One JSON object a line in place of a bar.
+    Json,
 }
 
 pub(super) struct Bar {
@@ -30,6 +33,9 @@ impl Bar {
     pub(super) fn start(progress: Progress, drawing: Drawing) -> Option<Self> {
         let (end, ended) = mpsc::channel();
         let draw = move || {
+            if drawing == Drawing::Json {
+                return print_json_lines(&progress, &ended);
+            }
             // The stock target hides itself off a terminal, which is for the caller to decide.
             let target = ProgressDrawTarget::term_like_with_hz(
                 Box::new(console::Term::buffered_stderr()),
@@ -62,6 +68,27 @@ impl Bar {
         // A bar that has failed is no reason to fail the job.
         let _ = self.end.send(succeeded);
         let _ = self.thread.join();
+    }
+}
+
+fn print_json_lines(progress: &Progress, ended: &mpsc::Receiver<bool>) {
+    let started = Instant::now();
+    loop {
+        let status = match ended.recv_timeout(Duration::from_secs(1)) {
+            Err(RecvTimeoutError::Timeout) => "running",
+            Ok(true) => "ok",
+            _ => "failed",
+        };
+        let fraction = progress.fraction().map(|(done, all)| done as f64 / all as f64);
+        say(serde_json::json!({
+            "status": status,
+            "boards": progress.boards(),
+            "fraction": if status == "ok" { Some(1.0) } else { fraction },
+            "seconds": started.elapsed().as_millis() as f64 / 1000.0,
+        }));
+        if status != "running" {
+            return;
+        }
     }
 }
 

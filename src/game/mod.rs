@@ -1,41 +1,21 @@
-//! Boards, rules, moves, values and search. Pure: no files, no progress and no flags.
+//! Boards, rules, moves, values and search. Nothing here touches files, progress or flags.
 
-mod board;
-mod cells;
 pub(crate) mod census;
-mod engine;
-mod equal_games;
-mod evaluator;
 mod facts;
-mod fold;
 mod grundy;
-mod interrupt;
-mod key;
-mod key_cache;
-mod masks;
-mod moves;
-mod needs;
 mod play;
+mod position;
 pub(crate) mod quotient;
 mod rules;
 mod search;
+mod solve;
 pub(crate) mod values;
 
-pub use board::Board;
-pub use cells::{MAX_BOARD_CELLS, Symbols};
-pub(crate) use cells::{clean, resembles_board, unwrap_cell};
-pub(crate) use engine::Engine;
-pub use engine::{GameOptions, SolverKind};
-pub(crate) use equal_games::EqualGames;
-pub(crate) use evaluator::Evaluator;
 pub use grundy::{Grundy, Outcome};
-pub(crate) use interrupt::Interrupt;
-pub(crate) use key::Key;
-pub(crate) use key_cache::{KeyEntry, fnv_hash};
-pub(crate) use masks::Masks;
-pub use moves::Move;
-pub(crate) use moves::MoveSet;
-pub(crate) use needs::Needs;
 pub use play::Game;
+pub use position::{Board, MAX_BOARD_CELLS, Move, Symbols};
+pub(crate) use position::{Key, Masks, MoveSet, clean, resembles_board, unwrap_cell};
 pub use rules::Rules;
 pub(crate) use rules::Variant;
+pub(crate) use solve::{Engine, EqualGames, Evaluator, Interrupt, KeyEntry, Needs, fnv_hash};
+pub use solve::{GameOptions, SolverKind};

@@ -1,28 +1,27 @@
-//! Bytes or Arrow tables to batches: one file for each format, and finding the header and the board.
+//! Files, folders and Arrow tables to batches.
+//!
+//! Reading has two steps. [`Inputs`] looks at the start of the inputs and finds their [`Layout`]s.
+//! Once a plan has made its [`Selection`] from those, a [`Reader`] reads every input to its end.
 
-mod binding;
-mod block;
-mod charset;
-mod cutter;
-mod dataset;
+mod cell_types;
 mod delimited;
-mod dialect;
-mod header;
 mod json;
-mod json_array;
-mod jsonl;
 mod layout;
-mod listing;
-mod opening;
 mod options;
-mod stream;
+mod read;
+mod source;
 #[cfg(feature = "arrow")]
 mod table;
 mod text;
 
-pub(crate) use binding::{Binding, Purpose};
-pub(crate) use block::{Block, Decoder};
-pub(crate) use dataset::Dataset;
-pub(crate) use listing::{Source, list};
-pub use options::{Input, InputOptions, Quote};
-pub(crate) use stream::{BlockSize, Part};
+pub use cell_types::ColumnTypes;
+pub(crate) use cell_types::{CellType, parse_bool, parse_time, parse_timestamp};
+pub(crate) use layout::{ColumnNames, ColumnPath, Layout, Syntax, TopRows};
+pub use options::{BadFiles, Input, InputOptions, Quote};
+pub(crate) use read::{
+    Binding, Block, BlockSize, Decoder, InputFile, InputStart, Inputs, LateKeys, Part, Purpose,
+    Reader, RowsPart, Selection, Slot, Survey,
+};
+pub(crate) use source::{Source, list};
+#[cfg(feature = "arrow")]
+pub(crate) use table::{field_at, widest};

@@ -33,6 +33,18 @@ pub enum Quote {
     None,
 }
 
+/// What to do with an input file that cannot be read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum BadFiles {
+    /// Stop the job.
+    #[default]
+    Fail,
+    /// Name the file in the summary, and go on with the next.
+    Skip,
+}
+
 /// How to read the inputs. Whatever is `None` is detected.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -57,6 +69,10 @@ pub struct InputOptions {
     pub union: bool,
     /// The name of a column to add, with each row's file.
     pub source_column: Option<String>,
+    /// Types for carried columns. A cell that does not fit its type makes a bad row.
+    pub types: super::ColumnTypes,
+    /// What to do with a file that cannot be read.
+    pub bad_files: BadFiles,
     /// A column that may look like boards but is known to be something else.
     pub(crate) answer_column: Option<String>,
 }
@@ -64,7 +80,7 @@ pub struct InputOptions {
 impl InputOptions {
     pub(super) fn check(&self) -> crate::base::Result<()> {
         use crate::base::Error;
-        self.encoding.as_deref().map(super::charset::encoding_named).transpose()?;
+        self.encoding.as_deref().map(super::text::charset::encoding_named).transpose()?;
         match self.delimiter {
             _ if self.format == Some(Format::Html) => {
                 Err(Error::usage("html cannot be read").help("check `input_format`"))

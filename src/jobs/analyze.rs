@@ -1,28 +1,15 @@
 //! The main job: boards in, moves and verdicts out.
 
-use super::carry;
-use super::drive::{BlockWriter, SLICE_BYTES};
-use super::job::{self, Common};
-use super::options::{RowOptions, RunOptions};
-use super::rows::{Evaluated, Reading};
-use super::split::{SplitTally, Splits};
-use super::summary::Summary;
+use super::key_counts::SplitTally;
+use super::runner::{Frame, Reading};
+use super::{RowOptions, RunOptions, Splits, Summary, Task};
 use crate::base::{Error, Result};
-use crate::batch::{BATCH_ROWS, BOOLEANS, Batch, Field, Kind, NULL, Values};
-use crate::columns::Column;
-use crate::game::{GameOptions, Move, Needs};
-use crate::input::{self, Dataset, Input, InputOptions};
+use crate::batch::Batch;
+use crate::columns::{Column, MoveColumn, NamedColumn, Rows};
+use crate::game::{GameOptions, Needs};
+use crate::input::{self, Input, InputOptions, Inputs};
 use crate::output::{Output, OutputOptions};
-
-/// The last three are written only with `solve`.
-const MOVE_FIELDS: [(&str, Kind); 6] = [
-    ("move_start", Kind::Int),
-    ("move_width", Kind::Int),
-    ("next_board", Kind::Board),
-    ("next_outcome", Kind::Word),
-    ("next_grundy", Kind::Int),
-    ("is_winning", Kind::Bool),
-];
+use crate::plan::{Plan, Request, RowKind};
 
 /// The options of [`analyze`].
 #[derive(Clone, Debug, Default)]
@@ -38,6 +25,10 @@ pub struct Analyze {
     pub keep: Option<Vec<String>>,
     /// Adds the column `split`.
     pub split: Option<Splits>,
+    /// What the column `prompt` asks, and `explanation` answers.
+    pub task: Task,
+    /// Reads only the start of each input, writes nothing, and returns the plan in the summary.
+    pub dry_run: bool,
     /// The game.
     pub game: GameOptions,
     /// How to read.
@@ -51,76 +42,53 @@ pub struct Analyze {
 }
 
 /// Writes each row of the inputs, followed by the results for its board.
+///
+/// ```
+/// use flipgame::jobs::{self, Analyze, Input, Output};
+///
+/// let mut options = Analyze::default();
+/// options.columns = Some(vec!["move_count".into(), "outcome".into()]);
+/// let (boards, mut table) = (Input::Reader(Box::new(&b"id,board\n7,++++\n"[..])), Vec::new());
+/// jobs::analyze(vec![boards], Output::Writer(&mut table), &options)?;
+/// assert_eq!(table, b"id,board,move_count,outcome\n7,++++,3,win\n");
+/// # Ok::<(), flipgame::Error>(())
+/// ```
 pub fn analyze(inputs: Vec<Input>, output: Output, options: &Analyze) -> Result<Summary, Error> {
-    let Analyze { solve, per_move, split, game, run, .. } = options;
-    let common = Common {
-        game,
-        output: &options.output,
-        run,
+    let frame = Frame {
+        inputs,
         rows: Some(&options.rows),
-        may_be_page: false,
+        may_be_partitioned: true,
+        is_dry_run: options.dry_run,
+        ..Frame::new(output, &options.game, &options.output, &options.run)
     };
-    job::run(common, inputs, (output, None), |job, sources, outputs| {
-        let columns = options.board_columns()?;
-        let move_fields =
-            MOVE_FIELDS.iter().filter(|_| *per_move).map(|&(name, kind)| Field::new(name, kind));
-        let own = split.iter().map(|_| Splits::field()).chain(move_fields.clone());
-        let mut reading = Reading::open(
-            (job, outputs),
-            sources,
-            (options.input.clone(), &options.rows),
-            own.collect(),
-        )?;
-        let written = if *solve { 6 } else { 3 };
-        let results = columns
-            .iter()
-            .map(|column| column.field())
-            .chain(move_fields.take(written))
-            .chain(split.iter().map(|_| Splits::field()));
-        let (carried, table) = carry::table(
-            &mut reading.dataset,
-            options.keep.as_deref(),
-            results.collect(),
-            &outputs.main,
-        )?;
-        let names = split.as_ref().map(Splits::names).unwrap_or_default();
-        let solves_moves = *per_move
-            && (*solve
-                || (3..6).any(|field| reading.filters_own(field + usize::from(split.is_some()))));
-        reading.needs = Needs::MOVES.when(*per_move)
-            | Needs::NEXT_VALUES.when(solves_moves)
-            | split.as_ref().map_or(Needs::NOTHING, Splits::needs);
-        (reading.carried, reading.columns, reading.is_per_move) = (carried, columns, *per_move);
-
-        let tally = reading.run(
-            (job, outputs),
-            Some(table),
-            |rows, out: &mut BlockWriter<SplitTally>| {
-                let labels = split.as_ref().map(|split| {
-                    let indices = split.indices(rows.batch, rows.found);
-                    split.count(&indices, rows.found, &mut out.tally);
-                    Values::Choices(&names, indices.into())
-                });
-                if *per_move {
-                    rows.count(None, &mut out.counts);
-                    return write_moves(&rows, labels.as_ref(), (solves_moves, written), out);
-                }
-                let keeps = rows.passing(labels.as_slice());
-                rows.count(keeps.as_deref(), &mut out.counts);
-                let is_small = keeps.is_none()
-                    && rows.batch.masks.longest_board <= 32
-                    && rows.batch.text.len() < SLICE_BYTES as usize / 2
-                    && game.rules.widest() <= 2;
-                let mut columns = rows.columns;
-                columns.extend(labels);
-                if is_small {
-                    out.write_slice(&columns)
-                } else {
-                    out.write_some(&columns, keeps.as_deref())
-                }
-            },
-        )?;
-        split.iter().for_each(|split| split.report(&tally, &mut outputs.summary));
+    frame.run(|job, sources, outputs| {
+        let splits = options.split.as_ref();
+        let unsolved = MoveColumn::SOLVE.into_iter().filter(|_| options.per_move);
+        let request = Request {
+            keep: options.keep.as_deref(),
+            results: options.results()?,
+            unwritten: unsolved.map(MoveColumn::named).collect(),
+            needs: Needs::MOVES.when(options.per_move),
+            row_kind: if options.per_move { RowKind::Move } else { RowKind::Board },
+            task: options.task,
+            splits,
+            target: Some(Reading::target(job, outputs)),
+            ..Request::new(&options.input, &options.rows.filters)
+        };
+        let reading = Reading::plan(job, outputs, sources, request)?;
+        if options.dry_run {
+            reading.report(outputs);
+            return Ok(());
+        }
+        let count_splits = |rows: &Rows, _: Option<&[bool]>, tally: &mut SplitTally| {
+            rows.splits
+                .into_iter()
+                .for_each(|(splits, indices)| tally.add(splits, indices, rows.boards.found));
+        };
+        let tally = reading.run(job, outputs, count_splits)?;
+        if let Some(splits) = splits.filter(|_| outputs.summary.has_read_all()) {
+            tally.report(splits, &mut outputs.summary);
+        }
         Ok(())
     })
 }
@@ -135,82 +103,31 @@ pub fn find_board_column(
 ) -> Result<String, Error> {
     let options =
         InputOptions { answer_column: answer_column.map(String::from), ..options.clone() };
-    let dataset = Dataset::open(input::list(vec![input])?, options, false, &Default::default())?;
-    Ok(dataset.field(Batch::BOARD).name.to_string())
+    let sources = input::list(vec![input], &mut Vec::new())?;
+    let inputs = Inputs::open(sources, options.clone(), &Default::default())?;
+    let plan = Plan::resolve(&Request::new(&options, &[]), &inputs.survey)?;
+    Ok(plan.selection.slots[Batch::BOARD].path.to_string())
 }
 
 impl Analyze {
-    fn board_columns(&self) -> Result<Vec<Column>> {
-        let mut columns = match &self.columns {
+    /// The computed columns to write, in order.
+    fn results(&self) -> Result<Vec<NamedColumn>> {
+        let mut of_board = match &self.columns {
             Some(names) => Column::list(names)?,
             None if self.per_move => Vec::new(),
             None => Column::DEFAULT.into(),
         };
-        let solved: Vec<_> = Column::SOLVE
-            .iter()
-            .filter(|column| self.solve && !self.per_move && !columns.contains(column))
-            .collect();
-        columns.extend(solved);
-        Ok(columns)
-    }
-}
-
-/// A row for each move, and one for each board without any.
-fn write_moves(
-    rows: &Evaluated,
-    labels: Option<&Values>,
-    (is_solved, written): (bool, usize),
-    out: &mut BlockWriter<SplitTally>,
-) -> Result<()> {
-    let Evaluated { batch, found, .. } = *rows;
-    let (boards, mut next_values) = (batch.cells(Batch::BOARD), found.next_values.iter());
-    let mut write = |moves: &[(usize, Option<Move>)]| {
-        let of_row: Vec<_> = moves.iter().map(|step| step.0).collect();
-        let part = |part: fn(Move) -> usize| {
-            Values::ints(moves.iter().map(|step| step.1.map_or(NULL, |step| part(step) as u64)))
-        };
-        let mut own: Vec<_> = labels.map(|labels| labels.take(&of_row)).into_iter().collect();
-        own.extend([
-            part(|step| step.start),
-            part(|step| step.width),
-            Values::Text(boards.after_moves(batch.symbols.minus, moves.iter().copied())),
-        ]);
-        if is_solved {
-            let values: Vec<_> = moves
-                .iter()
-                .map(|step| {
-                    step.1.and_then(|_| next_values.next()).map_or(NULL, |&value| value.into())
-                })
-                .collect();
-            let wins = values
-                .iter()
-                .map(|&value| if value == NULL { NULL } else { u64::from(value == 0) })
-                .collect();
-            own.extend([
-                Values::outcomes(&values),
-                Values::Ints(values.into()),
-                Values::Choices(BOOLEANS, wins),
-            ]);
+        let mut of_move = Vec::new();
+        if self.per_move {
+            of_move.extend(MoveColumn::DEFAULT);
+            of_move.extend(MoveColumn::SOLVE.into_iter().filter(|_| self.solve));
+        } else if self.solve {
+            let missing: Vec<_> =
+                Column::SOLVE.iter().filter(|column| !of_board.contains(column)).collect();
+            of_board.extend(missing);
         }
-        let keeps = rows.passing(&own);
-        let label = labels.map(|_| own.remove(0));
-        let columns = rows.columns.iter().map(|values| values.take(&of_row));
-        let columns: Vec<_> = columns.chain(own.into_iter().take(written)).chain(label).collect();
-        out.write_some(&columns, keeps.as_deref())
-    };
-    let (slice, mut moves) = (
-        (SLICE_BYTES as usize / batch.masks.longest_board.max(1)).clamp(1, 2 * BATCH_ROWS),
-        Vec::new(),
-    );
-    for row in 0..batch.rows {
-        moves.extend((found.moves.counts[row] == 0).then_some((row, None)));
-        for stretch in 0..found.moves.stretches(row) {
-            found.moves.for_each_in(row, stretch, |step| moves.push((row, Some(step))));
-            while moves.len() >= slice {
-                write(&moves[..slice])?;
-                moves.drain(..slice);
-            }
-        }
+        let of_board = of_board.into_iter().map(Column::with_field);
+        let of_move = of_move.into_iter().map(MoveColumn::named);
+        Ok(of_board.chain(of_move).chain(self.split.iter().map(|_| Splits::column())).collect())
     }
-    write(&moves)
 }

@@ -6,21 +6,19 @@ use std::ops::RangeInclusive;
 use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 
-use super::drive::{BlockWriter, drive};
-use super::job::{self, Common, Job};
-use super::options::RunOptions;
-use super::summary::{Subject, Summary};
+use super::runner::{BlockWriter, Frame, Job, Subject, drive};
+use super::{RunOptions, Summary};
 use crate::base::{Buffer, Error, Result, grouped};
-use crate::batch::{CellKind, Format, Kind, Table, Text, Values, words};
+use crate::batch::{CellKind, ColumnValues, Format, Kind, OutputSchema, Text, words};
 use crate::game::census::{Algebra, Counter, Examples};
 use crate::game::quotient::Effort;
 use crate::game::{Engine, GameOptions, Symbols};
-use crate::output::html::{Lines, Page, Point, percent};
+use crate::output::html::{Axes, Lines, Page, Point, percent};
 use crate::output::{Output, OutputOptions};
 use crate::run::Extent;
 
 const MAX_LENGTH: usize = 100_000;
-/// Additions of one word: a few minutes.
+/// The most additions of one machine word that a census may take: a few minutes.
 const MAX_WORK: f64 = 3e11;
 const MAX_BYTES: f64 = 4e9;
 
@@ -60,8 +58,16 @@ pub struct Census {
 
 impl Default for Census {
     fn default() -> Self {
-        let (by, density, example, symbols, game, output, run) = Default::default();
-        Self { length: 1..=1, by, density, example, symbols, game, output, run }
+        Self {
+            length: 1..=1,
+            by: CensusBy::Outcome,
+            density: None,
+            example: false,
+            symbols: Symbols::default(),
+            game: GameOptions::default(),
+            output: OutputOptions::default(),
+            run: RunOptions::default(),
+        }
     }
 }
 
@@ -84,14 +90,11 @@ struct Counted {
 /// # Ok::<(), flipgame::Error>(())
 /// ```
 pub fn census(output: Output, options: &Census) -> Result<Summary, Error> {
-    let common = Common {
-        game: &options.game,
-        output: &options.output,
-        run: &options.run,
-        rows: None,
+    let frame = Frame {
         may_be_page: true,
+        ..Frame::new(output, &options.game, &options.output, &options.run)
     };
-    job::run(common, Vec::new(), (output, None), |job, _, outputs| {
+    frame.run(|job, _, outputs| {
         let (first, last, by_value) =
             (*options.length.start(), *options.length.end(), options.by == CensusBy::Grundy);
         if first > last {
@@ -126,21 +129,6 @@ pub fn census(output: Output, options: &Census) -> Result<Summary, Error> {
             let (page, rows) = page(job, options, counted)?;
             return outputs.main.write_text(page.render(rows).as_bytes());
         }
-        let by_outcome = [
-            ("length", Kind::Int),
-            ("boards", Kind::Word),
-            ("wins", Kind::Word),
-            ("losses", Kind::Word),
-            ("win_rate", Kind::Float),
-        ];
-        let fields = if by_value {
-            &[("length", Kind::Int), ("grundy", Kind::Int), ("boards", Kind::Word)][..]
-        } else {
-            &by_outcome
-        };
-        let table = Table::of(
-            &[fields, &[("example", Kind::Board)][..usize::from(options.example)]].concat(),
-        );
         // Counting is serial, while the workers turn the counts into decimals.
         let read = |block: &mut Vec<Counted>, output_bytes: usize| {
             let mut bytes = 0;
@@ -151,11 +139,28 @@ pub fn census(output: Output, options: &Census) -> Result<Summary, Error> {
             }
             Ok(Extent::Usual)
         };
-        drive((job, outputs), Some(table), Vec::new, read, |block, out: &mut BlockWriter<()>| {
+        drive(job, outputs, schema(options), Vec::new, read, |block, out: &mut BlockWriter<()>| {
             out.counts.boards += block.len() as u64;
             out.write(&columns(&std::mem::take(block), options, examples.as_ref()))
         })
     })
+}
+
+fn schema(options: &Census) -> OutputSchema {
+    let mut fields = match options.by {
+        CensusBy::Grundy => {
+            vec![("length", Kind::Int), ("grundy", Kind::Int), ("boards", Kind::Word)]
+        }
+        CensusBy::Outcome => vec![
+            ("length", Kind::Int),
+            ("boards", Kind::Word),
+            ("wins", Kind::Word),
+            ("losses", Kind::Word),
+            ("win_rate", Kind::Float),
+        ],
+    };
+    fields.extend(options.example.then_some(("example", Kind::Board)));
+    OutputSchema::of(&fields)
 }
 
 fn algebra(engine: &Engine, last: usize, by_value: bool) -> Result<Algebra> {
@@ -209,7 +214,7 @@ fn algebra(engine: &Engine, last: usize, by_value: bool) -> Result<Algebra> {
     Ok(algebra)
 }
 
-/// Some boards among all of their length.
+/// The share of `boards` among all boards of this length.
 fn share(boards: &BigUint, length: usize) -> f64 {
     let shift = boards.bits().saturating_sub(64);
     u64::try_from(boards >> shift).unwrap_or(0) as f64 * 2f64.powi(shift as i32 - length as i32)
@@ -219,7 +224,7 @@ fn columns(
     block: &[Counted],
     options: &Census,
     examples: Option<&Examples>,
-) -> Vec<Values<'static>> {
+) -> Vec<ColumnValues<'static>> {
     let values = |counted: &Counted| {
         (0..counted.boards.len())
             .filter(|&value| {
@@ -238,17 +243,17 @@ fn columns(
     let counts = |count: &dyn Fn(&Counted, usize) -> BigUint| {
         words(rows.iter().map(|&(counted, value)| count(counted, value).to_string()))
     };
-    let mut columns = vec![Values::ints(rows.iter().map(|row| row.0.length as u64))];
+    let mut columns = vec![ColumnValues::ints(rows.iter().map(|row| row.0.length as u64))];
     let of_value = counts(&|counted, value| counted.boards[value].clone());
     match options.by {
         CensusBy::Grundy => {
-            columns.extend([Values::ints(rows.iter().map(|row| row.1 as u64)), of_value])
+            columns.extend([ColumnValues::ints(rows.iter().map(|row| row.1 as u64)), of_value])
         }
         CensusBy::Outcome => columns.extend([
             counts(&|counted, _| counted.boards.iter().sum()),
             counts(&|counted, _| counted.boards[1..].iter().sum()),
             of_value,
-            Values::floats(rows.iter().map(|row| Some(row.0.win_rate))),
+            ColumnValues::floats(rows.iter().map(|row| Some(row.0.win_rate))),
         ]),
     }
     let example =
@@ -267,7 +272,7 @@ fn columns(
             CellKind::Text
         };
     columns.extend(examples.map(|examples| {
-        Values::Text(Text::build(rows.iter(), |row, text| example(examples, row, text)))
+        ColumnValues::Text(Text::build(rows.iter(), |row, text| example(examples, row, text)))
     }));
     columns
 }
@@ -324,7 +329,7 @@ fn page(
                 [("longest board", grouped(length)), ("win rate there", percent(Some(rate)))]
             })
             .collect(),
-        lines: vec![Lines::new((what, "length"), &places, &series, &[], "")],
+        lines: vec![Lines::new(Axes { x: "length", y: what }, &places, &series, &[], "")],
         table_title: "Boards by length".into(),
         heads: ["length"]
             .into_iter()

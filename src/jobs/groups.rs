@@ -1,57 +1,69 @@
 //! Figures for each group of rows, where a group is the text of some columns.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
-use super::carry::rename_clashes;
-use super::drive::Tally;
-use super::job::Job;
+use super::runner::{Job, Tally};
 use crate::base::{Buffer, Result};
-use crate::batch::{BATCH_ROWS, CellKind, Field, Kind, Table, Text, Values};
+use crate::batch::{BATCH_ROWS, CellKind, ColumnValues, Field, Kind, OutputSchema, Text};
 use crate::output::Destination;
+use crate::plan::rename_clashes;
 
-/// Numbers below this that are a row's whole group need no hashing.
+/// A group that is one number below this needs no hashing.
 const SMALL_NUMBERS: u64 = 1024;
 const KINDS: [CellKind; 3] = [CellKind::Text, CellKind::Json, CellKind::Null];
+/// In a group's key each cell ends with this plus its kind. UTF-8 holds no such byte.
+const CELL_END: u8 = 0xf8;
 
-pub(super) type Cell = (String, CellKind);
-
-#[derive(Debug, Default)]
-pub(super) struct Groups<S> {
-    /// Each cell is its text, and then 0xf8 plus its kind, which is no byte of UTF-8.
-    by_cells: FxHashMap<Vec<u8>, S>,
-    by_number: Vec<Option<S>>,
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct GroupCell {
+    pub(super) text: String,
+    pub(super) kind: CellKind,
 }
 
-impl<S: Tally> Tally for Groups<S> {
-    fn absorb(&mut self, part: Self) {
-        part.by_cells
-            .into_iter()
-            .for_each(|(key, figures)| self.by_cells.entry(key).or_default().absorb(figures));
+#[derive(Debug)]
+pub(super) struct Group<F> {
+    pub(super) cells: Vec<GroupCell>,
+    pub(super) figures: F,
+}
+
+impl<F> Group<F> {
+    pub(super) fn figures(&self) -> &F {
+        &self.figures
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Groups<F> {
+    by_cells: FxHashMap<Vec<u8>, F>,
+    by_number: Vec<Option<F>>,
+}
+
+impl<F: Tally> Tally for Groups<F> {
+    fn merge(&mut self, part: Self) {
+        for (key, figures) in part.by_cells {
+            self.by_cells.entry(key).or_default().merge(figures);
+        }
         self.by_number.resize_with(self.by_number.len().max(part.by_number.len()), || None);
         for (figures, more) in self.by_number.iter_mut().zip(part.by_number) {
-            more.into_iter().for_each(|more| figures.get_or_insert_default().absorb(more));
+            more.into_iter().for_each(|more| figures.get_or_insert_default().merge(more));
         }
     }
 }
 
-impl<S: Tally> Groups<S> {
-    /// Shows `add` each of the rows with its group's figures.
+impl<F: Tally> Groups<F> {
+    /// Calls `add` with each of the rows and its group's figures.
     #[inline]
     pub(super) fn add(
         &mut self,
-        by: &[Values],
+        by: &[ColumnValues],
         rows: impl Iterator<Item = usize>,
-        mut add: impl FnMut(usize, &mut S),
+        mut add: impl FnMut(usize, &mut F),
     ) {
-        let small = match by {
-            [Values::Ints(numbers)] => numbers
-                .iter()
-                .max()
-                .filter(|&&most| most < SMALL_NUMBERS)
-                .map(|&most| (numbers, most)),
-            _ => None,
-        };
-        if let Some((numbers, most)) = small {
+        if let [ColumnValues::Ints(numbers)] = by
+            && let Some(&most @ ..SMALL_NUMBERS) = numbers.iter().max()
+        {
             self.by_number.resize_with(self.by_number.len().max(most as usize + 1), || None);
             return rows.for_each(|row| {
                 add(row, self.by_number[numbers[row] as usize].get_or_insert_default())
@@ -66,7 +78,7 @@ impl<S: Tally> Groups<S> {
             key.clear();
             for values in by {
                 let kind = values.print(row, &mut key);
-                key.push(0xf8 + kind as u8);
+                key.push(CELL_END + kind as u8);
             }
             match self.by_cells.get_mut(&key[..]) {
                 Some(figures) => add(row, figures),
@@ -75,81 +87,114 @@ impl<S: Tally> Groups<S> {
         }
     }
 
-    /// Column by column, groups that are numbers come first, by size.
-    pub(super) fn sorted(mut self, columns: usize) -> Vec<(Vec<Cell>, S)> {
-        for (number, figures) in self
-            .by_number
-            .into_iter()
-            .enumerate()
-            .filter_map(|(number, figures)| Some((number, figures?)))
-        {
-            let key = [number.to_string().as_bytes(), &[0xf8 + CellKind::Json as u8]].concat();
-            self.by_cells.entry(key).or_default().absorb(figures);
+    /// The groups in order. In each column, numbers come first, by size.
+    pub(super) fn sorted(mut self, columns: usize) -> Vec<Group<F>> {
+        for (number, figures) in self.by_number.into_iter().enumerate() {
+            let key = [number.to_string().as_bytes(), &[CELL_END + CellKind::Json as u8]].concat();
+            figures
+                .into_iter()
+                .for_each(|figures| self.by_cells.entry(key.clone()).or_default().merge(figures));
         }
         if columns == 0 {
             self.by_cells.entry(Vec::new()).or_default();
         }
-        let cell = |bytes: &[u8]| {
-            (
-                String::from_utf8_lossy(&bytes[..bytes.len() - 1]).into(),
-                KINDS[usize::from(bytes[bytes.len() - 1] & 3) % 3],
-            )
+        let cell = |bytes: &[u8]| GroupCell {
+            text: String::from_utf8_lossy(&bytes[..bytes.len() - 1]).into(),
+            kind: KINDS[usize::from(bytes[bytes.len() - 1] - CELL_END) % KINDS.len()],
         };
-        let groups = self.by_cells.into_iter().map(|(key, figures)| {
-            (key.split_inclusive(|&byte| byte >= 0xf8).map(cell).collect(), figures)
+        let group = |(key, figures): (Vec<u8>, F)| Group {
+            cells: key.split_inclusive(|&byte| byte >= CELL_END).map(cell).collect(),
+            figures,
+        };
+        let mut groups: Vec<_> = self.by_cells.into_iter().map(group).collect();
+        let ranks = |group: &Group<F>| group.cells.iter().map(GroupCell::rank).collect::<Vec<_>>();
+        groups.sort_by_cached_key(|group| {
+            (ranks(group), group.cells.iter().map(|cell| cell.kind as u8).collect::<Vec<_>>())
         });
-        let mut groups: Vec<(Vec<Cell>, S)> = groups.collect();
-        let rank = |(text, kind): &Cell| {
-            let bits = text
-                .parse::<f64>()
-                .ok()
-                .filter(|number| number.is_finite())
-                .unwrap_or(f64::INFINITY)
-                .to_bits() as i64;
-            // The order of floats, as that of integers.
-            (bits ^ (bits >> 63 & i64::MAX), text.clone(), *kind as u8)
-        };
-        groups.sort_by_cached_key(|group| group.0.iter().map(rank).collect::<Vec<_>>());
+        // The text 1 of a CSV shard and the number 1 of a JSON shard are one group.
+        groups.dedup_by(|later, earlier| {
+            let is_same = later
+                .cells
+                .iter()
+                .zip(&earlier.cells)
+                .all(|(a, b)| a.text == b.text && a.is_null() == b.is_null());
+            if is_same {
+                earlier.figures.merge(std::mem::take(&mut later.figures));
+            }
+            is_same
+        });
         groups
     }
 }
 
-/// Writes the groups' cells, and then what `figures` gives for some groups.
-pub(super) fn write_table<S>(
-    (job, output): (&Job, &mut Destination),
-    (by, results): (Vec<Field>, &[(&str, Kind)]),
-    groups: &[(Vec<Cell>, S)],
-    figures: impl Fn(&[(Vec<Cell>, S)]) -> Vec<Values<'static>>,
-    notices: &mut Vec<String>,
-) -> Result<()> {
-    let (mut fields, results): (Vec<_>, _) =
-        (by.into_iter().map(held_as_text).collect(), Table::of(results).fields);
-    rename_clashes(&mut fields, &results, output.is_typed(), notices);
-    let columns = fields.len();
-    let encoders = output.start(
-        &job.described(Table { fields: [fields, results].concat(), metadata: Vec::new() }),
-    )?;
-    groups.chunks(256 * BATCH_ROWS).try_for_each(|groups| {
-        let cells = |column: usize| {
-            Values::Text(Text::of(
-                groups.iter().map(|group| (&group.0[column].0, group.0[column].1)),
-            ))
-        };
-        output.write_rows(
-            &encoders,
-            &(0..columns).map(cells).chain(figures(groups)).collect::<Vec<_>>(),
-        )
-    })
+impl GroupCell {
+    fn is_null(&self) -> bool {
+        self.kind == CellKind::Null
+    }
+
+    fn rank(&self) -> (i64, String, bool) {
+        let number = self.text.parse::<f64>().ok().filter(|number| number.is_finite());
+        // This maps the order of floats to that of integers.
+        let bits = number.unwrap_or(f64::INFINITY).to_bits() as i64;
+        (bits ^ (bits >> 63 & i64::MAX), self.text.clone(), self.is_null())
+    }
 }
 
-/// A group keeps its type only if its text is sure to give that back.
+/// A table with the cells of each group, and then its figures.
+pub(super) struct GroupTable {
+    pub(super) by: Vec<Field>,
+    pub(super) figures: Vec<Field>,
+}
+
+impl GroupTable {
+    pub(super) fn schema(self, output: &Destination, notices: &mut Vec<String>) -> OutputSchema {
+        let mut fields: Vec<_> = self.by.into_iter().map(held_as_text).collect();
+        rename_clashes(&mut fields, &self.figures, output.is_typed, notices);
+        fields.extend(self.figures);
+        OutputSchema { fields, ..OutputSchema::default() }
+    }
+}
+
+/// `figures` gives the columns of figures for a range of the groups.
+pub(super) fn write_groups<F>(
+    job: &Job,
+    output: &mut Destination,
+    schema: OutputSchema,
+    groups: &[Group<F>],
+    figures: impl Fn(Range<usize>) -> Vec<ColumnValues<'static>>,
+) -> Result<()> {
+    let encoding = output.start(&job.described(schema))?;
+    let mut first = 0;
+    while first < groups.len() {
+        // Text is addressed with 32 bits, so a slice is bounded by its bytes too.
+        let mut bytes = 0;
+        let fits = |group: &&Group<F>| {
+            let has_room = bytes < 64 << 20;
+            bytes += group.cells.iter().map(|cell| cell.text.len()).sum::<usize>();
+            has_room
+        };
+        let range =
+            first..first + groups[first..].iter().take(256 * BATCH_ROWS).take_while(fits).count();
+        let cells = |column: usize| {
+            let cells = groups[range.clone()].iter().map(|group| &group.cells[column]);
+            ColumnValues::Text(Text::of(cells.map(|cell| (&cell.text, cell.kind))))
+        };
+        let columns: Vec<_> =
+            (0..groups[first].cells.len()).map(cells).chain(figures(range.clone())).collect();
+        output.write_rows(&encoding, &columns)?;
+        first = range.end;
+    }
+    Ok(())
+}
+
+/// A group keeps its type only if its text is sure to give that type back.
 fn held_as_text(field: Field) -> Field {
     #[cfg(feature = "arrow")]
     let field = {
         use arrow_schema::DataType::{Boolean, Date32, Timestamp};
-        let typed = field.typed.clone().unwrap_or_else(|| {
-            arrow_schema::Field::new("", crate::batch::in_arrow(field.kind), true).into()
-        });
+        let of_kind =
+            || arrow_schema::Field::new("", crate::batch::in_arrow(field.kind), true).into();
+        let typed = field.typed.clone().unwrap_or_else(of_kind);
         let is_safe = typed.data_type().is_numeric()
             || matches!(typed.data_type(), Boolean | Date32 | Timestamp(_, None));
         Field { typed: is_safe.then_some(typed), ..field }

@@ -15,37 +15,31 @@
 //! ```
 
 mod analyze;
-mod carry;
 mod census;
-mod drive;
-mod filter;
 mod generate;
 mod grade;
 mod groups;
-mod job;
-mod keys;
+mod key_counts;
 mod options;
-mod rows;
+mod runner;
 mod show;
-mod split;
 pub(crate) mod stream;
 mod summarize;
-mod summary;
 mod values;
 
 pub use analyze::{Analyze, analyze, find_board_column};
 pub use census::{Census, CensusBy, census};
-pub use filter::Filter;
 pub use generate::{Generate, Unique, generate};
-pub use grade::{AnswerKind, Extract, Grade, Judge, Task, Verdict, grade};
+pub use grade::{Grade, grade};
 pub use options::{MAX_THREADS, MaxRejects, RowOptions, RunOptions};
-pub use show::show;
-pub use split::{SplitBy, Splits};
+pub use runner::{InputStatus, InputSummary, Summary, remove_old_summary, remove_unfinished_files};
+pub use show::{show, show_in_full};
 pub use summarize::{Summarize, summarize};
-pub use summary::{InputSummary, Summary};
 pub use values::{Values, values};
 
-pub use crate::input::{Input, InputOptions, Quote};
-pub use crate::output::file::remove_unfinished_files;
+pub use crate::columns::grading::{AnswerKind, Extract, Judge, Task, Verdict};
+pub use crate::columns::{SplitBy, Splits};
+pub use crate::input::{BadFiles, ColumnTypes, Input, InputOptions, Quote};
 pub use crate::output::{Output, OutputOptions};
+pub use crate::plan::{Filter, PlanReport, PlannedColumn, PlannedInput};
 pub use crate::run::Progress;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use super::filter::Filter;
+use super::Filter;
 use crate::base::{Error, OptionStyle, as_field, quoted};
 use crate::run::Progress;
 
@@ -46,9 +46,9 @@ pub struct RowOptions {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum MaxRejects {
-    /// So many.
+    /// A number of rows.
     Rows(u64),
-    /// So many in a hundred, of all rows that are not empty.
+    /// A percentage of all rows that are not empty.
     Percent(f64),
 }
 

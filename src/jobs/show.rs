@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use anstyle::{AnsiColor, Style};
 
-use super::job::CORES;
+use super::runner::core_count;
 use crate::base::{Error, ErrorKind, Result, counted, grouped, quoted};
 use crate::game::quotient::Effort;
 use crate::game::{
@@ -12,6 +12,11 @@ use crate::game::{
 };
 
 const MAX_BYTES: usize = 64 << 20;
+/// Unless everything is asked for, longer boards and lists are shortened.
+const SHOWN_CELLS: usize = 80;
+const SHOWN_LINES: usize = 40;
+/// The cells that a shortened board keeps on each side of a move.
+const CONTEXT_CELLS: usize = 12;
 const LABEL: Style = Style::new().bold();
 const FLIPPED: Style = AnsiColor::Yellow.on_default().bold();
 const WIN: Style = AnsiColor::Green.on_default().bold();
@@ -23,6 +28,8 @@ struct Shown {
     symbols: Symbols,
     masks: Masks,
     found: Evaluator,
+    /// Whether nothing is shortened.
+    is_full: bool,
 }
 
 /// Explains a board: its runs, who wins and why, each move and a perfect game.
@@ -30,12 +37,23 @@ struct Shown {
 /// `board` may be a key such as `runs:5:4:2`, which stands for its shortest board. The text holds
 /// ANSI colours, which `anstream` removes where they are not wanted.
 ///
+/// Long boards and long lists are shortened; [`show_in_full`] prints everything.
+///
 /// ```
 /// let text = flipgame::jobs::show("runs:4", Default::default(), &Default::default())?;
 /// assert!(text.contains("+--+") && text.contains("Grundy value 2"));
 /// # Ok::<(), flipgame::Error>(())
 /// ```
 pub fn show(board: &str, symbols: Symbols, game: &GameOptions) -> Result<String, Error> {
+    explain(board, symbols, game, false)
+}
+
+/// As [`show`], but with every cell of every board, and every move. The text may take 64 MiB.
+pub fn show_in_full(board: &str, symbols: Symbols, game: &GameOptions) -> Result<String, Error> {
+    explain(board, symbols, game, true)
+}
+
+fn explain(board: &str, symbols: Symbols, game: &GameOptions, is_full: bool) -> Result<String> {
     let (mut game, mut cells) = (game.clone(), Vec::new());
     match board.trim().split(':').collect::<Vec<_>>()[..] {
         [shape @ ("runs" | "ring"), ref runs @ ..] => {
@@ -57,8 +75,9 @@ pub fn show(board: &str, symbols: Symbols, game: &GameOptions) -> Result<String,
     let mut shown = Shown {
         cells,
         symbols,
+        is_full,
         masks: Masks::default(),
-        found: Evaluator::new(&Engine::new(&game, *CORES, Interrupt::default())),
+        found: Evaluator::new(&Engine::new(&game, core_count(), Interrupt::default())),
     };
     let text = shown.moves()?;
     Ok(text + &shown.perfect_play(&game))
@@ -90,7 +109,7 @@ impl Shown {
     }
 
     fn check_size(&self, lines: u64) -> Result<()> {
-        if lines.saturating_mul(self.cells.len() as u64 + 64) <= MAX_BYTES as u64 {
+        if !self.is_full || lines.saturating_mul(self.cells.len() as u64 + 64) <= MAX_BYTES as u64 {
             return Ok(());
         }
         let cause = format!(
@@ -115,15 +134,16 @@ impl Shown {
         }?;
         let (found, mut text, runs) =
             (&self.found, String::new(), self.masks.runs(0).collect::<Vec<_>>());
-        field(&mut text, "board", String::from_utf8_lossy(&self.cells));
+        field(&mut text, "board", self.shortened(&String::from_utf8_lossy(&self.cells)));
         field(&mut text, "rules", &found.engine.variant);
         let key: String = found.keys().map(|key| &key.text[..]).collect();
         field(
             &mut text,
             "runs",
             format_args!(
-                "{} (key {key})",
-                if runs.is_empty() { "none".into() } else { joined(&runs, " ", |run| run) }
+                "{} (key {})",
+                if runs.is_empty() { "none".into() } else { self.joined(&runs, " ", |run| run) },
+                self.shortened(&key)
             ),
         );
         let (style, outcome) = if found.values[0] != 0 { (WIN, "win") } else { (LOSE, "lose") };
@@ -146,20 +166,56 @@ impl Shown {
                 if winning == 1 { "wins" } else { "win" }
             ),
         );
-        for (index, step) in found.moves.list(0).into_iter().enumerate() {
-            let value = if has_values {
-                format!("  value {}", found.next_values[index])
-            } else {
-                String::new()
-            };
-            let name = if found.winning_moves.contains(0, step) {
-                format!("  {WIN}winning{WIN:#}")
-            } else {
-                String::new()
-            };
-            let _ = writeln!(text, "  {}{value}{name}", self.move_line(step));
-        }
+        self.list_moves(has_values, &mut text);
         Ok(text)
+    }
+
+    /// A shortened list has the first moves, and the first winning moves among the others.
+    fn list_moves(&self, has_values: bool, text: &mut String) {
+        let found = &self.found;
+        let is_short = self.is_full || found.moves.counts[0] <= SHOWN_LINES as u64;
+        let (mut index, mut shown) = (0, 0);
+        found.moves.for_each(0, |step| {
+            let wins = found.winning_moves.contains(0, step);
+            if is_short || index < SHOWN_LINES / 2 || (wins && shown < SHOWN_LINES) {
+                let value = if has_values {
+                    format!("  value {}", found.next_values[index])
+                } else {
+                    String::new()
+                };
+                let mark = if wins { format!("  {WIN}winning{WIN:#}") } else { String::new() };
+                let _ = writeln!(text, "  {}{value}{mark}", self.move_line(step));
+                shown += 1;
+            }
+            index += 1;
+        });
+        if shown < index {
+            let _ = writeln!(
+                text,
+                "  … and {}; --all prints everything",
+                counted((index - shown) as u64, "more move")
+            );
+        }
+    }
+
+    /// The two ends of a long ASCII text.
+    fn shortened(&self, text: &str) -> String {
+        if self.is_full || text.len() <= SHOWN_CELLS {
+            return text.into();
+        }
+        let kept = SHOWN_CELLS * 3 / 8;
+        format!(
+            "{}…{} more…{}",
+            &text[..kept],
+            grouped(text.len() - 2 * kept),
+            &text[text.len() - kept..]
+        )
+    }
+
+    fn joined<T: ToString>(&self, runs: &[usize], gap: &str, shown: impl Fn(usize) -> T) -> String {
+        let count = if self.is_full { runs.len() } else { runs.len().min(SHOWN_LINES) };
+        let items = runs[..count].iter().map(|&run| shown(run).to_string());
+        items.chain((count < runs.len()).then(|| "…".into())).collect::<Vec<_>>().join(gap)
     }
 
     fn reason(&self, runs: &[usize]) -> Result<String> {
@@ -180,7 +236,7 @@ impl Shown {
             let sum = if runs.len() > 1 {
                 format!(
                     "the runs have the values {} = {}",
-                    joined(runs, " xor ", |run| values.of_run(run)),
+                    self.joined(runs, " xor ", |run| values.of_run(run)),
                     self.found.values[0]
                 )
             } else {
@@ -196,9 +252,14 @@ impl Shown {
         };
         let element = |run| quotient.of_run(run).unwrap_or(0);
         let product = runs.iter().fold(0, |product, &run| quotient.product(product, element(run)));
+        let factors = self.joined(runs, " · ", |run| format!("e{}", element(run)));
+        let sum = if runs.len() > 1 {
+            format!("the runs are {factors} = e{product}")
+        } else {
+            format!("the run is {factors}")
+        };
         Ok(format!(
-            "in the misère quotient the runs are {} = e{product}, which is {}one of the {} losing elements among {}",
-            joined(runs, " · ", |run| format!("e{}", element(run))),
+            "in the misère quotient {sum}, which is {}one of the {} losing elements among {}",
             if is_won { "not " } else { "" },
             quotient.losing_elements(),
             quotient.order(),
@@ -207,6 +268,9 @@ impl Shown {
 
     /// The next board, the same again with the flipped cells in brackets, and where the move starts.
     fn move_line(&self, step: Move) -> String {
+        if !self.is_full && self.cells.len() > SHOWN_CELLS {
+            return self.move_in_context(step);
+        }
         let (mut next, len) = (self.cells.clone(), self.cells.len());
         step.flip(&mut next, len, self.symbols.minus);
         let next = String::from_utf8_lossy(&next);
@@ -222,6 +286,20 @@ impl Shown {
             None => format!("{}{}{}  ", &next[..start], flipped(&next[start..end]), &next[end..]),
         };
         format!("{next}   {marked} start {start:<0$}", len.saturating_sub(1).to_string().len())
+    }
+
+    /// On a long board, only the cells around the move.
+    fn move_in_context(&self, Move { start, width }: Move) -> String {
+        let (len, end) = (self.cells.len(), (start + width).min(self.cells.len()));
+        let (first, last) = (start.saturating_sub(CONTEXT_CELLS), (end + CONTEXT_CELLS).min(len));
+        let cells = |range: std::ops::Range<usize>| String::from_utf8_lossy(&self.cells[range]);
+        let before = format!("{}{}", if first > 0 { "…" } else { "" }, cells(first..start));
+        let after = format!("{}{}", cells(end..last), if last < len { "…" } else { "" });
+        let flipped = char::from(self.symbols.minus).to_string().repeat(width);
+        let (room, digits) = (CONTEXT_CELLS + 1, (len - 1).to_string().len());
+        format!(
+            "{before:>room$}{FLIPPED}[{flipped}]{FLIPPED:#}{after:<room$} start {start:<digits$}"
+        )
     }
 
     fn perfect_play(&mut self, game: &GameOptions) -> String {
@@ -253,8 +331,16 @@ impl Shown {
         // The first board's limit covers all that follow from it.
         self.found.search_limit = u64::MAX;
         for ply in 1..=plies {
+            if !self.is_full && ply > SHOWN_LINES as u64 {
+                let _ = writeln!(
+                    text,
+                    "  … and {} more; --all prints everything",
+                    grouped(plies + 1 - ply)
+                );
+                break;
+            }
             let Ok(Some(step)) =
-                self.evaluate(Needs::BEST_MOVE).map(|()| self.found.best_moves.list(0).pop())
+                self.evaluate(Needs::BEST_MOVE).map(|()| self.found.best_moves.first(0))
             else {
                 break;
             };
@@ -269,8 +355,4 @@ impl Shown {
         }
         text
     }
-}
-
-fn joined<T: ToString>(runs: &[usize], gap: &str, shown: impl Fn(usize) -> T) -> String {
-    runs.iter().map(|&run| shown(run).to_string()).collect::<Vec<_>>().join(gap)
 }

@@ -2,8 +2,8 @@
 
 use std::io::{Read, Write};
 
+use super::Summary;
 use super::analyze::Analyze;
-use super::summary::Summary;
 use crate::base::Error;
 use crate::batch::Format;
 use crate::game::GameOptions;
@@ -54,21 +54,18 @@ pub fn analyze(
     mut output: impl Write + Send,
     options: &AnalyzeOptions,
 ) -> Result<Summary, Error> {
-    let AnalyzeOptions {
-        game,
-        solve,
-        columns,
-        per_move,
-        board_column,
-        keep,
-        input_format,
-        format,
-        formula_guard,
-        threads,
-    } = options.clone();
-    let mut all = Analyze { game, solve, columns, per_move, keep, ..Analyze::default() };
-    (all.input.board_column, all.input.format, all.run.threads) =
-        (board_column, input_format, threads);
-    (all.output.format, all.output.formula_guard) = (Some(format), formula_guard);
+    let mut all = Analyze {
+        game: options.game.clone(),
+        solve: options.solve,
+        columns: options.columns.clone(),
+        per_move: options.per_move,
+        keep: options.keep.clone(),
+        ..Analyze::default()
+    };
+    all.input.board_column = options.board_column.clone();
+    all.input.format = options.input_format;
+    all.output.format = Some(options.format);
+    all.output.formula_guard = options.formula_guard;
+    all.run.threads = options.threads;
     super::analyze::analyze(vec![Input::Reader(Box::new(input))], Output::Writer(&mut output), &all)
 }

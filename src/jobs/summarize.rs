@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use super::drive::{BlockWriter, Tally};
-use super::groups::{Cell, Groups, write_table};
-use super::job::{self, Common, Job};
-use super::options::{RowOptions, RunOptions};
-use super::rows::{Named, Reading};
-use super::summary::Summary;
+use super::groups::{Group, GroupCell, GroupTable, Groups, write_groups};
+use super::runner::{Frame, Job, Reading, Tally};
+use super::{RowOptions, RunOptions, Summary};
 use crate::base::{Error, Result, counted, grouped, quoted};
-use crate::batch::{CellKind, Field, Format, Kind, Values};
+use crate::batch::{CellKind, ColumnValues, Field, Format, Kind, OutputSchema};
+use crate::columns::{Boards, ColumnRef, Rows};
 use crate::game::{GameOptions, Needs};
 use crate::input::{Input, InputOptions};
 use crate::output::html::{Bars, Height, Page, percent};
 use crate::output::{Output, OutputOptions};
+use crate::plan::{PlannedColumn, Request};
 
 const FIELDS: [(&str, Kind); 7] = [
     ("boards", Kind::Int),
@@ -31,6 +30,8 @@ const FIELDS: [(&str, Kind); 7] = [
 pub struct Summarize {
     /// An input column, a result column, or `none` for one total. `None` is `length`.
     pub by: Option<String>,
+    /// Reads only the start of each input, writes nothing, and returns the plan in the summary.
+    pub dry_run: bool,
     /// The game.
     pub game: GameOptions,
     /// How to read.
@@ -54,7 +55,7 @@ struct Figures {
 
 impl Tally for Figures {
     #[inline]
-    fn absorb(&mut self, other: Self) {
+    fn merge(&mut self, other: Self) {
         self.boards += other.boards;
         self.wins += other.wins;
         self.terminal += other.terminal;
@@ -81,112 +82,124 @@ impl Figures {
     }
 }
 
-/// The groups that were asked for and, for a page, those by length, by moves and by value.
+/// The groups that were asked for, and those that a page charts.
 #[derive(Default)]
-struct Groupings([Groups<Figures>; 4]);
+struct Groupings {
+    asked: Groups<Figures>,
+    /// By length, by number of moves and by Grundy value.
+    charted: [Groups<Figures>; 3],
+}
 
 impl Tally for Groupings {
-    fn absorb(&mut self, part: Self) {
-        self.0.iter_mut().zip(part.0).for_each(|(groups, more)| groups.absorb(more));
+    fn merge(&mut self, part: Self) {
+        self.asked.merge(part.asked);
+        self.charted.iter_mut().zip(part.charted).for_each(|(groups, more)| groups.merge(more));
+    }
+}
+
+impl Groupings {
+    fn add(&mut self, rows: &Rows, by: Option<ColumnRef>, is_page: bool) {
+        let Boards { batch, found, .. } = rows.boards;
+        let add = |row: usize, figures: &mut Figures| {
+            let moves = found.moves.counts[row];
+            let (wins, terminal) = ((found.values[row] != 0).into(), (moves == 0).into());
+            figures.merge(Figures { boards: 1, wins, terminal, moves, max_moves: moves });
+        };
+        self.asked.add(by.map(|by| rows.printable(by)).as_slice(), 0..batch.rows, add);
+        if is_page {
+            for (groups, numbers) in
+                self.charted.iter_mut().zip([&batch.masks.lens, &found.moves.counts, &found.values])
+            {
+                groups.add(&[ColumnValues::Ints(numbers.into())], 0..batch.rows, add);
+            }
+        }
     }
 }
 
 /// Counts the wins and the moves of each group of boards.
+///
+/// ```
+/// use flipgame::jobs::{self, Input, Output, Summarize};
+///
+/// let (boards, mut table) = (Input::Reader(Box::new(&b"++\n+-\n"[..])), Vec::new());
+/// jobs::summarize(vec![boards], Output::Writer(&mut table), &Summarize::default())?;
+/// assert!(table.starts_with(b"length,boards,wins,losses,"));
+/// assert!(table.ends_with(b"\n2,2,1,1,0.500000000,1,0.500000000,1\n"));
+/// # Ok::<(), flipgame::Error>(())
+/// ```
 pub fn summarize(
     inputs: Vec<Input>,
     output: Output,
     options: &Summarize,
 ) -> Result<Summary, Error> {
-    let common = Common {
-        game: &options.game,
-        output: &options.output,
-        run: &options.run,
+    let frame = Frame {
+        inputs,
         rows: Some(&options.rows),
         may_be_page: true,
+        is_dry_run: options.dry_run,
+        ..Frame::new(output, &options.game, &options.output, &options.run)
     };
-    job::run(common, inputs, (output, None), |job, sources, outputs| {
-        let mut reading = Reading::open(
-            (job, outputs),
-            sources,
-            (options.input.clone(), &options.rows),
-            Vec::new(),
-        )?;
-        let name = options.by.as_deref().unwrap_or("length");
-        let by = (name != "none")
-            .then(|| reading.find(name, "by").map_err(|error| error.or_help("none")))
-            .transpose()?;
-        let field = by.map_or(Field::new("group", Kind::Word), |by| reading.group_field(by));
+    frame.run(|job, sources, outputs| {
         let is_page = outputs.main.format == Format::Html;
-        reading.dataset.keeps_types = false;
-        reading.needs = if is_page { Needs::GRUNDY } else { Needs::OUTCOME };
-        reading.columns.extend(
-            by.and_then(|by| if let Named::Result(column) = by { Some(column) } else { None }),
-        );
-
-        let Groupings([groups, plotted @ ..]) =
-            reading.run((job, outputs), None, |rows, out: &mut BlockWriter<Groupings>| {
-                let (batch, found) = (rows.batch, rows.found);
-                let add = |row: usize, figures: &mut Figures| {
-                    let moves = found.moves.counts[row];
-                    figures.absorb(Figures {
-                        boards: 1,
-                        wins: (found.values[row] != 0).into(),
-                        terminal: (moves == 0).into(),
-                        moves,
-                        max_moves: moves,
-                    });
-                };
-                let input =
-                    by.filter(|_| rows.columns.is_empty()).map(|by| by.values(batch, found, &[]));
-                let [groups, plotted @ ..] = &mut out.tally.0;
-                groups.add(
-                    if input.is_some() { input.as_slice() } else { &rows.columns },
-                    0..batch.rows,
-                    add,
-                );
-                for (groups, numbers) in plotted
-                    .iter_mut()
-                    .zip([&batch.masks.lens, &found.moves.counts, &found.values])
-                    .filter(|_| is_page)
-                {
-                    groups.add(&[Values::Ints(numbers.into())], 0..batch.rows, add);
-                }
-                rows.count(None, &mut out.counts);
-                Ok(())
-            })?;
-        outputs.check_rejects(true)?;
-        let mut groups = groups.sorted(usize::from(by.is_some()));
-        for (cells, _) in &mut groups {
-            cells.extend(by.is_none().then(|| ("all".into(), CellKind::Text)));
-            // The boards without a best move are a group like any other.
-            if matches!(by, Some(Named::Result(_))) && cells[0].1 == CellKind::Null {
-                cells[0].1 = CellKind::Text;
-            }
+        let name = Some(options.by.as_deref().unwrap_or("length")).filter(|&name| name != "none");
+        let request = Request {
+            groups: Vec::from_iter(name.map(|name| ("by", name))),
+            needs: if is_page { Needs::GRUNDY } else { Needs::OUTCOME },
+            ..Request::new(&options.input, &options.rows.filters)
+        };
+        let reading = Reading::plan(job, outputs, sources, request)?;
+        let named = reading.plan.groups.first();
+        let by = named.map(|named| named.column);
+        let field = named.map_or(Field::new("group", Kind::Word), |named| named.field.clone());
+        let table =
+            GroupTable { by: vec![field.clone()], figures: OutputSchema::of(&FIELDS).fields };
+        if options.dry_run {
+            let source = if let Some(ColumnRef::Input(_)) = by { "input" } else { "computed" };
+            let figures = table.figures.iter().map(|field| PlannedColumn::new(field, "computed"));
+            reading.report(outputs).columns =
+                [PlannedColumn::new(&field, source)].into_iter().chain(figures).collect();
+            return Ok(());
         }
+        let count =
+            |rows: &Rows, _: Option<&[bool]>, tally: &mut Groupings| tally.add(rows, by, is_page);
+        let Groupings { asked, charted } = reading.run(job, outputs, count)?;
+        let groups = labelled(asked, by);
         outputs.summary.findings.push(format!(
             "{} by {}",
             counted(groups.len() as u64, "group"),
             quoted(&*field.name)
         ));
         if is_page {
-            let page = page(job, &field.name, &groups, plotted, outputs.summary.rejected_rows);
+            let page = page(job, &field.name, &groups, charted, outputs.summary.rejected_rows);
             return outputs.main.write_text(page.render(groups.len()).as_bytes());
         }
-        write_table(
-            (job, &mut outputs.main),
-            (vec![field], &FIELDS),
-            &groups,
-            columns,
-            &mut outputs.summary.notices,
-        )
+        let schema = table.schema(&outputs.main, &mut outputs.summary.notices);
+        write_groups(job, &mut outputs.main, schema, &groups, |range| columns(&groups[range]))
     })
 }
 
-fn columns(groups: &[(Vec<Cell>, Figures)]) -> Vec<Values<'static>> {
-    let ints =
-        |number: fn(&Figures) -> u64| Values::ints(groups.iter().map(|group| number(&group.1)));
+/// The groups in order, each with one cell.
+fn labelled(groups: Groups<Figures>, by: Option<ColumnRef>) -> Vec<Group<Figures>> {
+    let mut groups = groups.sorted(usize::from(by.is_some()));
+    for Group { cells, .. } in &mut groups {
+        match by {
+            None => cells.push(GroupCell { text: "all".into(), kind: CellKind::Text }),
+            // The boards without a best move are a group like any other.
+            Some(ColumnRef::Board(_)) if cells[0].kind == CellKind::Null => {
+                cells[0].kind = CellKind::Text
+            }
+            Some(_) => {}
+        }
+    }
+    groups
+}
+
+fn columns(groups: &[Group<Figures>]) -> Vec<ColumnValues<'static>> {
+    let ints = |number: fn(&Figures) -> u64| {
+        ColumnValues::ints(groups.iter().map(|group| number(&group.figures)))
+    };
     let means = |sum: fn(&Figures) -> u64| {
-        Values::floats(groups.iter().map(|group| group.1.mean(sum(&group.1))))
+        ColumnValues::floats(groups.iter().map(|group| group.figures.mean(sum(&group.figures))))
     };
     vec![
         ints(|group| group.boards),
@@ -202,16 +215,16 @@ fn columns(groups: &[(Vec<Cell>, Figures)]) -> Vec<Values<'static>> {
 fn page(
     job: &Job,
     by: &str,
-    groups: &[(Vec<Cell>, Figures)],
-    plotted: [Groups<Figures>; 3],
+    groups: &[Group<Figures>],
+    charted: [Groups<Figures>; 3],
     rejected: u64,
 ) -> Page {
     let mut total = Figures::default();
-    groups.iter().for_each(|group| total.absorb(group.1));
-    let numbered = |(cells, figures): (Vec<Cell>, Figures)| {
-        Some((cells[0].0.parse().ok()?, [figures.boards, figures.wins]))
+    groups.iter().for_each(|group| total.merge(group.figures));
+    let numbered = |Group { cells, figures }: Group<Figures>| {
+        Some((cells[0].text.parse().ok()?, [figures.boards, figures.wins]))
     };
-    let [lengths, moves, values] = plotted.map(|groups| {
+    let [lengths, moves, values] = charted.map(|groups| {
         groups.sorted(1).into_iter().filter_map(numbered).collect::<BTreeMap<_, _>>()
     });
     let rejected = if rejected > 0 {
@@ -219,8 +232,8 @@ fn page(
     } else {
         String::new()
     };
-    let row = |(cells, figures): &(Vec<Cell>, Figures)| {
-        [cells[0].0.clone()].into_iter().chain(figures.shown().map(|shown| shown.1)).collect()
+    let row = |Group { cells, figures }: &Group<Figures>| {
+        [cells[0].text.clone()].into_iter().chain(figures.shown().map(|shown| shown.1)).collect()
     };
     Page {
         title: "flipgame report",

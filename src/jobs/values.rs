@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use super::drive::{BlockWriter, drive};
-use super::job::{self, Common, Job, Outputs};
-use super::options::RunOptions;
-use super::summary::{Subject, Summary};
+use super::runner::{BlockWriter, Frame, Job, Outputs, Subject, drive};
+use super::{RunOptions, Summary};
 use crate::base::{Error, Result, grouped};
-use crate::batch::{self, Kind, NULL, Table, words};
+use crate::batch::{self, Kind, NULL, OutputSchema, words};
 use crate::game::quotient::Effort;
 use crate::game::values::Period;
 use crate::game::{Engine, Evaluator, GameOptions, MAX_BOARD_CELLS, Masks, Needs, Rules};
@@ -46,14 +44,7 @@ pub struct Values {
 
 /// Writes `length`, `outcome` and `grundy` for one run, or one full ring, of each length from 0 on.
 pub fn values(output: Output, options: &Values) -> Result<Summary, Error> {
-    let common = Common {
-        game: &options.game,
-        output: &options.output,
-        run: &options.run,
-        rows: None,
-        may_be_page: false,
-    };
-    job::run(common, Vec::new(), (output, None), |job, _, outputs| {
+    Frame::new(output, &options.game, &options.output, &options.run).run(|job, _, outputs| {
         let (engine, up_to) = (&job.engine, options.up_to.min(i64::MAX as u64 / 4) as usize);
         outputs.summary.subject = Subject::Lengths;
         if options.quotient && (options.period || !engine.variant.misere) {
@@ -63,10 +54,10 @@ pub fn values(output: Output, options: &Values) -> Result<Summary, Error> {
             return Err(Error::usage("several `rules` are scanned for their periods alone")
                 .help("pass `period`, or one code"));
         } else if !options.codes.is_empty() {
-            return scan((job, outputs), options, up_to);
+            return scan(job, outputs, options, up_to);
         }
         if options.quotient {
-            write_quotients((job, outputs), up_to)?;
+            write_quotients(job, outputs, up_to)?;
         } else if !options.period && !engine.uses_values() {
             // Checks the search limit before any work is done.
             value_by_search(&mut Evaluator::new(engine), up_to.min(MAX_BOARD_CELLS), true)?;
@@ -78,11 +69,12 @@ pub fn values(output: Output, options: &Values) -> Result<Summary, Error> {
         let found =
             Scanned::of(engine, up_to, if options.period { Effort::FULL } else { Effort::QUICK })?;
         if options.period {
-            let encoders = outputs.main.start(&job.described(Table::of(&PERIOD_FIELDS[..3])))?;
+            let encoders =
+                outputs.main.start(&job.described(OutputSchema::of(&PERIOD_FIELDS[..3])))?;
             outputs.main.write_rows(&encoders, &found.columns(&engine.variant.rules)[..3])?;
             outputs.summary.boards = up_to as u64 + 1;
         } else if !options.quotient {
-            write_values((job, outputs), up_to)?;
+            write_values(job, outputs, up_to)?;
         }
         let theorem = if engine.variant.misere {
             "for the misère quotient"
@@ -142,17 +134,17 @@ impl Scanned {
         })
     }
 
-    fn columns(&self, rules: &Rules) -> Vec<batch::Values<'static>> {
+    fn columns(&self, rules: &Rules) -> Vec<batch::ColumnValues<'static>> {
         let [length, start] =
             self.period.map_or([NULL; 2], |period| [period.length as u64, period.start as u64]);
         let numbers = [length, start, self.searched_to as u64, self.max_value]
-            .map(|number| batch::Values::Ints(vec![number].into()));
+            .map(|number| batch::ColumnValues::Ints(vec![number].into()));
         [words([rules.to_string()].into_iter())].into_iter().chain(numbers).collect()
     }
 }
 
 /// Codes differ a thousandfold in their cost, so each thread takes the next as soon as it is free.
-fn scan((job, outputs): (&Job, &mut Outputs), options: &Values, up_to: usize) -> Result<()> {
+fn scan(job: &Job, outputs: &mut Outputs, options: &Values, up_to: usize) -> Result<()> {
     use rayon::prelude::*;
     let scan_one = |rules: &Rules| {
         let engine = Engine::new(
@@ -168,8 +160,8 @@ fn scan((job, outputs): (&Job, &mut Outputs), options: &Values, up_to: usize) ->
     let found = crate::run::pool(job.threads)?
         .install(|| options.codes.par_iter().with_max_len(1).map(scan_one).collect::<Vec<_>>());
     let (encoders, mut solved) =
-        (outputs.main.start(&job.described(Table::of(&PERIOD_FIELDS)))?, 0);
-    let mut encoder = encoders.make();
+        (outputs.main.start(&job.described(OutputSchema::of(&PERIOD_FIELDS)))?, 0);
+    let mut encoder = encoders.encoder();
     for (rules, found) in options.codes.iter().zip(found) {
         let found = found?;
         solved += u64::from(found.period.is_some());
@@ -178,7 +170,7 @@ fn scan((job, outputs): (&Job, &mut Outputs), options: &Values, up_to: usize) ->
     (outputs.summary.subject, outputs.summary.boards) =
         (Subject::Codes, options.codes.len() as u64);
     outputs.summary.findings.push(format!("{} of them have a proved period", grouped(solved)));
-    encoder.seal().and_then(|()| outputs.main.write(&mut encoder))
+    encoder.seal().and_then(|()| outputs.main.write(&mut encoder, 0))
 }
 
 /// With `only_checks`, no search is made.
@@ -193,7 +185,7 @@ fn value_by_search(evaluator: &mut Evaluator, length: usize, only_checks: bool) 
     evaluator.evaluate_one(&masks, Needs::GRUNDY).map(|()| evaluator.values[0])
 }
 
-fn write_values((job, outputs): (&Job, &mut Outputs), up_to: usize) -> Result<()> {
+fn write_values(job: &Job, outputs: &mut Outputs, up_to: usize) -> Result<()> {
     let (engine, mut next) = (&job.engine, 0);
     let (rules, circular) = (&engine.variant.rules, engine.variant.circular);
     let values = engine.uses_values().then(|| engine.values(up_to)).transpose()?;
@@ -232,23 +224,24 @@ fn write_values((job, outputs): (&Job, &mut Outputs), up_to: usize) -> Result<()
             out.counts.wins += found.iter().filter(|&&value| value != 0).count() as u64;
             job.progress.advance(found.len() as u64);
             out.write(&[
-                batch::Values::ints(lengths.map(|length| length as u64)),
-                batch::Values::outcomes(&found),
-                batch::Values::Ints(found.into()),
+                batch::ColumnValues::ints(lengths.map(|length| length as u64)),
+                batch::ColumnValues::outcomes(&found),
+                batch::ColumnValues::Ints(found.into()),
             ])?;
         }
         Ok(())
     };
     job.progress.start(up_to as u64 + 1);
     outputs.summary.wins = Some(0);
-    let table = Table::of(&[("length", Kind::Int), ("outcome", Kind::Word), ("grundy", Kind::Int)]);
-    drive((job, outputs), Some(table), || (0..0, Evaluator::new(engine)), read, work)
+    let table =
+        OutputSchema::of(&[("length", Kind::Int), ("outcome", Kind::Word), ("grundy", Kind::Int)]);
+    drive(job, outputs, table, || (0..0, Evaluator::new(engine)), read, work)
 }
 
 /// In text each row goes out as soon as it is proved, since the next may take for ever.
-fn write_quotients((job, outputs): (&Job, &mut Outputs), up_to: usize) -> Result<()> {
+fn write_quotients(job: &Job, outputs: &mut Outputs, up_to: usize) -> Result<()> {
     let (engine, variant) = (&job.engine, &job.engine.variant);
-    let table = Table::of(&[
+    let table = OutputSchema::of(&[
         ("length", Kind::Int),
         ("outcome", Kind::Word),
         ("order", Kind::Int),
@@ -256,8 +249,9 @@ fn write_quotients((job, outputs): (&Job, &mut Outputs), up_to: usize) -> Result
     ]);
     job.progress.start(up_to as u64 + 1);
     drive(
-        (job, outputs),
-        Some(table),
+        job,
+        outputs,
+        table,
         || (),
         |(), _| Ok(Extent::Last),
         |(), out: &mut BlockWriter<()>| {
@@ -272,8 +266,8 @@ fn write_quotients((job, outputs): (&Job, &mut Outputs), up_to: usize) -> Result
                     return Err(Error::limit(cause)
                         .help("lower `up_to`; the quotient may be infinite from there on"));
                 }
-                let number = |number: usize| batch::Values::Ints(vec![number as u64].into());
-                let outcome = batch::Values::outcomes(&[quotient
+                let number = |number: usize| batch::ColumnValues::Ints(vec![number as u64].into());
+                let outcome = batch::ColumnValues::outcomes(&[quotient
                     .of_lone(&variant.rules, length, variant.circular)
                     .into()]);
                 out.write(&[

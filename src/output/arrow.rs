@@ -9,16 +9,20 @@ use arrow_array::{
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 
-use crate::base::simd::{self, WINDOW, bits};
+use crate::base::simd;
 use crate::base::{Buffer, Error, Result, literal};
-use crate::batch::{CellKind, Item, Kind, Lists, NULL, Table, Text, Values, cast, in_arrow};
+use crate::batch::NextBoards;
+use crate::batch::next_boards::frame;
+use crate::batch::{
+    CellKind, ColumnValues, Item, Kind, Lists, NULL, OutputSchema, Text, cast, in_arrow,
+};
 
 pub(super) fn unwritable(error: impl std::fmt::Display) -> Error {
     Error::data(format!("cannot build the typed output: {}", literal(error)))
         .help("leave the column out with `keep`, or write CSV")
 }
 
-pub(super) fn schema(table: &Table) -> SchemaRef {
+pub(super) fn schema(table: &OutputSchema) -> SchemaRef {
     let fields = table.fields.iter().map(|field| match &field.typed {
         Some(typed) => typed.as_ref().clone().with_name(&*field.name).with_nullable(true),
         None => Field::new(&*field.name, in_arrow(field.kind), true),
@@ -47,13 +51,15 @@ impl ArrowEncoder {
 
     pub(super) fn encode<'a>(
         &mut self,
-        columns: impl Iterator<Item = &'a Values<'a>> + Clone,
+        columns: impl Iterator<Item = &'a ColumnValues<'a>> + Clone,
     ) -> Result<()> {
-        let goes_on =
-            |((_, builder), values): (&(Kind, Builder), &Values)| match (&builder.source, values) {
-                (Some(source), Values::Typed(array, _)) => Arc::ptr_eq(source, array),
-                (source, values) => source.is_none() && !matches!(values, Values::Typed(..)),
-            };
+        let goes_on = |((_, builder), values): (&(Kind, Builder), &ColumnValues)| match (
+            &builder.source,
+            values,
+        ) {
+            (Some(source), ColumnValues::Typed(array, _)) => Arc::ptr_eq(source, array),
+            (source, values) => source.is_none() && !matches!(values, ColumnValues::Typed(..)),
+        };
         if !self.builders.iter().zip(columns.clone()).all(goes_on) {
             self.close_batch()?;
         }
@@ -64,7 +70,7 @@ impl ArrowEncoder {
             self.open_size +=
                 builder.bytes.len() + 8 * builder.numbers.len() + 4 * builder.string_ends.len();
         }
-        self.rows += columns.take(1).map(Values::rows).sum::<usize>();
+        self.rows += columns.take(1).map(ColumnValues::rows).sum::<usize>();
         self.size += self.open_size - before;
         Ok(())
     }
@@ -128,12 +134,12 @@ impl Builder {
         }
     }
 
-    fn extend(&mut self, kind: Kind, values: &Values, first_row: usize) {
+    fn extend(&mut self, kind: Kind, values: &ColumnValues, first_row: usize) {
         match values {
-            Values::Choices(words, places) if kind != Kind::Bool => {
+            ColumnValues::Choices(words, places) if kind != Kind::Bool => {
                 self.extend_text(&Text::of_choices(words).take_choices(places), first_row);
             }
-            Values::Ints(numbers) | Values::Choices(_, numbers) => {
+            ColumnValues::Ints(numbers) | ColumnValues::Choices(_, numbers) => {
                 if numbers.iter().fold(0, |all, number| all | number) == NULL {
                     self.null_rows.extend(
                         (first_row..)
@@ -144,26 +150,26 @@ impl Builder {
                 }
                 self.numbers.extend(numbers.iter().map(|&number| number as i64));
             }
-            Values::Floats(numbers) => {
+            ColumnValues::Floats(numbers) => {
                 self.null_rows.extend(
                     (first_row..).zip(numbers.iter()).filter(|row| row.1.is_nan()).map(|row| row.0),
                 );
                 self.numbers.extend(numbers.iter().map(|number| number.to_bits() as i64));
             }
-            Values::Text(text) => self.extend_text(text, first_row),
-            Values::Lists(lists @ Lists { item: Item::NextBoard(boards, minus), .. }) => {
+            ColumnValues::Text(text) => self.extend_text(text, first_row),
+            ColumnValues::Lists(lists @ Lists { item: Item::NextBoard(boards, minus), .. }) => {
                 simd::tuned(
                     #[inline(always)]
                     |_| self.extend_boards(lists, boards, *minus),
                 );
             }
-            Values::Lists(lists) => {
+            ColumnValues::Lists(lists) => {
                 for &board in lists.boards.iter() {
                     lists.for_each_number(board, |number| self.numbers.push(number as i64));
                     self.list_ends.push(self.numbers.len() as i32);
                 }
             }
-            Values::Typed(array, rows) => {
+            ColumnValues::Typed(array, rows) => {
                 self.source = Some(Arc::clone(array));
                 self.numbers.extend(rows.iter().map(|&row| row as i64));
             }
@@ -182,41 +188,18 @@ impl Builder {
 
     #[inline(always)]
     fn extend_boards(&mut self, lists: &Lists, boards: &Text, minus: u8) {
-        let counts = lists
-            .boards
-            .iter()
-            .map(|&board| (lists.moves.counts[board] as usize, boards.spans[board].len()));
-        let (strings, bytes) = counts
-            .fold((0, 0), |(strings, bytes), (count, len)| (strings + count, bytes + count * len));
-        let (before, mut string, mut at) = (self.bytes.len(), self.string_ends.len(), 0);
-        self.string_ends.resize(string + strings, 0);
-        let (room, ends) = (self.bytes.room(bytes + 2 * WINDOW), &mut self.string_ends[..]);
+        let mut end = self.bytes.len();
+        NextBoards::new(boards, minus).append_lists::<{ frame::BARE }>(
+            lists.moves,
+            &lists.boards,
+            &mut self.bytes,
+        );
         for &board in lists.boards.iter() {
-            let (span, mut close) = (boards.spans[board], |end: usize| {
-                ends[string] = (before + end) as i32;
-                string += 1;
-            });
-            let (padded, len) = (&boards.bytes.padded()[span.start as usize..], span.len());
-            match lists.moves.pairs() {
-                Some(pairs) => {
-                    for start in bits(pairs[board]) {
-                        let next = &mut room[at..at + 2 * WINDOW];
-                        next[..WINDOW].copy_from_slice(&padded[..WINDOW]);
-                        next[start..start + 2].fill(minus);
-                        at += len;
-                        close(at);
-                    }
-                }
-                None => lists.moves.for_each(board, |step| {
-                    room[at..at + len].copy_from_slice(&padded[..len]);
-                    step.flip(&mut room[at..], len, minus);
-                    at += len;
-                    close(at);
-                }),
-            }
-            self.list_ends.push(string as i32 - 1);
+            let (count, len) = (lists.moves.counts[board] as usize, boards.spans[board].len());
+            self.string_ends.extend((1..count + 1).map(|boards| (end + boards * len) as i32));
+            self.list_ends.push(self.string_ends.len() as i32 - 1);
+            end += count * len;
         }
-        self.bytes.advance(bytes);
     }
 
     fn finish(

@@ -1,20 +1,23 @@
-//! The serial end of an output: its header, its rows in order, and its footer.
+//! Where a job's table goes: a file, a stream, record batches, or a folder of parts.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::compress::Compressor;
-use super::encoder::{Encoder, Encoders, State};
+use super::encoder::{Encoder, Encoding};
 use super::file::{Identity, OutputFile};
-use super::guard::FormulaGuard;
-use crate::base::{Buffer, Error, Result, os};
-use crate::batch::{Compression, Endings, Format, Table, Values};
+use super::folder::{Folder, PartSource, Partitioning};
+use super::table_writer::{Sink, TableWriter};
+use super::text::FormulaGuard;
+use crate::base::{Error, Result, os};
+use crate::batch::{ColumnValues, Compression, Endings, Format, OutputSchema};
 
 /// Where a table goes.
 #[non_exhaustive]
 pub enum Output<'a> {
     /// A file, which appears whole or not at all. Its name tells the format and the compression.
     Path(PathBuf),
+    /// A folder, with one part for each input. It must be new, empty, or written by flipgame.
+    Folder(PathBuf),
     /// Standard output.
     Stdout,
     /// Takes the bytes of a file.
@@ -27,24 +30,34 @@ pub enum Output<'a> {
 }
 
 impl Output<'_> {
-    /// Its name in a message, and the regular file that it would overwrite.
-    pub(crate) fn identity(&self) -> (String, Option<Identity>) {
+    /// A folder if the path ends in a separator, as in `results/`, and else a file.
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        let is_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+        if is_folder { Self::Folder(path) } else { Self::Path(path) }
+    }
+
+    /// Its name in a message.
+    pub(crate) fn name(&self) -> String {
         match self {
-            Self::Path(path) => (path.display().to_string(), Identity::of(path)),
-            Self::Stdout => (
-                "standard output".into(),
-                os::duplicate(&io::stdout())
-                    .and_then(|file| file.metadata())
-                    .ok()
-                    .and_then(|file| Identity::of_open(&file)),
-            ),
-            _ => (String::new(), None),
+            Self::Path(path) | Self::Folder(path) => path.display().to_string(),
+            Self::Stdout => "standard output".into(),
+            _ => String::new(),
+        }
+    }
+
+    /// The regular file that it would overwrite.
+    pub(crate) fn identity(&self) -> Option<Identity> {
+        match self {
+            Self::Path(path) => Identity::of(path),
+            Self::Stdout => Identity::of_open(&os::duplicate(&io::stdout()).ok()?.metadata().ok()?),
+            _ => None,
         }
     }
 
     pub(crate) fn is_stdout(&self) -> bool {
         matches!(self, Self::Stdout)
-            || matches!(self, Self::Path(path) if path == std::path::Path::new("/dev/stdout"))
+            || matches!(self, Self::Path(path) if path == Path::new("/dev/stdout"))
     }
 }
 
@@ -58,176 +71,220 @@ pub struct OutputOptions {
     pub formula_guard: FormulaGuard,
     /// A board whose output row would be larger, counted as CSV without quotes, is a bad row.
     pub max_row_bytes: u64,
+    /// With [`Output::Folder`]: the columns whose values name the `name=value` folders of the parts.
+    pub partition_by: Vec<String>,
+    /// With [`Output::Folder`]: keeps each finished part whose input and options are unchanged.
+    pub resume: bool,
+    /// A result replaces the input column of its name, which would otherwise become `input_NAME`.
+    pub replace: bool,
 }
 
 impl Default for OutputOptions {
     fn default() -> Self {
-        Self { format: None, formula_guard: FormulaGuard::Auto, max_row_bytes: 64 << 20 }
+        Self {
+            format: None,
+            formula_guard: FormulaGuard::Auto,
+            max_row_bytes: 64 << 20,
+            partition_by: Vec::new(),
+            resume: false,
+            replace: false,
+        }
     }
 }
 
+enum Target<'a> {
+    Table(TableWriter<'a>),
+    Folder(Box<Folder>),
+}
+
 pub(crate) struct Destination<'a> {
-    /// `Discard` stands for a file too, once that is open.
-    output: Output<'a>,
-    pub(crate) file: Option<OutputFile>,
+    target: Target<'a>,
     pub(crate) format: Format,
     compression: Option<Compression>,
     guard: FormulaGuard,
-    #[cfg(feature = "parquet")]
-    parquet: Option<Box<super::parquet::FileWriter>>,
-    /// The cells that the formula guard has changed.
-    pub(crate) guarded: u64,
+    /// Whether carried columns go out with their types, not as text.
+    pub(crate) is_typed: bool,
+    /// Whether the job goes on if the reader of a pipe leaves, since it has other files to write.
+    pub(crate) outlives_reader: bool,
+}
+
+/// The format and the compression that the options and the file's name ask for.
+fn choose_format(
+    output: &Output,
+    options: &OutputOptions,
+    may_be_page: bool,
+) -> Result<(Format, Option<Compression>)> {
+    let endings =
+        if let Output::Path(path) = output { Endings::of(path) } else { Endings::default() };
+    let is_folder = matches!(output, Output::Folder(_));
+    let by_folder_name = || Endings::of(Path::new(&output.name())).format().filter(|_| is_folder);
+    let format = options.format.or(endings.format()).or_else(by_folder_name).unwrap_or_default();
+    let foreign = ["xlsx", "xls", "ods", "zip", "bz2", "xz", "feather", "arrow"];
+    Err(if format == Format::Html && (is_folder || !may_be_page) {
+        Error::usage("only summarize, census, values and the scores of grade write html, to a file")
+            .help("write csv, tsv, jsonl or parquet")
+    } else if options.format.is_none() && foreign.contains(&&endings.extension[..]) {
+        Error::usage(format!("flipgame does not write .{} files", endings.extension))
+            .help("end the name in .csv, .tsv, .jsonl or .parquet, and perhaps in .gz or .zst")
+    } else if format == Format::Parquet && endings.compression.is_some() {
+        Error::usage("Parquet is compressed inside, and nothing reads it compressed again")
+            .help("end the name in .parquet")
+    } else if !is_folder && (options.resume || !options.partition_by.is_empty()) {
+        Error::usage("`resume` and `partition_by` are for a folder of parts")
+            .help("give `output` a name that ends in /")
+    } else {
+        return Ok((format, endings.compression));
+    })
 }
 
 impl<'a> Destination<'a> {
+    /// A dry run checks the options, and creates nothing.
     pub(crate) fn open(
         output: Output<'a>,
         options: &OutputOptions,
         may_be_page: bool,
+        is_dry_run: bool,
     ) -> Result<Self> {
-        let endings =
-            if let Output::Path(path) = &output { Endings::of(path) } else { Endings::default() };
-        let format = options.format.or(endings.format()).unwrap_or_default();
-        let foreign = ["xlsx", "xls", "ods", "zip", "bz2", "xz", "feather", "arrow"];
-        if format == Format::Html && !may_be_page {
-            return Err(Error::usage("only summarize, census and the scores of grade write html")
-                .help("write csv, tsv, jsonl or parquet"));
-        } else if options.format.is_none() && foreign.contains(&&endings.extension[..]) {
-            let error =
-                Error::usage(format!("flipgame does not write .{} files", endings.extension));
-            return Err(error.help(
-                "end the name in .csv, .tsv, .jsonl or .parquet, and perhaps in .gz or .zst",
-            ));
-        } else if format == Format::Parquet && endings.compression.is_some() {
-            return Err(Error::usage(
-                "Parquet is compressed inside, and nothing reads it compressed again",
-            )
-            .help("end the name in .parquet"));
-        }
-        let (output, file) = match output {
-            Output::Path(path) => (Output::Discard, Some(OutputFile::create(&path)?)),
-            Output::Stdout => (Output::Discard, Some(OutputFile::stdout()?)),
-            other => (other, None),
+        let (format, compression) = choose_format(&output, options, may_be_page)?;
+        let is_typed = match output {
+            #[cfg(feature = "arrow")]
+            Output::Arrow(_) => true,
+            _ => format == Format::Parquet,
         };
-        if format == Format::Parquet && file.as_ref().is_some_and(OutputFile::is_terminal) {
+        let table = |sink| Target::Table(TableWriter::new(sink));
+        let target = match output {
+            _ if is_dry_run => table(Sink::Discard),
+            Output::Path(path) => table(Sink::File(OutputFile::create(&path)?)),
+            Output::Stdout => table(Sink::File(OutputFile::stdout()?)),
+            Output::Writer(writer) => table(Sink::Writer(writer)),
+            #[cfg(feature = "arrow")]
+            Output::Arrow(batches) => table(Sink::Arrow(batches)),
+            Output::Discard => table(Sink::Discard),
+            Output::Folder(path) => {
+                Target::Folder(Folder::new(path, format, options.resume)?.into())
+            }
+        };
+        let guard = options.formula_guard;
+        let destination =
+            Self { target, format, compression, guard, is_typed, outlives_reader: false };
+        if format == Format::Parquet && destination.file().is_some_and(OutputFile::is_terminal) {
             return Err(Error::usage("Parquet is not text, and would garble the terminal")
                 .help("name a file with `output`"));
         }
-        let (compression, guard) = (endings.compression, options.formula_guard);
-        Ok(Self {
-            output,
-            file,
-            format,
-            compression,
-            guard,
-            #[cfg(feature = "parquet")]
-            parquet: None,
-            guarded: 0,
-        })
+        Ok(destination)
     }
 
-    /// Whether carried columns go out with their types, not as text.
-    pub(crate) fn is_typed(&self) -> bool {
-        self.format == Format::Parquet
-            || !matches!(self.output, Output::Discard | Output::Writer(_))
+    pub(super) fn file(&self) -> Option<&OutputFile> {
+        if let Target::Table(TableWriter { sink: Sink::File(file), .. }) = &self.target {
+            Some(file)
+        } else {
+            None
+        }
     }
 
-    /// Writes the header.
-    pub(crate) fn start(&mut self, table: &Table) -> Result<Encoders> {
-        match &mut self.output {
-            Output::Discard if self.file.is_none() => return Ok(Encoders::Nothing),
+    pub(crate) fn folder(&mut self) -> Option<&mut Folder> {
+        if let Target::Folder(folder) = &mut self.target { Some(folder) } else { None }
+    }
+
+    fn encoding(&self, schema: &OutputSchema) -> Result<Encoding> {
+        Ok(match &self.target {
+            Target::Table(TableWriter { sink: Sink::Discard, .. }) => Encoding::Nothing,
             #[cfg(feature = "arrow")]
-            Output::Arrow(batches) => {
-                let schema = super::arrow::schema(table);
-                batches.push(arrow_array::RecordBatch::new_empty(schema.clone()));
-                return Ok(Encoders::Arrow(table.fields.clone(), schema));
-            }
+            Target::Table(TableWriter { sink: Sink::Arrow(_), .. }) => Encoding::Arrow {
+                fields: schema.fields.clone(),
+                schema: super::arrow::schema(schema),
+            },
             #[cfg(feature = "parquet")]
             _ if self.format == Format::Parquet => {
-                let (writer, setup) = super::parquet::FileWriter::new(table)?;
-                self.parquet = Some(writer.into());
-                return Ok(Encoders::Parquet(setup));
+                Encoding::Parquet(super::parquet::Setup::new(schema)?.into())
             }
             #[cfg(not(feature = "parquet"))]
             _ if self.format == Format::Parquet => {
                 return Err(crate::batch::built_without_parquet());
             }
-            _ => {}
-        }
-        let mut header = super::text::TextEncoder::new(&table.fields, self.format, self.guard);
-        header.header(&table.fields);
-        self.guarded += header.guarded;
-        self.write_text(&header.bytes)?;
-        Ok(Encoders::Text(table.fields.clone(), self.format, self.guard, self.compression))
+            _ => {
+                let Self { format, guard, compression, .. } = *self;
+                Encoding::Text { fields: schema.fields.clone(), format, guard, compression }
+            }
+        })
     }
 
-    /// Writes text as it is, or as one compressed member.
-    pub(crate) fn write_text(&mut self, plain: &[u8]) -> Result<()> {
-        let Some(compression) = self.compression else { return self.write_bytes(plain) };
-        let mut packed = Buffer::default();
-        Compressor::new(compression).compress(plain, &mut packed)?;
-        self.write_bytes(&packed)
+    /// Writes the header, or makes the folder ready. A folder gets a part for each of `sources`, or
+    /// one part if there are none.
+    pub(crate) fn start_with_sources(
+        &mut self,
+        schema: &OutputSchema,
+        sources: &[PartSource],
+    ) -> Result<Encoding> {
+        let of_parts = self.encoding(&schema.without_partitions())?;
+        match &mut self.target {
+            Target::Table(table) => table.write_header(&of_parts)?,
+            Target::Folder(folder) => {
+                folder.start(of_parts.clone(), sources, !schema.partitions.is_empty())?
+            }
+        }
+        Ok(match schema.partitions.is_empty() {
+            true => of_parts,
+            false => Encoding::Partitioned(Partitioning::new(schema, of_parts).into()),
+        })
     }
 
-    fn write_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        match (&mut self.file, &mut self.output) {
-            (Some(file), _) => {
-                file.write_all(bytes).map_err(|error| Error::output(error).in_file(file.name()))
-            }
-            (_, Output::Writer(writer)) => writer.write_all(bytes).map_err(Error::output),
-            _ => Ok(()),
+    pub(crate) fn start(&mut self, schema: &OutputSchema) -> Result<Encoding> {
+        self.start_with_sources(schema, &[])
+    }
+
+    /// Writes a whole text that is no table, such as a page.
+    pub(crate) fn write_text(&mut self, text: &[u8]) -> Result<()> {
+        match &mut self.target {
+            Target::Table(table) => table.write_text(text, self.compression),
+            Target::Folder(_) => Err(Error::usage("this output is one text, and has no parts")
+                .help("name a file with `output`")),
         }
     }
 
-    /// Writes what an encoder has sealed.
-    pub(crate) fn write(&mut self, encoder: &mut Encoder) -> Result<()> {
-        match &mut encoder.0 {
-            State::Nothing => {}
-            State::Text(text, compressor, packed) => {
-                self.guarded += std::mem::take(&mut text.guarded);
-                self.write_bytes(if compressor.is_some() { packed } else { &text.bytes })?;
-                text.bytes.truncate(0);
-                packed.clear();
-            }
-            #[cfg(feature = "arrow")]
-            State::Arrow(_, sealed) => {
-                if let Output::Arrow(batches) = &mut self.output {
-                    batches.append(sealed);
-                }
-            }
-            #[cfg(feature = "parquet")]
-            State::Parquet(_, sealed) => {
-                if let Some(mut writer) = self.parquet.take_if(|_| !sealed.is_empty()) {
-                    let bytes = writer.append(std::mem::take(sealed))?;
-                    self.write_bytes(bytes)?;
-                    bytes.clear();
-                    self.parquet = Some(writer);
-                }
-            }
-        }
-        Ok(())
+    /// Writes what an encoder has sealed. In a folder the rows go to the parts of `input`.
+    pub(crate) fn write(&mut self, encoder: &mut Encoder, input: usize) -> Result<()> {
+        let written = match &mut self.target {
+            Target::Table(table) => table.write(encoder),
+            Target::Folder(folder) => folder.write(encoder, input),
+        };
+        self.unless_reader_left(written)
+    }
+
+    fn unless_reader_left(&self, written: Result<()>) -> Result<()> {
+        written.or_else(|error| {
+            if self.outlives_reader && error.is_closed_pipe() { Ok(()) } else { Err(error) }
+        })
     }
 
     /// Writes rows at once, for a job that has no workers.
-    pub(crate) fn write_rows(&mut self, encoders: &Encoders, columns: &[Values]) -> Result<()> {
-        let mut encoder = encoders.make();
+    pub(crate) fn write_rows(
+        &mut self,
+        encoding: &Encoding,
+        columns: &[ColumnValues],
+    ) -> Result<()> {
+        let mut encoder = encoding.encoder();
         encoder.encode(columns)?;
         encoder.seal()?;
-        self.write(&mut encoder)
+        self.write(&mut encoder, 0)
     }
 
-    /// Writes the footer. A file is left to be committed.
-    pub(crate) fn finish(&mut self) -> Result<()> {
-        #[cfg(feature = "parquet")]
-        if let Some(writer) = self.parquet.take() {
-            self.write_bytes(&writer.finish()?)?;
+    /// The cells that the formula guard has changed.
+    pub(crate) fn guarded_cells(&self) -> u64 {
+        match &self.target {
+            Target::Table(table) => table.guarded,
+            Target::Folder(folder) => folder.guarded,
         }
-        match (&mut self.file, &mut self.output) {
-            (Some(file), _) => {
-                file.flush().map_err(|error| Error::output(error).in_file(file.name()))
+    }
+
+    /// Writes the footer. Returns the file to commit, which for a folder is `_SUCCESS`.
+    pub(crate) fn finish(&mut self) -> Result<Option<OutputFile>> {
+        match &mut self.target {
+            Target::Folder(folder) => folder.finish().map(Some),
+            Target::Table(table) => {
+                let (finished, file) = (table.finish(), table.take_file());
+                self.unless_reader_left(finished).map(|()| file)
             }
-            (_, Output::Writer(writer)) => writer.flush().map_err(Error::output),
-            _ => Ok(()),
         }
     }
 }

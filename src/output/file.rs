@@ -1,5 +1,6 @@
 //! The output file that appears whole or not at all.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, IoSlice, Write};
 use std::path::{Path, PathBuf};
@@ -15,15 +16,14 @@ const WRITEBACK_BYTES: u64 = 16 << 20;
 
 /// Linux fills its page cache faster with writes that begin on such a boundary.
 const ALIGNMENT: usize = 64 << 10;
-/// And faster again if the disk's blocks are set aside beforehand, at most this far ahead.
+/// It fills it faster still if the disk's blocks are set aside beforehand, at most this far ahead.
 const RESERVED_BYTES: u64 = 32 << 20;
 
 /// The temporary files that exist now. It is locked while one is made or renamed.
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
-/// Removes the temporary file of every output that is not yet whole, for a program that is about
-/// to die of a signal. No other can appear or be renamed while the result is held.
-pub fn remove_unfinished_files() -> impl Sized {
+/// Removes every temporary file. No other can appear or be renamed while the result is held.
+pub(crate) fn remove_temporary_files() -> impl Sized {
     let paths = lock(&UNFINISHED);
     paths.iter().for_each(|path| _ = fs::remove_file(path));
     paths
@@ -32,12 +32,13 @@ pub fn remove_unfinished_files() -> impl Sized {
 /// A regular file, written under a temporary name; or a device or a pipe, written as it is.
 /// Dropped without `commit_all`, it leaves nothing behind.
 pub(crate) struct OutputFile {
-    file: Blocking,
+    /// `None` while it is closed to save a file handle.
+    file: Option<Blocking>,
     name: String,
     /// The temporary path and the final one.
     rename: Option<(TempPath, PathBuf)>,
     replaces: bool,
-    /// The bytes past the last multiple of `ALIGNMENT`.
+    /// The bytes past the last multiple of `ALIGNMENT`, which wait for the next write.
     held: Vec<u8>,
     written: u64,
     reserved: u64,
@@ -53,7 +54,7 @@ impl OutputFile {
 
     fn streaming(file: File, name: String) -> Self {
         Self {
-            file: Blocking(file),
+            file: Some(Blocking(file)),
             name,
             rename: None,
             replaces: false,
@@ -84,15 +85,30 @@ impl OutputFile {
         }
         // A rename would replace even a file that may not be written.
         let old = old.map(|_| OpenOptions::new().write(true).open(&target)).transpose()?;
+        fs::metadata(folder_of(&target))?;
+        Self::temporary(folder_of(&target), target.clone(), name, old)
+    }
+
+    /// A new file whose temporary name lies in `folder`. The target's folder need not exist yet.
+    pub(crate) fn create_in(folder: &Path, target: PathBuf) -> Result<Self> {
+        let name = target.display().to_string();
+        Self::temporary(folder, target, name.clone(), None)
+            .map_err(|error| Error::io("create it", error).in_file(&name))
+    }
+
+    fn temporary(
+        folder: &Path,
+        target: PathBuf,
+        name: String,
+        old: Option<File>,
+    ) -> io::Result<Self> {
         let mut unfinished = lock(&UNFINISHED);
-        let folder = folder_of(&target);
-        fs::metadata(folder)?;
         let temporary = tempfile::Builder::new()
             .prefix(".flipgame-")
             .suffix(".tmp")
             .make_in(folder, |path| os::create_like(path, old.as_ref()))?;
         let (file, temporary) = temporary.into_parts();
-        unfinished.push(temporary.to_path_buf());
+        unfinished.insert(temporary.to_path_buf());
         Ok(Self {
             rename: Some((temporary, target)),
             replaces: old.is_some(),
@@ -105,7 +121,33 @@ impl OutputFile {
     }
 
     pub(crate) fn is_terminal(&self) -> bool {
-        io::IsTerminal::is_terminal(&self.file.0)
+        self.file.as_ref().is_some_and(|file| io::IsTerminal::is_terminal(&file.0))
+    }
+
+    pub(crate) fn len(&self) -> u64 {
+        self.written + self.held.len() as u64
+    }
+
+    /// Gives the file handle and the buffer back until the next write.
+    pub(crate) fn close_for_now(&mut self) -> io::Result<()> {
+        self.complete()?;
+        self.reserved = u64::MAX;
+        self.held = Vec::new();
+        self.file = None;
+        Ok(())
+    }
+
+    fn reopened<'f>(
+        file: &'f mut Option<Blocking>,
+        rename: &Option<(TempPath, PathBuf)>,
+    ) -> io::Result<&'f mut Blocking> {
+        match (file, rename) {
+            (Some(file), _) => Ok(file),
+            (closed, Some((path, _))) => {
+                Ok(closed.insert(Blocking(OpenOptions::new().append(true).open(path)?)))
+            }
+            (None, None) => Err(io::ErrorKind::NotFound.into()),
+        }
     }
 
     /// Gives each file its name, once all that replace an older one are safely on disk.
@@ -117,7 +159,7 @@ impl OutputFile {
         let mut unfinished = lock(&UNFINISHED);
         for Self { rename, name, .. } in files {
             if let Some((temporary, target)) = rename {
-                unfinished.retain(|path| *path != *temporary);
+                unfinished.remove(&*temporary);
                 temporary.persist(target).map_err(|failure| {
                     Error::io("give it its name", failure.error).in_file(&name)
                 })?;
@@ -130,15 +172,19 @@ impl OutputFile {
 impl OutputFile {
     /// Writes what is held and then `more`.
     fn write_out(&mut self, more: &[u8]) -> io::Result<()> {
-        let end = self.written + (self.held.len() + more.len()) as u64;
-        if end > self.reserved {
+        let end = self.len() + more.len() as u64;
+        if end == self.written {
+            return Ok(());
+        }
+        let file = Self::reopened(&mut self.file, &self.rename)?;
+        if end > self.reserved && end >= ALIGNMENT as u64 {
             let ahead = end + end.min(RESERVED_BYTES);
             self.reserved =
-                if os::reserve(&self.file.0, self.reserved..ahead) { ahead } else { u64::MAX };
+                if os::reserve(&file.0, self.reserved..ahead) { ahead } else { u64::MAX };
         }
         let mut parts = &mut [IoSlice::new(&self.held), IoSlice::new(more)][..];
         while self.written < end {
-            match self.file.0.write_vectored(parts) {
+            match file.0.write_vectored(parts) {
                 Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
                 Ok(count) => {
                     IoSlice::advance_slices(&mut parts, count);
@@ -150,7 +196,7 @@ impl OutputFile {
         }
         self.held.clear();
         if self.replaces && end - self.written_back >= WRITEBACK_BYTES {
-            os::start_writeback(&self.file.0, self.written_back..end);
+            os::start_writeback(&file.0, self.written_back..end);
             self.written_back = end;
         }
         Ok(())
@@ -159,17 +205,20 @@ impl OutputFile {
     /// Writes the rest, gives back the space reserved beyond it and, if need be, waits for the disk.
     fn complete(&mut self) -> io::Result<()> {
         self.flush()?;
-        if self.rename.is_some() {
-            self.file.0.set_len(self.written)?;
+        let Some(Blocking(file)) = self.file.as_ref().filter(|_| self.rename.is_some()) else {
+            return Ok(());
+        };
+        if self.reserved > 0 {
+            file.set_len(self.written)?;
         }
-        if self.replaces { self.file.0.sync_all() } else { Ok(()) }
+        if self.replaces { file.sync_all() } else { Ok(()) }
     }
 }
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.rename.is_none() {
-            return self.file.write(bytes);
+            return Self::reopened(&mut self.file, &None)?.write(bytes);
         }
         let whole = (self.held.len() + bytes.len()) / ALIGNMENT * ALIGNMENT;
         let (now, later) = bytes.split_at(whole.saturating_sub(self.held.len()));

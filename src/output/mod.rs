@@ -1,23 +1,21 @@
-//! Batches to bytes: one file for each format, and the file that appears whole or not at all.
+//! Batches to bytes: one folder for each format, and the files and folders that appear whole.
 
 #[cfg(feature = "arrow")]
 mod arrow;
-mod compress;
 mod destination;
 mod encoder;
 pub(crate) mod file;
-mod guard;
+mod folder;
 pub(crate) mod html;
-mod numbers;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod rejects;
-mod short_cells;
+mod table_writer;
 mod text;
-mod text_rows;
 
 pub(crate) use destination::Destination;
 pub use destination::{Output, OutputOptions};
-pub(crate) use encoder::{Encoder, Encoders};
-pub use guard::FormulaGuard;
+pub(crate) use encoder::{Encoder, Encoding};
+pub(crate) use folder::PartSource;
 pub(crate) use rejects::Rejects;
+pub use text::FormulaGuard;

@@ -4,4 +4,5 @@ mod pipeline;
 mod progress;
 
 pub(crate) use pipeline::{Extent, Turn, in_order, pool};
+pub(crate) use progress::PartProgress;
 pub use progress::Progress;

@@ -1,6 +1,7 @@
 //! The link between a running job and whoever waits for it.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -20,9 +21,9 @@ pub struct Progress(Arc<Counters>);
 struct Counters {
     is_cancelled: AtomicBool,
     boards: AtomicU64,
-    /// Done and in all, in a unit of the job's choice. A total of 0 is unknown.
+    /// The work done and the total, in a unit of the job's choice. A total of 0 is unknown.
     work: [AtomicU64; 2],
-    /// The same in run lengths, while the job waits for their values.
+    /// The run lengths done and wanted, while the job waits for their values.
     values: [AtomicU64; 2],
 }
 
@@ -61,7 +62,11 @@ impl Progress {
     }
 
     pub(crate) fn set_boards(&self, boards: u64) {
-        self.0.boards.fetch_max(boards, Relaxed);
+        self.0.boards.store(boards, Relaxed);
+    }
+
+    pub(crate) fn add_boards(&self, boards: u64) {
+        self.0.boards.fetch_add(boards, Relaxed);
     }
 
     pub(crate) fn start(&self, total: u64) {
@@ -82,4 +87,54 @@ impl Progress {
 fn pair([done, all]: &[AtomicU64; 2]) -> Option<(u64, u64)> {
     let all = all.load(Relaxed);
     (all > 0).then(|| (done.load(Relaxed).min(all), all))
+}
+
+/// Reports one part of an input as its boards are finished, which may be long after they are read.
+pub(crate) struct PartProgress {
+    progress: Progress,
+    /// The work that the whole part stands for, and how much of that has been reported.
+    work: u64,
+    reported_work: u64,
+    /// The share of the part that lies before the batch at hand, and the share up to its end.
+    batch_share: Range<f64>,
+    batch_rows: usize,
+    reported_boards: u64,
+}
+
+impl PartProgress {
+    pub(crate) fn new(progress: &Progress, work: u64) -> Self {
+        Self {
+            progress: progress.clone(),
+            work,
+            reported_work: 0,
+            batch_share: 0.0..0.0,
+            batch_rows: 0,
+            reported_boards: 0,
+        }
+    }
+
+    pub(crate) fn begin_batch(&mut self, end_share: f64, rows: usize) {
+        self.batch_share = self.batch_share.end..end_share;
+        self.batch_rows = rows;
+        self.reported_boards = 0;
+    }
+
+    /// Reports that the search has finished the first `rows` of the batch.
+    pub(crate) fn rows_done(&mut self, rows: usize) {
+        let Range { start, end } = self.batch_share;
+        let share = start + (end - start) * rows as f64 / self.batch_rows.max(1) as f64;
+        self.report(share, self.reported_boards.max(rows as u64));
+    }
+
+    /// `boards` may be fewer than were reported, if a filter has left some out since.
+    pub(crate) fn end_batch(&mut self, boards: u64) {
+        self.report(self.batch_share.end, boards);
+    }
+
+    fn report(&mut self, share: f64, boards: u64) {
+        let work = self.reported_work.max((self.work as f64 * share) as u64);
+        self.progress.advance(work - std::mem::replace(&mut self.reported_work, work));
+        self.progress
+            .add_boards(boards.wrapping_sub(std::mem::replace(&mut self.reported_boards, boards)));
+    }
 }

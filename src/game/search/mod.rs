@@ -11,17 +11,18 @@ mod table;
 mod walk;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
-use std::thread;
+use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{Interrupt, Key, Variant};
 use crate::base::Result;
 use atoms::Atoms;
 pub(super) use bound::Bound;
 use spaces::{Listed, ListedTable, Packed};
-use table::Table;
+use table::AnswerTable;
 pub(super) use walk::Question;
-use walk::{Plan, Walk, uses_forms};
+use walk::{Goal, Walk, uses_forms};
 
 /// The answers that a walk stores between two pauses, in which the table may grow.
 const STINT: usize = 1024;
@@ -29,16 +30,18 @@ const STINT: usize = 1024;
 /// Answers one question under one set of rules, and keeps what it has found.
 #[derive(Debug)]
 pub(super) struct Search {
-    plan: Plan,
+    goal: Goal,
     tables: RwLock<Tables>,
     threads: usize,
     walking: AtomicUsize,
+    /// Started when a walk first needs help. `None` if the threads could not be started.
+    helpers: OnceLock<Option<ThreadPool>>,
 }
 
 #[derive(Debug)]
 struct Tables {
     atoms: Atoms,
-    packed: Table,
+    packed: AnswerTable,
     listed: Mutex<ListedTable>,
 }
 
@@ -52,11 +55,11 @@ impl Search {
     ) -> Self {
         let tables = Tables {
             atoms: Atoms::new(variant.rules.clone(), uses_forms(variant, question, uses_theory)),
-            packed: Table::new(Table::MAX_BYTES),
+            packed: AnswerTable::new(AnswerTable::MAX_BYTES),
             listed: Mutex::default(),
         };
-        let plan = Plan { question, misere: variant.misere, uses_values: uses_theory };
-        Self { plan, tables: tables.into(), threads, walking: 0.into() }
+        let goal = Goal { question, misere: variant.misere, uses_values: uses_theory };
+        Self { goal, tables: tables.into(), threads, walking: 0.into(), helpers: OnceLock::new() }
     }
 
     fn read(&self) -> RwLockReadGuard<'_, Tables> {
@@ -118,7 +121,7 @@ impl Search {
         let is_over = AtomicBool::new(false);
         let help = |order: usize| {
             let (later, earlier) = roots.split_at(roots.len() * (order - 1) / threads);
-            let mut walk = Walk::new(self.plan, order, later.iter().chain(earlier).rev().cloned());
+            let mut walk = Walk::new(self.goal, order, later.iter().chain(earlier).rev().cloned());
             while !walk.is_done() && !is_over.load(Relaxed) && self.walking.load(Relaxed) <= threads
             {
                 advance(&mut walk);
@@ -126,24 +129,31 @@ impl Search {
             self.walking.fetch_sub(1, Relaxed);
         };
         let mut walk =
-            Walk::new(self.plan, self.walking.fetch_add(1, Relaxed), roots.iter().cloned());
-        let ended = thread::scope(|scope| {
+            Walk::new(self.goal, self.walking.fetch_add(1, Relaxed), roots.iter().cloned());
+        advance(&mut walk);
+        let needs_help = threads > 1 && !walk.is_done();
+        let mut finish = |start_helper: Option<&dyn Fn(usize)>| {
             let mut ended = Ok(());
-            while ended.is_ok() && {
-                advance(&mut walk);
-                !walk.is_done()
-            } {
-                ended = interrupt.check();
+            while ended.is_ok() && !walk.is_done() {
                 let join = |walking| (walking < threads).then_some(walking + 1);
-                if let Ok(order) = self.walking.fetch_update(Relaxed, Relaxed, join)
-                    && thread::Builder::new().spawn_scoped(scope, move || help(order)).is_err()
+                if let Some(start_helper) = start_helper
+                    && let Ok(order) = self.walking.fetch_update(Relaxed, Relaxed, join)
                 {
-                    self.walking.fetch_sub(1, Relaxed);
+                    start_helper(order);
                 }
+                advance(&mut walk);
+                ended = interrupt.check();
             }
             is_over.store(true, Relaxed);
             ended
-        });
+        };
+        // The pool is the search's own, because rayon's global one would hang in a forked child.
+        let start_pool = || ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok();
+        let ended = match needs_help.then(|| self.helpers.get_or_init(start_pool)) {
+            Some(Some(pool)) => pool
+                .in_place_scope(|scope| finish(Some(&|order| scope.spawn(move |_| help(order))))),
+            _ => finish(None),
+        };
         self.walking.fetch_sub(1, Relaxed);
         ended.map(|()| walk.answers)
     }
@@ -184,12 +194,12 @@ mod tests {
     fn a_full_table_forgets_answers_and_stays_exact() {
         let solve = |bytes| {
             let search = Search::new(&Variant::default(), Question::Remoteness, false, 1);
-            search.write().packed = Table::new(bytes);
+            search.write().packed = AnswerTable::new(bytes);
             let keys: Vec<_> = (30..=38).map(|run| Key::of_runs([run])).collect();
             let answers = search.answers(&keys.iter().collect::<Vec<_>>(), &Interrupt::default());
             (answers.unwrap(), search.read().packed.inserts())
         };
-        let (answers, positions) = solve(Table::MAX_BYTES);
+        let (answers, positions) = solve(AnswerTable::MAX_BYTES);
         let cramped = solve(positions * 9 / 10 * size_of::<u64>());
         assert!(cramped.1 > positions, "some were solved twice");
         assert_eq!(cramped.0, answers);

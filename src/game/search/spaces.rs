@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::atoms::{Atoms, List};
-use super::table::Table;
+use super::table::AnswerTable;
 use crate::base::lock;
 
 pub(super) struct Child<P> {
@@ -32,7 +32,7 @@ pub(super) trait Space {
 /// A position is the product of its atoms' primes.
 pub(super) struct Packed<'a> {
     pub(super) atoms: &'a Atoms,
-    pub(super) table: &'a Table,
+    pub(super) table: &'a AnswerTable,
 }
 
 impl Space for Packed<'_> {
@@ -130,7 +130,7 @@ impl Space for Listed<'_> {
     fn store(&self, list: List, answer: u32) {
         const ENTRY_OVERHEAD: usize = 80;
         let mut table = lock(self.table);
-        if table.bytes > Table::MAX_BYTES {
+        if table.bytes > AnswerTable::MAX_BYTES {
             *table = ListedTable::default();
         }
         table.bytes += ENTRY_OVERHEAD + 8 * list.capacity();

@@ -16,13 +16,13 @@ const WAYS: usize = 8;
 struct Bucket([AtomicU64; WAYS]);
 
 #[derive(Debug)]
-pub(super) struct Table {
+pub(super) struct AnswerTable {
     buckets: Vec<Bucket>,
     stored: AtomicUsize,
     max_bytes: usize,
 }
 
-impl Table {
+impl AnswerTable {
     /// Past this size new answers push old ones out, which costs time but no exactness.
     pub(super) const MAX_BYTES: usize = 512 << 20;
 

@@ -36,7 +36,7 @@ pub(super) fn uses_forms(variant: &Variant, question: Question, uses_theory: boo
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Plan {
+pub(super) struct Goal {
     pub(super) question: Question,
     pub(super) misere: bool,
     /// Whether normal-play values may prune and order the moves.
@@ -51,7 +51,7 @@ struct Frame<P> {
 }
 
 pub(super) struct Walk<P> {
-    plan: Plan,
+    goal: Goal,
     /// Walks that share a table try moves in different orders, and so seldom do the same work.
     order: usize,
     frames: Vec<Frame<P>>,
@@ -61,9 +61,9 @@ pub(super) struct Walk<P> {
 }
 
 impl<P> Walk<P> {
-    pub(super) fn new(plan: Plan, order: usize, roots: impl DoubleEndedIterator<Item = P>) -> Self {
+    pub(super) fn new(goal: Goal, order: usize, roots: impl DoubleEndedIterator<Item = P>) -> Self {
         let pending = roots.rev().map(|position| Child { position, value: 0 }).collect();
-        Self { plan, order, frames: Vec::new(), pending, answers: Vec::new() }
+        Self { goal, order, frames: Vec::new(), pending, answers: Vec::new() }
     }
 
     pub(super) fn is_done(&self) -> bool {
@@ -72,10 +72,10 @@ impl<P> Walk<P> {
 
     /// Goes on until it is done or has stored `most` answers, and returns how many it stored.
     pub(super) fn advance(&mut self, space: &impl Space<Position = P>, most: usize) -> usize {
-        let Self { plan, order, frames, pending, answers } = self;
+        let Self { goal, order, frames, pending, answers } = self;
         let only_winning_moves =
-            plan.uses_values && !plan.misere && plan.question == Question::Remoteness;
-        let decides = |answer: u32| plan.question == Question::Outcome && answer == 0;
+            goal.uses_values && !goal.misere && goal.question == Question::Remoteness;
+        let decides = |answer: u32| goal.question == Question::Outcome && answer == 0;
         let (mut children, mut stored) = (Vec::new(), 0);
         while stored < most {
             let (first_pending, first_answer) =
@@ -86,7 +86,7 @@ impl<P> Walk<P> {
             let next = if pending.len() > first_pending { pending.pop() } else { None };
             let Some(Child { position, .. }) = next else {
                 let Some(frame) = frames.pop() else { break };
-                let answer = plan.question.combine(plan.misere, &answers[first_answer..]);
+                let answer = goal.question.combine(goal.misere, &answers[first_answer..]);
                 space.store(frame.position, answer);
                 answers.truncate(first_answer);
                 answers.push(answer);
@@ -118,7 +118,7 @@ impl<P> Walk<P> {
                     unsolved.reverse();
                 }
             }
-            if plan.uses_values && plan.question == Question::Outcome {
+            if goal.uses_values && goal.question == Question::Outcome {
                 // What loses in normal play mostly loses in misère play too, so it is tried first.
                 unsolved.sort_by_key(|child| child.value == 0);
             }

@@ -9,7 +9,7 @@ use super::grundy::mex;
 use super::{Grundy, Interrupt, Rules};
 use crate::base::{Error, Result, grouped};
 pub(crate) use period::Period;
-use sparse::Table;
+use sparse::ValueTable;
 
 /// The longest run of a board that is valued without a proved period.
 pub(crate) const MAX_RUN_WITHOUT_PERIOD: usize = 2_000_000;
@@ -18,14 +18,14 @@ const PERIOD_HUNT_WORK: u64 = 500_000_000;
 
 /// The values known at some moment. Cheap to clone.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Values {
+pub(crate) struct RunValues {
     table: Arc<[u16]>,
     period: Option<Period>,
     /// Runs shorter than this are answered.
     reach: usize,
 }
 
-impl Values {
+impl RunValues {
     pub(crate) fn covers(&self, run: usize) -> bool {
         run < self.reach
     }
@@ -69,7 +69,7 @@ impl Values {
 #[derive(Debug)]
 pub(crate) struct Sequence {
     rules: Rules,
-    table: Table,
+    table: ValueTable,
     period: Option<Period>,
     /// Whether the period came within the work of a hunt, however it was in fact found. Only such
     /// a period lifts the limit, so that no refusal depends on what was asked before.
@@ -78,12 +78,12 @@ pub(crate) struct Sequence {
     next_stop: usize,
     /// The longest run that is valued without a period.
     pub(crate) limit: usize,
-    snapshot: Values,
+    snapshot: RunValues,
 }
 
 impl Sequence {
     pub(crate) fn new(rules: Rules) -> Self {
-        let table = Table::new(rules.clone());
+        let table = ValueTable::new(rules.clone());
         Self {
             rules,
             table,
@@ -91,11 +91,11 @@ impl Sequence {
             is_period_cheap: false,
             next_stop: 256,
             limit: MAX_RUN_WITHOUT_PERIOD,
-            snapshot: Values::default(),
+            snapshot: RunValues::default(),
         }
     }
 
-    pub(crate) fn values(&mut self) -> Values {
+    pub(crate) fn values(&mut self) -> RunValues {
         if self.snapshot.table.len() < self.table.len() {
             self.take_snapshot();
         }
@@ -106,7 +106,7 @@ impl Sequence {
     pub(crate) fn reach(&mut self, run: usize, interrupt: &Interrupt) -> Result<()> {
         let needs_period = run > self.limit;
         let target = run.min(self.limit);
-        let in_budget = |table: &Table| table.work() <= PERIOD_HUNT_WORK;
+        let in_budget = |table: &ValueTable| table.work() <= PERIOD_HUNT_WORK;
         while self.period.is_none()
             && self.table.len() <= target
             && (!needs_period || in_budget(&self.table))
@@ -132,9 +132,9 @@ impl Sequence {
     }
 
     /// The values once the table as it stands, between two stops, has been searched for a period.
-    pub(crate) fn with_latest_period(&self) -> Values {
+    pub(crate) fn with_latest_period(&self) -> RunValues {
         let period = self.period.or_else(|| Period::prove(self.table.values(), &self.rules));
-        Values { table: self.table.values().into(), period, reach: self.table.len() }
+        RunValues { table: self.table.values().into(), period, reach: self.table.len() }
     }
 
     fn look_for_period(&mut self) {
@@ -148,7 +148,7 @@ impl Sequence {
             Some(_) => self.limit + 1,
             None => self.table.len().min(self.limit + 1),
         };
-        self.snapshot = Values { table: self.table.values().into(), period: self.period, reach };
+        self.snapshot = RunValues { table: self.table.values().into(), period: self.period, reach };
     }
 }
 

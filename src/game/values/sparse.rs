@@ -34,7 +34,7 @@ impl Colouring {
 }
 
 #[derive(Debug)]
-pub(super) struct Table {
+pub(super) struct ValueTable {
     rules: Rules,
     values: Vec<u16>,
     /// Ends with the values in reverse, so that both parts of a split are read forwards.
@@ -50,7 +50,7 @@ pub(super) struct Table {
     work: u64,
 }
 
-impl Table {
+impl ValueTable {
     pub(super) fn new(rules: Rules) -> Self {
         let seen = Box::new([false; VALUE_LIMIT]);
         let (values, reversed, rare_runs) = (vec![0], vec![0], Vec::new());

@@ -1,7 +1,6 @@
 //! A table's columns, and its record batches cut again into parts of blocks.
 
-use std::collections::VecDeque;
-
+use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader};
 use arrow_schema::{DataType, FieldRef, SchemaRef};
 
@@ -9,9 +8,11 @@ use super::paths::{array_at, field_at};
 use super::printing::bytes_of;
 use super::types::{is_text, unreadable};
 use crate::base::{Error, Result, literal, quoted};
-use crate::input::binding::{Binding, Origin};
-use crate::input::layout::{self, Evidence, Layout, Path, Syntax, dotted};
-use crate::input::options::InputOptions;
+use crate::batch::Batch;
+use crate::game::Symbols;
+use crate::input::layout::{BoardSearch, Evidence, NestedField, is_board_name};
+use crate::input::read::SlotSource;
+use crate::input::{Binding, BlockSize, InputOptions, Layout, Syntax};
 
 pub(super) const SAMPLE_ROWS: usize = 1000;
 /// Batches with fewer rows are joined, as each costs about as much as a thousand rows.
@@ -24,32 +25,40 @@ pub(super) trait Store: Send {
     /// The first rows of one column.
     fn sample(&self, column: usize) -> Result<Option<ArrayRef>>;
     /// All rows of these columns. It is called once.
-    fn read(&mut self, columns: &[usize]) -> Result<BatchStream>;
+    fn read(&mut self, columns: &[usize], reads_ahead: bool) -> Result<BatchStream>;
 }
 
 pub(in crate::input) struct Batches {
     pub(super) schema: SchemaRef,
-    /// For each column, why it cannot be read as it is.
-    pub(super) refusals: Vec<Option<String>>,
-    pub(in crate::input) has_rows: bool,
-    pub(super) store: Box<dyn Store>,
-    pub(super) stream: Option<BatchStream>,
-    pub(super) held: VecDeque<RecordBatch>,
+    format: &'static str,
+    /// For each column that cannot be read unchanged, the name of its type.
+    pub(super) unreadable: Vec<Option<&'static str>>,
+    has_rows: bool,
+    /// For the progress bar. It is 0 if the table is no file.
+    pub(in crate::input) stored_bytes_per_row: f64,
+    store: Box<dyn Store>,
+    stream: Option<BatchStream>,
+    /// The rest of a batch that was too large for one block, and the bytes of its mean row.
+    held: Option<(RecordBatch, usize)>,
 }
 
-struct InMemory(Option<RecordBatch>, Option<BatchStream>);
+/// A stream that can be read only once. Its first batch is kept as the sample.
+struct Streamed {
+    first: Option<RecordBatch>,
+    rest: Option<BatchStream>,
+}
 
-impl Store for InMemory {
+impl Store for Streamed {
     fn sample(&self, column: usize) -> Result<Option<ArrayRef>> {
         Ok(self
-            .0
+            .first
             .as_ref()
             .map(|batch| batch.column(column).slice(0, batch.num_rows().min(SAMPLE_ROWS))))
     }
 
-    fn read(&mut self, columns: &[usize]) -> Result<BatchStream> {
+    fn read(&mut self, columns: &[usize], _reads_ahead: bool) -> Result<BatchStream> {
         let (batches, columns) = (
-            self.0.take().map(Ok).into_iter().chain(self.1.take().into_iter().flatten()),
+            self.first.take().map(Ok).into_iter().chain(self.rest.take().into_iter().flatten()),
             columns.to_vec(),
         );
         Ok(Box::new(batches.map(move |batch| batch?.project(&columns).map_err(unreadable))))
@@ -57,18 +66,29 @@ impl Store for InMemory {
 }
 
 impl Batches {
-    pub(super) fn new(schema: SchemaRef, has_rows: bool, store: Box<dyn Store>) -> Self {
+    pub(super) fn new(
+        schema: SchemaRef,
+        format: &'static str,
+        has_rows: bool,
+        store: Box<dyn Store>,
+    ) -> Self {
+        let unreadable = vec![None; schema.fields().len()];
         Self {
-            refusals: vec![None; schema.fields().len()],
             schema,
+            format,
+            unreadable,
             has_rows,
+            stored_bytes_per_row: 0.0,
             store,
             stream: None,
-            held: VecDeque::new(),
+            held: None,
         }
     }
 
-    pub(in crate::input) fn in_memory(reader: Box<dyn RecordBatchReader + Send>) -> Result<Self> {
+    pub(in crate::input) fn of_stream(
+        reader: Box<dyn RecordBatchReader + Send>,
+        format: &'static str,
+    ) -> Result<Self> {
         let (schema, mut reader) = (reader.schema(), reader.fuse());
         let joined_schema = schema.clone();
         let mut joined = std::iter::from_fn(move || {
@@ -89,125 +109,148 @@ impl Batches {
         .flatten()
         .map(|batch| batch.map_err(unreadable));
         let first = joined.next().transpose()?;
-        Ok(Self::new(schema, first.is_some(), Box::new(InMemory(first, Some(Box::new(joined))))))
+        Ok(Self::new(
+            schema,
+            format,
+            first.is_some(),
+            Box::new(Streamed { first, rest: Some(Box::new(joined)) }),
+        ))
+    }
+
+    /// What the first values of a column, or of a field inside it, look like.
+    fn weigh(&self, column: usize, steps: &[String], symbols: Symbols) -> Result<Evidence> {
+        let mut evidence = Evidence::default();
+        let Some(sample) = self.store.sample(column)? else { return Ok(evidence) };
+        let sample = array_at(&sample, steps).map_err(unreadable)?;
+        if let Some(bytes) = bytes_of(&sample) {
+            for row in (0..sample.len()).filter(|&row| sample.is_valid(row)) {
+                evidence.add(&String::from_utf8_lossy(bytes(row)), symbols);
+            }
+        }
+        Ok(evidence)
+    }
+
+    /// Decoding a sample costs time, so columns without a name such as `board` come last, if at all.
+    fn weigh_columns(&self, search: &mut BoardSearch) -> Result<()> {
+        let symbols = search.options.symbols;
+        for takes_named in [true, false] {
+            for (column, field) in self.schema.fields().iter().enumerate() {
+                if is_board_name(field.name()) != takes_named {
+                    continue;
+                }
+                if is_text(field.data_type()) {
+                    search.evidence[column] = self.weigh(column, &[], symbols)?;
+                }
+                for steps in board_paths(field) {
+                    let evidence = self.weigh(column, &steps, symbols)?;
+                    search.nested.push(NestedField { column, steps, evidence });
+                }
+            }
+            let is_settled = search.evidence.iter().any(|evidence| evidence.holds_boards());
+            if is_settled && search.options.answer_column.is_none() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     pub(in crate::input) fn detect(
         &self,
         options: &InputOptions,
-        notices: &mut Vec<String>,
+        leader: Option<&Layout>,
     ) -> Result<Layout> {
         let fields = self.schema.fields();
-        let names = layout::distinct_names(
-            fields.iter().map(|field| field.name().clone()).collect(),
-            notices,
-        );
-        let weigh = |column: usize, path: &[String]| {
-            let sample = self
-                .store
-                .sample(column)
-                .ok()
-                .flatten()
-                .and_then(|sample| array_at(&sample, path).ok());
-            let mut evidence = Evidence::default();
-            if let Some((sample, bytes)) =
-                sample.as_ref().and_then(|sample| Some((sample, bytes_of(sample)?)))
-            {
-                (0..sample.len()).filter(|&row| sample.is_valid(row)).for_each(|row| {
-                    evidence.add(&String::from_utf8_lossy(bytes(row)), options.symbols)
-                });
-            }
-            evidence
+        let mut search = BoardSearch {
+            written_names: fields.iter().map(|field| field.name().clone()).collect(),
+            evidence: vec![Evidence::NOT_BOARDS; fields.len()],
+            nested: Vec::new(),
+            has_rows: self.has_rows,
+            options,
+            leader,
         };
-        // The other columns are decoded only if no name settles it.
-        let (mut evidence, mut nested) = (vec![Evidence::default(); names.len()], Vec::new());
-        for is_named in [true, false] {
-            if options.board_column.is_some()
-                || (options.answer_column.is_none()
-                    && evidence.iter().any(|evidence| evidence.holds_boards()))
-            {
-                break;
-            }
-            for (column, field) in fields
-                .iter()
-                .enumerate()
-                .filter(|&(column, _)| layout::is_board_name(&names[column]) == is_named)
-            {
-                if is_text(field.data_type()) {
-                    evidence[column] = weigh(column, &[]);
-                }
-                nested.extend(
-                    board_paths(field)
-                        .into_iter()
-                        .map(|path| (column, path.clone(), weigh(column, &path))),
-                );
-            }
-        }
-        let (board, board_path) =
-            match layout::find_board(&names, &evidence, &nested, options, notices) {
-                Err(_) if !self.has_rows && !names.is_empty() && options.board_column.is_none() => {
-                    (names.len() - 1, Path::new())
-                }
-                board => board?,
-            };
-        if let Some(field) = field_at(&fields[board], &board_path)
-            .filter(|field| self.has_rows && !is_text(field.data_type()))
+        let syntax = Syntax::Table {
+            format: self.format,
+            schema: self.schema.clone(),
+            unreadable: self.unreadable.clone(),
+        };
+        let layout = match leader
+            .filter(|leader| leader.is_table() && leader.names == search.written_names)
         {
-            let cause = format!(
-                "the column {} holds {}, not text",
-                quoted(dotted(&names[board], &board_path)),
-                literal(field.data_type())
-            );
-            return Err(Error::data(cause).help("store the boards as strings"));
+            Some(leader) => Layout { syntax, has_rows: self.has_rows, ..leader.clone() },
+            None if options.board_column.is_some() => search.layout(syntax)?,
+            None => {
+                self.weigh_columns(&mut search)?;
+                search.layout(syntax)?
+            }
+        };
+        match field_at(&fields[layout.board.column], &layout.board.steps) {
+            Some(field) if self.has_rows && !is_text(field.data_type()) => {
+                let (name, kind) =
+                    (quoted(layout.board_path().to_string()), literal(field.data_type()));
+                Err(Error::data(format!("the column {name} holds {kind}, not text"))
+                    .help("store the boards as strings"))
+            }
+            _ => Ok(layout),
         }
-        Ok(Layout {
-            names,
-            board,
-            board_path,
-            syntax: Syntax::Table(self.schema.clone(), self.refusals.clone()),
-        })
     }
 
-    /// Rows for about `room` bytes of output, and those bytes. `growth` takes the cells of a board.
+    /// Rows for about `room` bytes of output, and those bytes.
     pub(in crate::input) fn next(
         &mut self,
         binding: &Binding,
         room: usize,
-        growth: impl Fn(usize) -> usize,
+        size: BlockSize,
     ) -> Result<Option<(RecordBatch, usize)>> {
         let stream = match &mut self.stream {
             Some(stream) => stream,
-            none => none.insert(self.store.read(&binding.decoded)?),
+            none => none.insert(self.store.read(&binding.decoded, size.reads_ahead)?),
         };
-        let Some(batch) = self.held.pop_front().map(Ok).or_else(|| stream.next()).transpose()?
-        else {
+        let measured = |batch: RecordBatch| {
+            let row_bytes = mean_row_bytes(&batch);
+            (batch, row_bytes)
+        };
+        let next = || Some(stream.next()?.map(measured));
+        let Some((batch, row_bytes)) = self.held.take().map(Ok).or_else(next).transpose()? else {
             return Ok(None);
         };
-        let Origin::Column(board) = binding.origins[0] else { return Ok(None) };
-        let sample = batch
-            .column(binding.decoded.partition_point(|&column| column < board))
-            .slice(0, batch.num_rows().min(64));
-        let sample = array_at(&sample, &binding.slots[0].path).map_err(unreadable)?;
-        let cells = bytes_of(&sample).map_or(0, |bytes| {
-            (0..sample.len()).map(|row| bytes(row).len()).sum::<usize>() / sample.len()
-        });
-        let row_output = (cells + 8 * batch.num_columns()) * growth(cells);
+        let cells = mean_board_len(&batch, binding)?;
+        let row_output = row_bytes.max((cells + 8 * batch.num_columns()) * size.growth(cells / 2));
         // Equal parts leave no stub at the end of each batch.
-        let rows =
-            batch.num_rows().div_ceil((batch.num_rows() / (room / row_output).max(1)).max(1));
+        let parts = (batch.num_rows() / (room / row_output).max(1)).max(1);
+        let rows = batch.num_rows().div_ceil(parts);
         if rows < batch.num_rows() {
-            self.held.push_front(batch.slice(rows, batch.num_rows() - rows));
+            self.held = Some((batch.slice(rows, batch.num_rows() - rows), row_bytes));
         }
         Ok(Some((batch.slice(0, rows), rows * row_output)))
     }
 }
 
+/// The memory of a mean row. A dictionary is left out, since all rows share it.
+pub(super) fn mean_row_bytes(batch: &RecordBatch) -> usize {
+    let columns = batch.columns().iter().filter(|column| column.as_any_dictionary_opt().is_none());
+    let bytes = |column: &ArrayRef| match column.as_string_view_opt() {
+        Some(views) => views.total_buffer_bytes_used(),
+        None => column.to_data().get_slice_memory_size().unwrap_or(0),
+    };
+    columns.map(bytes).sum::<usize>() / batch.num_rows().max(1)
+}
+
+fn mean_board_len(batch: &RecordBatch, binding: &Binding) -> Result<usize> {
+    let SlotSource::Column(board) = binding.sources[Batch::BOARD] else { return Ok(0) };
+    let column = batch.column(binding.decoded.partition_point(|&column| column < board));
+    let sample = column.slice(0, batch.num_rows().min(64));
+    let sample =
+        array_at(&sample, &binding.selection.slots[Batch::BOARD].path.steps).map_err(unreadable)?;
+    let total =
+        bytes_of(&sample).map_or(0, |bytes| (0..sample.len()).map(|row| bytes(row).len()).sum());
+    Ok(total / sample.len().max(1))
+}
+
 /// The paths to the text fields inside structs that have the name of a board.
-fn board_paths(field: &FieldRef) -> Vec<Path> {
+fn board_paths(field: &FieldRef) -> Vec<Vec<String>> {
     let DataType::Struct(fields) = field.data_type() else { return Vec::new() };
     let paths = fields.iter().flat_map(|inner| {
-        let here =
-            (is_text(inner.data_type()) && layout::is_board_name(inner.name())).then(Path::new);
+        let here = (is_text(inner.data_type()) && is_board_name(inner.name())).then(Vec::new);
         board_paths(inner)
             .into_iter()
             .chain(here)

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef, LargeStringArray, RecordBatch, StructArray};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 
 use super::paths::{array_at, field_at};
 use super::printing::{bytes_of, in_utc, printer};
 use super::types::unreadable;
-use crate::base::{Buffer, Error, Result, literal};
-use crate::batch::{Batch, CellKind, Origin, Span, cast};
-use crate::input::binding::{Binding, Origin as SlotOrigin, Purpose};
+use crate::base::{Buffer, Error, Result, append_int, literal};
+use crate::batch::{BadRow, Batch, CellKind, RowPosition, Span, cast};
+use crate::input::read::{Binding, Purpose, SlotSource};
 
 /// The text at which a batch should be full.
 const BATCH_BYTES: usize = 256 << 10;
@@ -28,13 +29,15 @@ pub(in crate::input) struct TableDecoder {
 impl TableDecoder {
     pub(in crate::input) fn new(rows: RecordBatch, binding: &Binding) -> Result<Self> {
         let (mut typed, mut printed) =
-            (vec![None; binding.origins.len()], vec![None; binding.origins.len()]);
-        for (index, (slot, origin)) in binding.slots.iter().zip(&binding.origins).enumerate() {
-            let SlotOrigin::Column(column) = origin else { continue };
+            (vec![None; binding.sources.len()], vec![None; binding.sources.len()]);
+        for (index, (slot, source)) in
+            binding.selection.slots.iter().zip(&binding.sources).enumerate()
+        {
+            let SlotSource::Column(column) = source else { continue };
             let column = binding.decoded.partition_point(|decoded| decoded < column);
-            let field = field_at(&rows.schema_ref().fields()[column], &slot.path)
+            let field = field_at(&rows.schema_ref().fields()[column], &slot.path.steps)
                 .expect("the path is known");
-            let array = array_at(rows.column(column), &slot.path).map_err(unreadable)?;
+            let array = array_at(rows.column(column), &slot.path.steps).map_err(unreadable)?;
             if let Some(wanted) = &slot.typed {
                 let widened = widened(&array, wanted.data_type()).map_err(|error| {
                     let cause = format!(
@@ -43,7 +46,7 @@ impl TableDecoder {
                         literal(error)
                     );
                     Error::data(cause)
-                        .in_column(&slot.column)
+                        .in_column(&slot.path.column)
                         .help("leave it out with `keep`, or write text")
                 })?;
                 typed[index] = Some((widened, 0));
@@ -55,6 +58,10 @@ impl TableDecoder {
         Ok(Self { rows, typed, printed, step: 16 })
     }
 
+    pub(in crate::input) fn row_count(&self) -> usize {
+        self.rows.num_rows()
+    }
+
     pub(in crate::input) fn fill(
         &mut self,
         passed: &mut u32,
@@ -63,32 +70,45 @@ impl TableDecoder {
     ) -> Result<()> {
         let (first, before) = (*passed as usize, batch.text.len());
         batch.rows = self.step.min(batch.capacity).min(self.rows.num_rows() - first);
-        for (origin, offset) in batch.origins.iter_mut().zip(*passed..) {
-            *origin = Origin { offset, start: 0 };
+        for (position, offset) in batch.positions.iter_mut().zip(*passed..) {
+            *position = RowPosition { offset, start: 0 };
         }
         *passed += batch.rows as u32;
         batch.arrays.clone_from(&self.typed);
-        for (index, (printed, slot)) in self.printed.iter().zip(&*binding.slots).enumerate() {
+        batch.is_plain = true;
+        let mut keeps = vec![true; batch.rows];
+        for (index, (printed, slot)) in
+            self.printed.iter().zip(&binding.selection.slots).enumerate()
+        {
             let spans = &mut batch.spans[index * batch.capacity..][..batch.rows];
             let Some((field, array)) = printed else {
                 spans.fill(Span::NULL);
                 continue;
             };
             let as_bytes = index == Batch::BOARD || slot.purpose == Purpose::Answer;
-            print(field, &array.slice(first, batch.rows), as_bytes, spans, &mut batch.text)
-                .map_err(|error| {
-                    let error = Error::data(format!(
-                        "its values cannot be written as text: {}",
-                        literal(error)
-                    ));
-                    error.in_column(&slot.column).help("leave it out with `keep`, or write Parquet")
-                })?;
+            let unprintable = |error: ArrowError| {
+                Error::data(format!("the value cannot be written as text: {}", literal(error)))
+                    .in_column(&slot.path.column)
+                    .help("leave the column out with `keep`, or write Parquet")
+            };
+            let rows = array.slice(first, batch.rows);
+            batch.is_plain &= index == Batch::BOARD || rows.data_type().is_integer();
+            for (row, error) in
+                print(field, &rows, as_bytes, spans, &mut batch.text).map_err(unprintable)?
+            {
+                if std::mem::take(&mut keeps[row]) {
+                    batch.bad_rows.push(BadRow::new(batch.positions[row], unprintable(error)));
+                }
+            }
         }
         if u32::try_from(batch.text.len()).is_err() {
             return Err(Error::limit("a few rows hold more than 4 GiB of text")
                 .help("leave the large column out with `keep`"));
         }
         self.step = (batch.rows * BATCH_BYTES / (batch.text.len() - before + 1)).max(1);
+        if !batch.bad_rows.is_empty() {
+            batch.retain(&keeps);
+        }
         Ok(())
     }
 
@@ -101,13 +121,14 @@ impl TableDecoder {
     }
 }
 
+/// Fills `spans` with the text of each value. Returns the rows that have none.
 fn print(
     field: &FieldRef,
     array: &ArrayRef,
     as_bytes: bool,
     spans: &mut [Span],
     text: &mut Buffer,
-) -> Result<(), ArrowError> {
+) -> Result<Vec<(usize, ArrowError)>, ArrowError> {
     let nulls = array.logical_nulls();
     if let Some(strings) = array.as_string_opt::<i32>().filter(|_| nulls.is_none()) {
         let (offsets, base) = (strings.value_offsets(), text.len());
@@ -119,8 +140,21 @@ fn print(
                 CellKind::Text,
             );
         }
-        return Ok(());
+        return Ok(Vec::new());
     }
+    if let Some(numbers) = array.as_primitive_opt::<Int64Type>().filter(|_| nulls.is_none()) {
+        for (span, &number) in spans.iter_mut().zip(numbers.values()) {
+            *span = Span::written(text, |text| {
+                if number < 0 {
+                    text.push(b'-');
+                }
+                append_int(number.unsigned_abs(), text);
+                CellKind::Json
+            });
+        }
+        return Ok(Vec::new());
+    }
+    let mut unprintable = Vec::new();
     let mut print = match bytes_of(array).filter(|_| as_bytes) {
         Some(bytes) => Box::new(move |row, text: &mut Buffer| {
             Ok(Span::appended(text, bytes(row), CellKind::Text).kind)
@@ -132,11 +166,14 @@ fn print(
         let kind = if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
             CellKind::Null
         } else {
-            print(row, text)?
+            print(row, text).unwrap_or_else(|error| {
+                unprintable.push((row, error));
+                CellKind::Null
+            })
         };
         *span = Span::new(start, text.len(), kind);
     }
-    Ok(())
+    Ok(unprintable)
 }
 
 /// A cast that changes no value. Only a large integer in a float would change without an error.
@@ -166,12 +203,13 @@ fn widened(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
 pub(in crate::input) fn retype_boards(batch: &mut Batch, is_good: &[bool]) -> Result<()> {
     let Some(Some((old, _))) = batch.arrays.first() else { return Ok(()) };
     let cells = batch.cells(Batch::BOARD);
-    let boards: LargeStringArray = is_good
-        .iter()
-        .enumerate()
-        .map(|(row, &is_good)| str::from_utf8(cells.cell(row)).ok().filter(|_| is_good))
-        .collect();
-    batch.arrays[Batch::BOARD] =
-        Some((cast(&boards, old.data_type()).map_err(unreadable)?, batch.origins[0].offset));
+    let first = batch.positions[0].offset;
+    let mut boards = vec![None; (batch.positions[batch.rows - 1].offset - first) as usize + 1];
+    for row in (0..batch.rows).filter(|&row| is_good[row]) {
+        boards[(batch.positions[row].offset - first) as usize] =
+            str::from_utf8(cells.cell(row)).ok();
+    }
+    let boards = LargeStringArray::from(boards);
+    batch.arrays[Batch::BOARD] = Some((cast(&boards, old.data_type()).map_err(unreadable)?, first));
     Ok(())
 }

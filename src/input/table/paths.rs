@@ -5,13 +5,14 @@ use arrow_array::{Array, ArrayRef, UInt64Array};
 use arrow_schema::{ArrowError, DataType, FieldRef};
 
 use crate::batch::cast;
+use crate::input::json::list_position;
 
-pub(in crate::input) fn field_at(field: &FieldRef, path: &[String]) -> Option<FieldRef> {
+pub(crate) fn field_at(field: &FieldRef, path: &[String]) -> Option<FieldRef> {
     use DataType::*;
     path.iter().try_fold(field.clone(), |field, step| match field.data_type() {
         Struct(fields) => Some(fields.find(step)?.1.clone()),
         List(item) | LargeList(item) | FixedSizeList(item, _) => {
-            step.parse::<usize>().ok().map(|_| item.clone())
+            step.parse::<isize>().ok().map(|_| item.clone())
         }
         Map(entries, _) if let Struct(pair) = entries.data_type() => Some(pair[1].clone()),
         _ => None,
@@ -42,11 +43,10 @@ pub(super) fn array_at(array: &ArrayRef, path: &[String]) -> Result<ArrayRef, Ar
             }
             DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) => {
                 let lists = cast(&array, &DataType::LargeList(item.clone()))?;
-                let (lists, position) =
-                    (lists.as_list::<i64>(), step.parse().unwrap_or(usize::MAX));
+                let lists = lists.as_list::<i64>();
                 take(lists.values(), &|row| {
-                    (lists.value_offsets()[row] as usize..lists.value_offsets()[row + 1] as usize)
-                        .nth(position)
+                    let position = list_position(step, lists.value_length(row) as usize)?;
+                    Some(lists.value_offsets()[row] as usize + position)
                 })
             }
             _ => unreachable!("the path is known"),

@@ -1,6 +1,5 @@
 //! Typed values as cells of text.
 
-use std::io::Write;
 use std::sync::{Arc, LazyLock};
 
 use arrow_array::cast::AsArray;
@@ -81,7 +80,7 @@ pub(super) fn printer<'a>(
     static JSON: LazyLock<EncoderOptions> = LazyLock::new(|| {
         EncoderOptions::default()
             .with_explicit_nulls(true)
-            .with_encoder_factory(Arc::new(OddScalars))
+            .with_encoder_factory(Arc::new(NestedValues))
     });
     fn appending<'a>(
         kind: CellKind,
@@ -123,14 +122,15 @@ pub(super) fn printer<'a>(
         }
         DataType::FixedSizeBinary(16) if is_uuid(field) => {
             appending(CellKind::Text, |row, text| {
-                let digits: String = array
-                    .as_fixed_size_binary()
-                    .value(row)
-                    .iter()
-                    .map(|byte| format!("{byte:02x}"))
-                    .collect();
-                let groups = [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]);
-                text.append(groups.join("-").as_bytes());
+                let uuid = text.room(36);
+                uuid.fill(b'-');
+                let places = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
+                for (place, byte) in places.into_iter().zip(array.as_fixed_size_binary().value(row))
+                {
+                    uuid[place] = b"0123456789abcdef"[usize::from(byte >> 4)];
+                    uuid[place + 1] = b"0123456789abcdef"[usize::from(byte & 15)];
+                }
+                text.advance(36);
                 Ok(())
             })
         }
@@ -139,6 +139,9 @@ pub(super) fn printer<'a>(
             appending(CellKind::Json, move |row, text| {
                 json.clear();
                 encoder.encode(row, &mut json);
+                if memchr::memchr(UNPRINTABLE, &json).is_some() {
+                    return Err(ArrowError::CastError("a time inside it is out of range".into()));
+                }
                 text.append(&json);
                 Ok(())
             })
@@ -152,8 +155,11 @@ pub(super) fn printer<'a>(
                     CellKind::Text
                 },
             );
+            let mut printed = String::new();
             appending(kind, move |row, text| {
-                text.append(formatter.value(row).try_to_string()?.as_bytes());
+                printed.clear();
+                formatter.value(row).write(&mut printed)?;
+                text.append(printed.as_bytes());
                 Ok(())
             })
         }
@@ -164,41 +170,92 @@ fn is_uuid(field: &Field) -> bool {
     field.extension_type_name() == Some("arrow.uuid")
 }
 
-/// Inside lists and structs, prints UUIDs and what is not finite as they are printed outside.
+/// Marks a nested value that failed to print. The library's encoders cannot return an error, and
+/// valid JSON never holds this byte.
+const UNPRINTABLE: u8 = 0;
+
+/// Takes over the nested values that the library would print wrongly or refuse.
 #[derive(Debug)]
-struct OddScalars;
+struct NestedValues;
 
-struct OddScalar<'a>(Printer<'a>, Option<NullableEncoder<'a>>, Buffer);
-
-impl EncoderFactory for OddScalars {
+impl EncoderFactory for NestedValues {
     fn make_default_encoder<'a>(
         &self,
         field: &'a FieldRef,
         array: &'a dyn Array,
-        _: &'a EncoderOptions,
+        options: &'a EncoderOptions,
     ) -> Result<Option<NullableEncoder<'a>>, ArrowError> {
         static USUAL: LazyLock<EncoderOptions> = LazyLock::new(EncoderOptions::default);
-        let is_float = array.data_type().is_floating();
-        let is_uuid = is_uuid(field) && *array.data_type() == DataType::FixedSizeBinary(16);
-        if !is_float && !is_uuid {
-            return Ok(None);
-        }
-        let usual = is_float.then(|| make_encoder(field, array, &USUAL)).transpose()?;
-        Ok(Some(NullableEncoder::new(
-            Box::new(OddScalar(printer(field, array)?, usual, Buffer::default())),
-            array.nulls().cloned(),
-        )))
+        let scalar = |finite| {
+            Ok::<_, ArrowError>(Box::new(Scalar {
+                printer: printer(field, array)?,
+                finite,
+                text: Buffer::default(),
+            }))
+        };
+        let encoder: Box<dyn Encoder> = match array.data_type() {
+            float if float.is_floating() => scalar(Some(make_encoder(field, array, &USUAL)?))?,
+            time if time.is_temporal() => scalar(None)?,
+            DataType::FixedSizeBinary(16) if is_uuid(field) => scalar(None)?,
+            DataType::Map(..) if !array.as_map().key_type().is_string() => {
+                let map = array.as_map();
+                let fields = map.entries().fields();
+                let keys = make_encoder(&fields[0], map.keys(), options)?;
+                let values = make_encoder(&fields[1], map.values(), options)?;
+                Box::new(MapWithAnyKeys { offsets: map.value_offsets(), keys, values })
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(NullableEncoder::new(encoder, array.nulls().cloned())))
     }
 }
 
-impl Encoder for OddScalar<'_> {
+/// A time, a UUID or a float that is not finite, as a string of the text that it has on its own.
+struct Scalar<'a> {
+    printer: Printer<'a>,
+    /// The library's encoder, for finite floats.
+    finite: Option<NullableEncoder<'a>>,
+    text: Buffer,
+}
+
+impl Encoder for Scalar<'_> {
     fn encode(&mut self, row: usize, json: &mut Vec<u8>) {
-        let Self(printer, usual, text) = self;
-        text.truncate(0);
-        match (printer(row, text), usual) {
-            (Ok(CellKind::Json), Some(usual)) => usual.encode(row, json),
-            // Writing to memory cannot fail.
-            _ => _ = write!(json, "\"{}\"", String::from_utf8_lossy(text)),
+        self.text.truncate(0);
+        match ((self.printer)(row, &mut self.text), &mut self.finite) {
+            (Err(_), _) => json.push(UNPRINTABLE),
+            (Ok(CellKind::Json), Some(finite)) => finite.encode(row, json),
+            _ => {
+                [b"\"", &self.text[..], b"\""].iter().for_each(|part| json.extend_from_slice(part))
+            }
         }
+    }
+}
+
+/// A map as an object. JSON's keys are strings, so the key 1 becomes "1".
+struct MapWithAnyKeys<'a> {
+    offsets: &'a [i32],
+    keys: NullableEncoder<'a>,
+    values: NullableEncoder<'a>,
+}
+
+impl Encoder for MapWithAnyKeys<'_> {
+    fn encode(&mut self, row: usize, json: &mut Vec<u8>) {
+        json.push(b'{');
+        let entries = self.offsets[row] as usize..self.offsets[row + 1] as usize;
+        for entry in entries.clone() {
+            json.extend((entry > entries.start).then_some(b','));
+            let mut key = Vec::new();
+            self.keys.encode(entry, &mut key);
+            if !key.starts_with(b"\"") && !key.contains(&UNPRINTABLE) {
+                key = serde_json::Value::from(String::from_utf8_lossy(&key)).to_string().into();
+            }
+            json.extend(key);
+            json.push(b':');
+            match self.values.is_null(entry) {
+                true => json.extend(b"null"),
+                false => self.values.encode(entry, json),
+            }
+        }
+        json.push(b'}');
     }
 }

@@ -38,7 +38,7 @@ pub(super) fn with_leaves(field: &Field, change: &mut impl FnMut(Field) -> Field
 }
 
 /// `None` if only text holds them all. The order of the fields decides nothing but names and notes.
-pub(in crate::input) fn widest(mut fields: Vec<FieldRef>) -> Option<FieldRef> {
+pub(crate) fn widest(mut fields: Vec<FieldRef>) -> Option<FieldRef> {
     // Text has to win over a dictionary, and a float over two integers, wherever they stand.
     fields.sort_by_key(|field| (field.data_type().is_null(), !field.data_type().is_floating()));
     let first = fields.first()?.clone();

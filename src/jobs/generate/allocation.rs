@@ -2,7 +2,7 @@
 
 use super::listing;
 use super::packed::PackedBoards;
-use super::quota::{Shared, Table, share_out};
+use super::quota::{Shared, UnitGrid, share_out};
 use super::random::Purpose;
 use super::request::{Request, Sample};
 use super::sieve::Sieve;
@@ -18,11 +18,11 @@ const CHUNK_BYTES: usize = 1 << 18;
 
 pub(super) struct Allocation<'a> {
     /// The units of each length and split.
-    units: Table,
-    origin: Origin<'a>,
+    units: UnitGrid,
+    source: BoardSource<'a>,
 }
 
-enum Origin<'a> {
+enum BoardSource<'a> {
     All,
     Drawn(&'a Sample),
     /// Chosen beforehand, in units of so many.
@@ -73,11 +73,14 @@ impl<'a> Allocation<'a> {
             .splits
             .map_or(vec![sample.count / unit], |splits| splits.quotas(sample.count / unit));
         let mut sieve = Sieve::new(request, sample);
-        let (shared, origin) = match request.unique {
-            None => (share_out(lengths, &quotas, &mut sieve)?, Origin::Drawn(sample)),
+        let (shared, source) = match request.unique {
+            None => (share_out(lengths, &quotas, &mut sieve)?, BoardSource::Drawn(sample)),
             Some(unique) => {
                 let mut picker = Picker::new(sieve, unique, quotas.len())?;
-                (share_out(lengths, &quotas, &mut picker)?, Origin::Picked(unit, picker.finish()))
+                (
+                    share_out(lengths, &quotas, &mut picker)?,
+                    BoardSource::Picked(unit, picker.finish()),
+                )
             }
         };
         match shared {
@@ -92,7 +95,7 @@ impl<'a> Allocation<'a> {
                         listed.join(", ")
                     )
                 }));
-                Ok(Self { units, origin })
+                Ok(Self { units, source })
             }
             Shared::Short { split, available } => {
                 Err(shortage(request, sample, split, available * unit, quotas[split] * unit))
@@ -104,7 +107,7 @@ impl<'a> Allocation<'a> {
         if let Some(picked) = listing::chosen_boards(request)? {
             return Ok(Self {
                 units: picked.iter().map(|boards| vec![boards.len()]).collect(),
-                origin: Origin::Picked(1, picked),
+                source: BoardSource::Picked(1, picked),
             });
         }
         let (first, last) = (*request.lengths.start(), *request.lengths.end());
@@ -119,15 +122,15 @@ impl<'a> Allocation<'a> {
         }
         Ok(Self {
             units: request.lengths.clone().map(|length| vec![1 << length]).collect(),
-            origin: Origin::All,
+            source: BoardSource::All,
         })
     }
 
     fn unit(&self) -> u64 {
-        match self.origin {
-            Origin::All => 1,
-            Origin::Drawn(sample) => sample.unit() as u64,
-            Origin::Picked(unit, _) => unit,
+        match self.source {
+            BoardSource::All => 1,
+            BoardSource::Drawn(sample) => sample.unit() as u64,
+            BoardSource::Picked(unit, _) => unit,
         }
     }
 
@@ -170,22 +173,22 @@ impl<'a> Allocation<'a> {
     pub(super) fn make(&self, request: &Request, chunk: &Chunk, cells: &mut Buffer) -> Result<()> {
         let Chunk { length, boards, number, earlier, .. } = *chunk;
         let bits_to_cells = &request.bits_to_cells;
-        match &self.origin {
-            Origin::All => (earlier..earlier + boards).for_each(|index| {
+        match &self.source {
+            BoardSource::All => (earlier..earlier + boards).for_each(|index| {
                 bits_to_cells.append(length, || listing::nth_board(index, length), cells)
             }),
-            Origin::Picked(_, picked) => {
+            BoardSource::Picked(_, picked) => {
                 for index in earlier..earlier + boards {
                     let mut words =
                         picked[length - request.lengths.start()].cells(index as usize).iter();
                     bits_to_cells.append(length, || words.next().copied().unwrap_or(0), cells);
                 }
             }
-            Origin::Drawn(sample) if !request.sieves(sample) => {
+            BoardSource::Drawn(sample) if !request.sieves(sample) => {
                 let mut stream = sample.stream(Purpose::Rows, length, number);
                 bits_to_cells.append(boards as usize * length, || stream.cells(), cells);
             }
-            Origin::Drawn(sample) => {
+            BoardSource::Drawn(sample) => {
                 let (mut stream, mut found) =
                     (sample.stream(Purpose::Rows, length, number), Buffer::default());
                 Sieve::new(request, sample).fill(&mut stream, length, &chunk.units, &mut found)?;

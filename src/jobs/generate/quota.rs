@@ -3,16 +3,16 @@
 use crate::base::Result;
 
 /// Units for each length, and within it for each split. A unit is a board, or a balanced pair.
-pub(super) type Table = Vec<Vec<u64>>;
+pub(super) type UnitGrid = Vec<Vec<u64>>;
 
 pub(super) trait Supply {
     /// Gets ready to supply `wanted`, and returns as much of it as it can.
-    fn provide(&mut self, wanted: &Table) -> Result<Table>;
+    fn provide(&mut self, wanted: &UnitGrid) -> Result<UnitGrid>;
 }
 
 pub(super) enum Shared {
     /// The units, and the lengths that ran out, by index.
-    Met(Table, Vec<usize>),
+    Met(UnitGrid, Vec<usize>),
     /// All lengths together hold only `available` of a split's quota.
     Short { split: usize, available: u64 },
 }

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::random::{BitsToCells, Density, Purpose, RandomCells};
 use crate::batch::Batch;
 use crate::game::{Needs, Symbols};
-use crate::jobs::job::Job;
-use crate::jobs::split::Splits;
+use crate::jobs::Splits;
+use crate::jobs::runner::Job;
 
 /// What no two generated rows may share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]

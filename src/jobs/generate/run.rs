@@ -8,17 +8,17 @@ use rustc_hash::FxHashSet;
 use super::allocation::{Allocation, Chunk};
 use super::random::{BitsToCells, Density};
 use super::request::{Request, Sample, Unique};
-use crate::base::{Error, Result, grouped};
-use crate::batch::{BATCH_ROWS, Batch, Kind, Table, Values};
+use crate::base::{Error, ErrorKind, Result, grouped, quoted};
+use crate::batch::{BATCH_ROWS, Batch, ColumnValues, Kind, OutputSchema};
+use crate::columns::grading::Task;
+use crate::columns::{Boards, Column, Rows};
 use crate::game::{Evaluator, GameOptions, MAX_BOARD_CELLS, Needs, Symbols};
 use crate::input::{Input, InputOptions, Source};
-use crate::jobs::drive::{BlockWriter, Tally, drive};
-use crate::jobs::job::{self, Common, Job, Outputs};
-use crate::jobs::options::{RowOptions, RunOptions};
-use crate::jobs::rows::Reading;
-use crate::jobs::split::{SplitTally, Splits};
-use crate::jobs::summary::{Subject, Summary};
+use crate::jobs::key_counts::SplitTally;
+use crate::jobs::runner::{BlockWriter, Frame, Job, Outputs, Reading, Subject, Tally, drive};
+use crate::jobs::{RunOptions, Splits, Summary};
 use crate::output::{Output, OutputOptions};
+use crate::plan;
 use crate::run::Extent;
 
 /// Leaves room to count on in signed 64-bit columns.
@@ -30,7 +30,7 @@ const MAX_COUNT: u64 = 1_000_000_000_000_000_000;
 pub struct Generate {
     /// The cells of a board.
     pub length: RangeInclusive<usize>,
-    /// So many random boards in all, shared evenly among the lengths. `None` asks for every board.
+    /// The number of random boards, shared evenly among the lengths. `None` asks for every board.
     pub count: Option<u64>,
     /// The same seed always gives the same boards. Without one, a notice tells which was picked.
     pub seed: Option<u64>,
@@ -54,19 +54,18 @@ pub struct Generate {
 
 impl Default for Generate {
     fn default() -> Self {
-        let (count, seed, balance, unique, split, symbols, game, output, run) = Default::default();
         Self {
             length: 1..=1,
-            count,
-            seed,
+            count: None,
+            seed: None,
             density: 0.5,
-            balance,
-            unique,
-            split,
-            symbols,
-            game,
-            output,
-            run,
+            balance: false,
+            unique: None,
+            split: None,
+            symbols: Symbols::default(),
+            game: GameOptions::default(),
+            output: OutputOptions::default(),
+            run: RunOptions::default(),
         }
     }
 }
@@ -75,6 +74,31 @@ impl Generate {
     /// A seed that differs from call to call.
     pub fn random_seed() -> u64 {
         RandomState::new().hash_one(()) >> 16
+    }
+
+    fn schema(&self) -> Result<OutputSchema> {
+        let mut schema = OutputSchema::of(&[("id", Kind::Int), ("board", Kind::Board)]);
+        schema.fields.extend(self.split.as_ref().map(|_| Splits::column().field));
+        for name in &self.output.partition_by {
+            let computed = Column::named(name)
+                .filter(|column| !matches!(column.kind, Kind::Ints | Kind::Boards));
+            schema.fields.extend(computed.map(|column| column.with_field().field));
+            match schema.fields.iter().position(|field| *field.name == *name) {
+                Some(place) if name != "board" && !schema.partitions.contains(&place) => {
+                    schema.partitions.push(place)
+                }
+                _ => {
+                    return Err(Error::usage(format!(
+                        "the column {} cannot name a partition",
+                        quoted(name)
+                    ))
+                    .help(
+                        "give `partition_by` split, or a result column such as length or outcome",
+                    ));
+                }
+            }
+        }
+        Ok(schema)
     }
 
     fn check(&self) -> Result<()> {
@@ -108,20 +132,29 @@ impl Generate {
     }
 }
 
-/// Writes `id` and `board`. No board is of a game that stands in `exclude`.
+/// Writes `id` and `board`. No board has the same game key as a board in `exclude`.
+///
+/// ```
+/// use flipgame::jobs::{self, Generate, Output};
+///
+/// let (mut options, mut table) = (Generate::default(), Vec::new());
+/// options.length = 2..=2;
+/// jobs::generate(Vec::new(), Output::Writer(&mut table), &options)?;
+/// assert_eq!(table, b"id,board\n1,++\n2,+-\n3,-+\n4,--\n");
+/// # Ok::<(), flipgame::Error>(())
+/// ```
 pub fn generate(exclude: Vec<Input>, output: Output, options: &Generate) -> Result<Summary, Error> {
-    let common = Common {
-        game: &options.game,
-        output: &options.output,
-        run: &options.run,
-        rows: None,
-        may_be_page: false,
+    let frame = Frame {
+        inputs: exclude,
+        may_be_partitioned: true,
+        ..Frame::new(output, &options.game, &options.output, &options.run)
     };
-    job::run(common, exclude, (output, None), |job, sources, outputs| {
+    frame.run(|job, sources, outputs| {
         options.check()?;
+        let schema = options.schema()?;
         let Generate { unique, symbols, balance, .. } = *options;
         let (splits, excluded) =
-            (options.split.as_ref(), excluded_games((job, outputs), sources, symbols)?);
+            (options.split.as_ref(), excluded_games(job, outputs, sources, symbols)?);
         outputs.summary = Summary {
             subject: Subject::Boards,
             warnings: std::mem::take(&mut outputs.summary.warnings),
@@ -160,47 +193,51 @@ pub fn generate(exclude: Vec<Input>, output: Output, options: &Generate) -> Resu
                 Extent::last_if(chunks.peek().is_none())
             })
         };
-        let mut table = Table::of(&[("id", Kind::Int), ("board", Kind::Board)]);
-        table.fields.extend(splits.map(|_| Splits::field()));
         let worker = || (Vec::new(), request.batch(), Evaluator::new(&job.engine));
-        let tally =
-            drive((job, outputs), Some(table), worker, read, |(block, batch, evaluator), out| {
-                block.drain(..).try_for_each(|chunk| {
-                    batch.text.clear();
-                    allocation.make(&request, &chunk, &mut batch.text)?;
-                    job.progress.advance(chunk.boards);
-                    write_chunk(splits, &chunk, batch, evaluator, out)
-                })
-            })?;
-        splits.iter().for_each(|splits| splits.report(&tally, &mut outputs.summary));
+        let tally = drive(job, outputs, schema, worker, read, |(block, batch, evaluator), out| {
+            block.drain(..).try_for_each(|chunk| {
+                batch.text.clear();
+                allocation.make(&request, &chunk, &mut batch.text)?;
+                job.progress.advance(chunk.boards);
+                write_chunk(options, &chunk, batch, evaluator, out)
+            })
+        })?;
+        splits.iter().for_each(|splits| tally.report(splits, &mut outputs.summary));
         Ok(())
     })
 }
 
 /// The batch's text holds the chunk's boards back to back.
 fn write_chunk(
-    splits: Option<&Splits>,
+    options: &Generate,
     chunk: &Chunk,
     batch: &mut Batch,
     evaluator: &mut Evaluator,
     out: &mut BlockWriter<SplitTally>,
 ) -> Result<()> {
-    let names = splits.map(Splits::names).unwrap_or_default();
+    let (splits, task) = (options.split.as_ref(), Task::default());
+    let partitions: Vec<_> =
+        options.output.partition_by.iter().filter_map(|name| Column::named(name)).collect();
+    let of_splits = splits.map_or(Needs::NOTHING, Splits::needs);
+    let needs = partitions.iter().fold(of_splits, |needs, column| needs | column.needs(task));
     for first in (0..chunk.boards).step_by(BATCH_ROWS) {
         let count = (chunk.boards - first).min(BATCH_ROWS as u64);
         batch.fill_with_boards(chunk.length, first as usize, count as usize);
-        let mut labels = None;
-        if let Some(splits) = splits {
+        if splits.is_some() || !partitions.is_empty() {
             batch.load_masks();
-            evaluator.evaluate_one(&batch.masks, splits.needs())?;
-            let indices = splits.indices(batch, evaluator);
-            splits.count(&indices, evaluator, &mut out.tally);
-            labels = Some(Values::Choices(&names, indices.into()));
+            evaluator.evaluate_one(&batch.masks, needs)?;
         }
-        let ids = Values::ints(chunk.first_id + first..chunk.first_id + first + count);
-        out.write(
-            &[ids, batch.values(Batch::BOARD)].into_iter().chain(labels).collect::<Vec<_>>(),
-        )?;
+        let indices = splits.map(|splits| splits.indices(batch, evaluator)).unwrap_or_default();
+        splits.into_iter().for_each(|splits| out.tally.add(splits, &indices, evaluator));
+        let ids = ColumnValues::ints(chunk.first_id + first..chunk.first_id + first + count);
+        let mut columns = vec![ids, batch.values(Batch::BOARD)];
+        columns.extend(splits.map(|splits| splits.labels(&indices)));
+        columns.extend(
+            partitions
+                .iter()
+                .map(|column| (column.compute)(Boards { batch, found: evaluator, task })),
+        );
+        out.write(&columns)?;
         out.counts.boards += count;
     }
     Ok(())
@@ -210,13 +247,14 @@ fn write_chunk(
 struct Games(FxHashSet<u64>);
 
 impl Tally for Games {
-    fn absorb(&mut self, part: Self) {
+    fn merge(&mut self, part: Self) {
         self.0.extend(part.0);
     }
 }
 
 fn excluded_games(
-    (job, outputs): (&Job, &mut Outputs),
+    job: &Job,
+    outputs: &mut Outputs,
     sources: Vec<Source>,
     symbols: Symbols,
 ) -> Result<FxHashSet<u64>> {
@@ -224,16 +262,17 @@ fn excluded_games(
     // Each on its own, since they need not have their boards in columns of one name.
     for source in sources {
         let input = InputOptions { symbols, ..InputOptions::default() };
-        let mut reading = Reading::open(
-            (job, outputs),
-            vec![source],
-            (input, &RowOptions::default()),
-            Vec::new(),
-        )?;
-        (reading.needs, reading.dataset.keeps_types) = (Needs::GAME_KEY, false);
-        games.absorb(reading.run((job, outputs), None, |rows, out: &mut BlockWriter<Games>| {
-            out.tally.0.extend(rows.found.keys().map(|key| key.game_hash));
-            Ok(())
+        let request = plan::Request { needs: Needs::GAME_KEY, ..plan::Request::new(&input, &[]) };
+        let add_games = |rows: &Rows, _: Option<&[bool]>, games: &mut Games| {
+            games.0.extend(rows.boards.found.keys().map(|key| key.game_hash));
+        };
+        let found = Reading::plan(job, outputs, vec![source], request)
+            .and_then(|reading| reading.run(job, outputs, add_games));
+        // The usual advice names options for reading, which this job does not have.
+        let advice =
+            "correct the file, or copy its good rows with flipgame analyze and exclude that copy";
+        games.merge(found.map_err(|error| {
+            if error.kind() == ErrorKind::Data { error.with_only_help(advice) } else { error }
         })?);
     }
     Ok(games.0)

@@ -1,13 +1,13 @@
 //! Sorts boards into the classes that quotas are set for: by split, and if balanced by outcome.
 
 use super::packed::words_of;
-use super::quota::{Supply, Table};
+use super::quota::{Supply, UnitGrid};
 use super::random::{Purpose, RandomCells};
 use super::request::{Request, Sample, Unique};
+use crate::base::mix;
 use crate::base::{Buffer, Result};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::game::{Evaluator, Needs};
-use crate::jobs::keys::mix;
 
 /// A class counts as there once a trial has met it this often. One rarer would take too long to fill.
 const TRIAL_HITS: u64 = 4;
@@ -174,7 +174,7 @@ impl<'a> Sieve<'a> {
 
 /// With repeats allowed, a class that is there at all never runs out.
 impl Supply for Sieve<'_> {
-    fn provide(&mut self, wanted: &Table) -> Result<Table> {
+    fn provide(&mut self, wanted: &UnitGrid) -> Result<UnitGrid> {
         let mut provided = wanted.clone();
         if !self.request.sieves(self.sample) {
             return Ok(provided);

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::packed::{PackedBoards, check_room};
-use super::quota::{Supply, Table};
+use super::quota::{Supply, UnitGrid};
 use super::random::Purpose;
 use super::request::Unique;
 use super::sieve::{Class, Sieve};
@@ -126,7 +126,7 @@ impl<'a> Picker<'a> {
 
 impl Supply for Picker<'_> {
     /// Short lengths pick first, since their keys are those of the longer ones too.
-    fn provide(&mut self, wanted: &Table) -> Result<Table> {
+    fn provide(&mut self, wanted: &UnitGrid) -> Result<UnitGrid> {
         self.round += 1;
         wanted.iter().enumerate().for_each(|(index, units)| _ = self.trim(index, units));
         let lengths = self.sieve.request.lengths.clone().zip(wanted).enumerate();

@@ -1,25 +1,22 @@
 //! The job: a verdict for each row, and the scores.
 
-use super::answer::Task;
-use super::judge::{Judge, Verdict};
-use super::score::{self, Score};
-use crate::base::{Error, Result};
-use crate::batch::{BOOLEANS, Batch, CellKind, Field, Format, Kind, NULL, Text, Values};
-use crate::columns::Column;
-use crate::game::{Evaluator, GameOptions, Needs};
-use crate::input::{Input, InputOptions, Purpose};
-use crate::jobs::carry;
-use crate::jobs::drive::{BlockWriter, Tally};
-use crate::jobs::groups::{Groups, write_table};
-use crate::jobs::job::{self, Common};
-use crate::jobs::keys::KeyCounts;
-use crate::jobs::options::{RowOptions, RunOptions};
-use crate::jobs::rows::{Named, Reading};
-use crate::jobs::summary::Summary;
+use super::score::Score;
+use super::score_table::{Baseline, ScoreTable};
+use super::tally::{GradeTally, Scoring};
+use crate::base::{Error, Result, quoted};
+use crate::batch::{Field, Format};
+use crate::columns::grading::{GradeColumn, Judge, Task};
+use crate::columns::{Column, NamedColumn, Rows};
+use crate::game::{GameOptions, Needs};
+use crate::input::{Input, InputOptions};
+use crate::jobs::groups::{Group, GroupTable, write_groups};
+use crate::jobs::runner::{Frame, Job, Outputs, Reading};
+use crate::jobs::{RowOptions, RunOptions, Summary};
 use crate::output::{Output, OutputOptions};
+use crate::plan::{Grading, Request, RowKind};
 
-/// The place of `read_as` among the job's own columns.
-const READ_AS: usize = 3;
+/// The intervals get a warning if a row shares its game with this many rows on average.
+const MANY_ROWS_PER_GAME: f64 = 3.0;
 
 /// The options of [`grade`].
 #[derive(Clone, Debug, Default)]
@@ -27,14 +24,26 @@ const READ_AS: usize = 3;
 pub struct Grade {
     /// The column, or the path, that holds the replies.
     pub answer_column: String,
-    /// How they are read.
+    /// How the replies are read.
     pub judge: Judge,
     /// Adds `read_as`: the answer as it was understood.
     pub show_answer: bool,
+    /// Adds `read_by`: how the answer was found.
+    pub show_method: bool,
+    /// The answer column holds a list of replies. Each gets its own row, numbered in `sample`.
+    pub samples: bool,
     /// The input and result columns that group the scores.
     pub by: Vec<String>,
+    /// A column such as `game_key`. The intervals treat rows with the same value as dependent.
+    pub cluster: Option<String>,
+    /// `COLUMN=VALUE`, where the column is one of `by`. Each group is compared with that group.
+    pub baseline: Option<String>,
+    /// Adds `pass_at_K` to the scores for each of these, and `majority`.
+    pub pass_at: Vec<u64>,
     /// The input columns to carry; all if `None`.
     pub keep: Option<Vec<String>>,
+    /// Reads only the start of each input, writes nothing, and returns the plan in the summary.
+    pub dry_run: bool,
     /// The game.
     pub game: GameOptions,
     /// How to read.
@@ -47,189 +56,201 @@ pub struct Grade {
     pub run: RunOptions,
 }
 
-#[derive(Default)]
-struct Scores(Groups<Score>, KeyCounts);
-
-impl Tally for Scores {
-    fn absorb(&mut self, part: Self) {
-        self.0.absorb(part.0);
-        self.1.absorb(part.1);
-    }
-}
-
 /// Writes each row with `verdict`, `correct` and `expected`, and to `scores` a row for each group.
+///
+/// ```
+/// use flipgame::jobs::{self, Grade, Input, Output};
+///
+/// let mut options = Grade::default();
+/// options.answer_column = "reply".into();
+/// let replies = Input::Reader(Box::new(&b"board,reply\n++++,Answer: +--+\n++++,--++\n"[..]));
+/// let summary = jobs::grade(vec![replies], Output::Discard, None, &options)?;
+/// assert_eq!(summary.accuracy, Some(0.5));
+/// # Ok::<(), flipgame::Error>(())
+/// ```
 pub fn grade<'a>(
     inputs: Vec<Input>,
     output: Output<'a>,
     scores: Option<Output<'a>>,
     options: &Grade,
 ) -> Result<Summary, Error> {
-    let (judge, symbols) = (&options.judge, options.input.symbols);
-    let common = Common {
-        game: &options.game,
-        output: &options.output,
-        run: &options.run,
+    let frame = Frame {
+        inputs,
+        scores,
         rows: Some(&options.rows),
-        may_be_page: false,
+        may_be_partitioned: true,
+        is_dry_run: options.dry_run,
+        ..Frame::new(output, &options.game, &options.output, &options.run)
     };
-    job::run(common, inputs, (output, scores), |job, sources, outputs| {
-        judge.check(symbols)?;
-        if outputs.scores.is_none() && !options.by.is_empty() {
-            return Err(
-                Error::usage("`by` groups the scores").help("name a file for them with `scores`")
-            );
-        }
-        let expected = Column::named(["winning_moves", "outcome", "moves"][judge.task as usize])
-            .expect("these are columns");
-        let own = [
-            ("verdict", Kind::Word),
-            ("correct", Kind::Bool),
-            ("expected", expected.kind),
-            ("read_as", Kind::Carried),
-        ]
-        .map(|(name, kind)| Field::new(name, kind));
+    frame.run(|job, sources, outputs| {
+        options.check(outputs.scores.is_some())?;
         let input = InputOptions {
             answer_column: Some(options.answer_column.clone()),
             ..options.input.clone()
         };
-        let mut reading =
-            Reading::open((job, outputs), sources, (input, &options.rows), own.to_vec())?;
-        let answers =
-            reading.dataset.select(&options.answer_column, "answer_column", Purpose::Answer)?;
-        if answers == Batch::BOARD {
-            return Err(Error::usage("the answers and the boards are the same column")
-                .help("check `answer_column` and `board_column`"));
+        let request =
+            Request { target: Some(Reading::target(job, outputs)), ..options.request(&input)? };
+        let reading = Reading::plan(job, outputs, sources, request)?;
+        let groups = reading.plan.groups.clone();
+        let (by, others) = groups.split_at(options.by.len());
+        let baseline = options.baseline_among(by, others.last())?;
+        if options.dry_run {
+            reading.report(outputs);
+            return Ok(());
         }
-        let by = options
-            .by
-            .iter()
-            .map(|name| reading.find(name.trim(), "by"))
-            .collect::<Result<Vec<_>>>()?;
-        let by_fields: Vec<_> = by.iter().map(|&named| reading.group_field(named)).collect();
-        let written = READ_AS + usize::from(options.show_answer);
-        let spells_answers = options.show_answer
-            || reading.filters_own(READ_AS)
-            || by.contains(&Named::Own(READ_AS));
-        let (carried, table) = carry::table(
-            &mut reading.dataset,
-            options.keep.as_deref(),
-            own[..written].into(),
-            &outputs.main,
-        )?;
-        reading.needs = by.iter().fold(Needs::KEY, |needs, named| needs | named.needs());
-        (reading.carried, reading.columns) = (carried, vec![expected]);
-
-        let Scores(groups, keys) = reading.run(
-            (job, outputs),
-            Some(table),
-            |mut rows, out: &mut BlockWriter<Scores>| {
-                let (batch, found) = (rows.batch, rows.found);
-                let (boards, replies) = (batch.cells(Batch::BOARD), batch.cells(answers));
-                let read: Vec<_> = (0..batch.rows)
-                    .map(|row| {
-                        judge.read(
-                            &String::from_utf8_lossy(replies.cell(row)),
-                            symbols,
-                            boards.cell(row),
-                        )
-                    })
-                    .collect();
-                let verdicts: Vec<_> = (0..batch.rows)
-                    .map(|row| {
-                        judge.judge(read[row].as_ref(), (boards.cell(row), symbols), found, row)
-                    })
-                    .collect();
-                // In misère play a board without moves is won, and a true `none` wins it.
-                let correct = |row: usize| {
-                    (judge.task != Task::Move || found.values[row] != 0).then(|| {
-                        matches!(
-                            verdicts[row],
-                            Verdict::Winning | Verdict::NoMove | Verdict::Correct
-                        )
-                    })
-                };
-                let mut own = vec![
-                    Values::Choices(
-                        Verdict::NAMES,
-                        verdicts.iter().map(|&verdict| verdict as u64).collect(),
-                    ),
-                    Values::Choices(
-                        BOOLEANS,
-                        (0..batch.rows).map(|row| correct(row).map_or(NULL, u64::from)).collect(),
-                    ),
-                ];
-                own.extend(rows.columns.pop());
-                let spelled = read.iter().map(|answer| {
-                    answer.as_ref().map_or((Vec::new(), CellKind::Null), |answer| {
-                        (answer.text(), CellKind::Text)
-                    })
-                });
-                own.extend(spells_answers.then(|| Values::Text(Text::of(spelled))));
-
-                let keeps = rows.passing(&own);
-                let kept =
-                    (0..batch.rows).filter(|&row| keeps.as_ref().is_none_or(|keeps| keeps[row]));
-                let by: Vec<_> = by.iter().map(|named| named.values(batch, found, &own)).collect();
-                out.tally.0.add(&by, kept.clone(), |row, score| {
-                    let (legal, right) = chances(judge.task, found, row, boards.spans[row].len());
-                    score.verdicts[verdicts[row] as usize] += 1;
-                    score.legal.add(
-                        !matches!(verdicts[row], Verdict::Illegal | Verdict::Unreadable),
-                        legal,
-                    );
-                    correct(row).into_iter().for_each(|correct| score.right.add(correct, right));
-                });
-                let hashes: Vec<_> = found.keys().map(|key| key.hash).collect();
-                kept.for_each(|row| out.tally.1.add(hashes[row], 0));
-                rows.count(keeps.as_deref(), &mut out.counts);
-                rows.columns.extend(own.into_iter().take(written));
-                out.write_some(&rows.columns, keeps.as_deref())
-            },
-        )?;
-        outputs.check_rejects(true)?;
-        let groups = groups.sorted(by.len());
-        outputs.summary.findings.extend(
-            Score::sum(&groups).describe(judge.task).into_iter().chain([keys.describe(0, "key")]),
-        );
-        match &mut outputs.scores {
-            Some(scores) if scores.format == Format::Html => {
-                let what = [
-                    "boards that can be won, on which the reply wins",
-                    "outcomes that are right",
-                    "lists of moves that are right",
-                ][judge.task as usize];
-                let names: Vec<_> = by_fields.iter().map(|field| &*field.name).collect();
-                let page = score::page(
-                    format!("Rules {}. Accuracy is the share of {what}.", job.engine.variant),
-                    &names,
-                    &groups,
-                );
-                scores.write_text(page.render(groups.len()).as_bytes())
-            }
-            Some(scores) => write_table(
-                (job, scores),
-                (by_fields, &score::FIELDS),
-                &groups,
-                score::columns,
-                &mut outputs.summary.notices,
-            ),
-            None => Ok(()),
+        let is_unconfirmed =
+            reading.plan.grading.as_ref().is_some_and(|grading| grading.is_unconfirmed);
+        let scoring = Scoring {
+            judge: &options.judge,
+            by: by.iter().map(|named| named.column).collect(),
+            cluster: options.cluster.as_ref().map(|_| others[0].column),
+            keeps_boards: baseline.is_some() || !options.pass_at.is_empty(),
+            keeps_votes: !options.pass_at.is_empty(),
+        };
+        let count = |rows: &Rows, keeps: Option<&[bool]>, tally: &mut GradeTally| {
+            scoring.add(rows, keeps, tally)
+        };
+        let mut tally = reading.run(job, outputs, count)?;
+        if !outputs.summary.has_read_all() {
+            return Ok(());
+        } else if is_unconfirmed && !tally.has_answers {
+            let name = quoted(&options.answer_column);
+            return Err(Error::usage(format!(
+                "`answer_column` names {name}, but there is no such column in any row"
+            ))
+            .help("check the path, and that some request has succeeded"));
         }
+        let groups = std::mem::take(&mut tally.groups).sorted(by.len());
+        options.summarize(&groups, &tally, &mut outputs.summary);
+        let table = ScoreTable::new(options, &groups, baseline)?;
+        write_scores(job, outputs, &table, &groups, by, options.judge.task)
     })
 }
 
-/// That a random player's answer is legal, and that it is right.
-///
-/// For a move, it names any cell and it makes any legal move; where there is none, it says so.
-fn chances(task: Task, found: &Evaluator, row: usize, cells: usize) -> (f64, f64) {
-    let moves = found.moves.counts[row];
-    match task {
-        Task::Move if moves == 0 => (1.0, 1.0),
-        Task::Move => (
-            f64::from(found.moves.start_count(row)) / cells as f64,
-            found.winning_moves.counts[row] as f64 / moves as f64,
-        ),
-        Task::Outcome => (1.0, 0.5),
-        Task::Moves => (1.0, 0.5f64.powi(moves.min(1000) as i32)),
+impl Grade {
+    fn check(&self, has_scores: bool) -> Result<()> {
+        self.judge.check(self.input.symbols)?;
+        let for_scores = [
+            ("by", !self.by.is_empty()),
+            ("baseline", self.baseline.is_some()),
+            ("pass_at", !self.pass_at.is_empty()),
+        ];
+        if let Some((option, _)) = for_scores.iter().find(|&&(_, is_given)| is_given && !has_scores)
+        {
+            return Err(Error::usage(format!("`{option}` is for the scores"))
+                .help("name a file for them with `scores`"));
+        }
+        let is_repeated = |(index, k): (usize, &u64)| *k == 0 || self.pass_at[..index].contains(k);
+        if self.pass_at.iter().enumerate().any(is_repeated) {
+            return Err(Error::usage("`pass_at` takes numbers of samples")
+                .help("give each once, and none below 1"));
+        }
+        Ok(())
     }
+
+    fn baseline_parts(&self) -> Result<Option<(&str, &str)>> {
+        let Some(baseline) = &self.baseline else { return Ok(None) };
+        let (column, value) = baseline.split_once('=').ok_or_else(|| {
+            Error::usage(format!("{} names no group", quoted(baseline)))
+                .help("give `baseline=COLUMN=VALUE`")
+        })?;
+        Ok(Some((column.trim(), value.trim())))
+    }
+
+    /// `named` is the last of the plan's groups, which is the baseline's column if there is one.
+    fn baseline_among(
+        &self,
+        by: &[NamedColumn],
+        named: Option<&NamedColumn>,
+    ) -> Result<Option<Baseline<'_>>> {
+        let Some(((name, value), named)) = self.baseline_parts()?.zip(named) else {
+            return Ok(None);
+        };
+        let column = by.iter().position(|by| by.column == named.column).ok_or_else(|| {
+            Error::usage(format!(
+                "`baseline` names the column {}, which does not group the scores",
+                quoted(name)
+            ))
+            .help("add it to `by`")
+        })?;
+        Ok(Some(Baseline { column, value }))
+    }
+
+    fn request<'a>(&'a self, input: &'a InputOptions) -> Result<Request<'a>> {
+        let task = self.judge.task;
+        let expected = match task {
+            Task::Move => "winning_moves",
+            Task::Outcome => "outcome",
+            Task::Moves => "moves",
+        };
+        let mut expected = Column::named(expected).expect("these are columns").with_field();
+        expected.field.name = "expected".into();
+        let mut results = Vec::from_iter(self.samples.then(|| GradeColumn::Sample.named()));
+        results.extend([GradeColumn::Verdict.named(), GradeColumn::Correct.named(), expected]);
+        results.extend(self.show_answer.then(|| GradeColumn::ReadAs.named()));
+        results.extend(self.show_method.then(|| GradeColumn::ReadBy.named()));
+        let by = self.by.iter().map(|name| ("by", &name[..]));
+        let cluster = self.cluster.as_deref().map(|name| ("cluster", name));
+        let baseline = self.baseline_parts()?.map(|(column, _)| ("baseline", column));
+        Ok(Request {
+            keep: self.keep.as_deref(),
+            results,
+            unwritten: vec![GradeColumn::ReadAs.named(), GradeColumn::ReadBy.named()],
+            groups: by.chain(cluster).chain(baseline).collect(),
+            needs: Needs::KEY | Needs::GAME_KEY.when(self.cluster.is_none()),
+            row_kind: if self.samples { RowKind::Sample } else { RowKind::Board },
+            task,
+            grading: Some(Grading { judge: &self.judge, answer_column: &self.answer_column }),
+            ..Request::new(input, &self.rows.filters)
+        })
+    }
+
+    fn summarize(&self, groups: &[Group<Score>], tally: &GradeTally, summary: &mut Summary) {
+        let total = Score::sum(groups.iter().map(Group::figures));
+        summary.accuracy = total.all.right.rate();
+        summary.findings.extend(total.describe(self.judge.task));
+        summary.findings.push(tally.keys.describe(0, "key"));
+        let sharing = tally.games.mean_sharing();
+        if sharing >= MANY_ROWS_PER_GAME {
+            summary.warnings.push(format!(
+                "the intervals may be too narrow: on average a row is one of {sharing:.0} with the same \
+                 game; `cluster=game_key` allows for that"
+            ));
+        }
+        let lacks_samples = |k: u64| {
+            groups
+                .iter()
+                .any(|group| !group.figures.boards.is_empty() && group.figures.pass_at(k).is_none())
+        };
+        for k in self.pass_at.iter().filter(|&&k| lacks_samples(k)) {
+            summary
+                .warnings
+                .push(format!("pass_at_{k} is empty where some board has fewer than {k} replies"));
+        }
+    }
+}
+
+fn write_scores(
+    job: &Job,
+    outputs: &mut Outputs,
+    table: &ScoreTable,
+    groups: &[Group<Score>],
+    by: &[NamedColumn],
+    task: Task,
+) -> Result<()> {
+    let Some(scores) = &mut outputs.scores else { return Ok(()) };
+    let by: Vec<Field> = by.iter().map(|named| named.field.clone()).collect();
+    if scores.format != Format::Html {
+        let schema =
+            GroupTable { by, figures: table.fields() }.schema(scores, &mut outputs.summary.notices);
+        return write_groups(job, scores, schema, groups, |range| table.columns(range));
+    }
+    let counted = match task {
+        Task::Move => "boards that can be won, on which the reply wins",
+        Task::Outcome => "outcomes that are right",
+        Task::Moves => "lists of moves that are right",
+    };
+    let introduction = format!("Rules {}. Accuracy is the share of {counted}.", job.engine.variant);
+    let names: Vec<_> = by.iter().map(|field| &*field.name).collect();
+    scores.write_text(table.page(introduction, &names).as_bytes())
 }

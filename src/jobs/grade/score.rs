@@ -1,199 +1,203 @@
-//! A player's score, beside what chance would give on the same boards.
+//! What is counted for one group of replies, beside what chance would give on the same boards.
 
-use super::answer::Task;
-use super::judge::Verdict;
-use crate::base::{counted, grouped};
-use crate::batch::{Kind, Values};
-use crate::jobs::drive::Tally;
-use crate::jobs::groups::Cell;
-use crate::output::html::{Lines, Page, Point, percent};
+use std::collections::BTreeMap;
 
-pub(super) const FIELDS: [(&str, Kind); 8] = [
-    ("answers", Kind::Int),
-    ("unreadable", Kind::Int),
-    ("judged", Kind::Int),
-    ("correct", Kind::Int),
-    ("accuracy", Kind::Float),
-    ("low", Kind::Float),
-    ("high", Kind::Float),
-    ("chance", Kind::Float),
-];
+use super::statistics::{Cluster, ClusteredMean, Interval, pass_at, wilson};
+use crate::base::grouped;
+use crate::columns::grading::{Task, Verdict};
+use crate::jobs::runner::Tally;
+use crate::output::html::percent;
 
 /// Successes among some trials, and the successes that a random player expects on them.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Share {
-    trials: u64,
-    successes: u64,
+    pub(super) trials: u64,
+    pub(super) successes: u64,
     by_chance: f64,
 }
 
 impl Share {
     pub(super) fn add(&mut self, succeeds: bool, chance: f64) {
-        self.trials += 1;
-        self.successes += u64::from(succeeds);
-        self.by_chance += chance;
+        self.merge(Self { trials: 1, successes: succeeds.into(), by_chance: chance });
     }
 
-    fn absorb(&mut self, part: Self) {
+    fn merge(&mut self, part: Self) {
         self.trials += part.trials;
         self.successes += part.successes;
         self.by_chance += part.by_chance;
     }
 
-    /// The 95% Wilson score interval.
-    fn interval(self) -> (f64, f64) {
-        const Z: f64 = 1.959_963_984_540_054;
-        let (trials, successes) = (self.trials as f64, self.successes as f64);
-        let centre = successes + Z * Z / 2.0;
-        let spread = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt();
-        (
-            ((centre - spread) / (trials + Z * Z)).max(0.0),
-            ((centre + spread) / (trials + Z * Z)).min(1.0),
-        )
+    pub(super) fn rate(self) -> Option<f64> {
+        (self.trials > 0).then(|| self.successes as f64 / self.trials as f64)
     }
 
-    /// The share, the ends of its interval, and the random player's share.
-    fn rates(self) -> [Option<f64>; 4] {
-        let (trials, (low, high)) = (self.trials as f64, self.interval());
-        [self.successes as f64 / trials, low, high, self.by_chance / trials]
-            .map(|rate| (self.trials > 0).then_some(rate))
+    pub(super) fn chance(self) -> Option<f64> {
+        (self.trials > 0).then(|| self.by_chance / self.trials as f64)
     }
 
-    fn describe(self, what: &str, random_player: Option<&str>) -> String {
-        if self.trials == 0 {
+    fn describe(
+        self,
+        what: &str,
+        interval: Option<Interval>,
+        random_player: Option<&str>,
+    ) -> String {
+        let Some(Interval { low, high }) = interval else {
             return format!("{what}: none to judge");
-        }
-        let [share, low, high, chance] = self.rates().map(percent);
+        };
+        let [rate, low, high, chance] =
+            [self.rate(), Some(low), Some(high), self.chance()].map(percent);
         let beside = random_player.map_or(String::new(), |player| format!("; {player}: {chance}"));
-        format!(
-            "{what}: {share} ({} of {}; 95% interval {low} to {high}){beside}",
-            grouped(self.successes),
-            grouped(self.trials)
-        )
+        let (successes, trials) = (grouped(self.successes), grouped(self.trials));
+        format!("{what}: {rate} ({successes} of {trials}; 95% interval {low} to {high}){beside}")
     }
 }
 
+/// The answers that are legal, and those that are right.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Score {
-    pub(super) verdicts: [u64; Verdict::NAMES.len()],
-    /// Answers that are legal; in the other tasks, readable.
+pub(super) struct Shares {
+    /// For the tasks other than `move`, the answers that are readable.
     pub(super) legal: Share,
-    /// Winnable boards that were won; in the other tasks, correct answers.
+    /// For the task `move`, only boards that can be won count.
     pub(super) right: Share,
 }
 
+/// The judged replies about one board.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Samples {
+    pub(super) cluster: u64,
+    pub(super) right: Share,
+    /// For each distinct answer: how often it was given, and whether it is correct.
+    pub(super) votes: BTreeMap<u64, (u64, bool)>,
+}
+
+impl Samples {
+    /// Whether the most frequent answer is correct. A tie counts as a draw among its answers.
+    fn majority(&self) -> f64 {
+        let most = self.votes.values().map(|vote| vote.0).max();
+        let winners: Vec<_> = self.votes.values().filter(|vote| Some(vote.0) == most).collect();
+        winners.iter().filter(|vote| vote.1).count() as f64 / winners.len().max(1) as f64
+    }
+}
+
+/// The maps are ordered, so that sums of floats over them do not depend on the threads.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Score {
+    pub(super) verdicts: [u64; Verdict::NAMES.len()],
+    pub(super) all: Shares,
+    /// By the hash of the cluster column. Empty without one.
+    pub(super) clusters: BTreeMap<u64, Shares>,
+    /// By the hash of the board. Empty unless a baseline or pass@k needs it.
+    pub(super) boards: BTreeMap<u64, Samples>,
+}
+
 impl Tally for Score {
-    fn absorb(&mut self, part: Self) {
+    fn merge(&mut self, part: Self) {
         self.verdicts.iter_mut().zip(part.verdicts).for_each(|(count, more)| *count += more);
-        self.legal.absorb(part.legal);
-        self.right.absorb(part.right);
+        let merge_shares = |shares: &mut Shares, more: Shares| {
+            shares.legal.merge(more.legal);
+            shares.right.merge(more.right);
+        };
+        merge_shares(&mut self.all, part.all);
+        for (cluster, more) in part.clusters {
+            merge_shares(self.clusters.entry(cluster).or_default(), more);
+        }
+        for (board, more) in part.boards {
+            let samples = self
+                .boards
+                .entry(board)
+                .or_insert_with(|| Samples { cluster: more.cluster, ..Samples::default() });
+            samples.right.merge(more.right);
+            for (answer, (votes, is_correct)) in more.votes {
+                samples.votes.entry(answer).or_insert((0, is_correct)).0 += votes;
+            }
+        }
     }
 }
 
 impl Score {
-    pub(super) fn sum<'a>(groups: impl IntoIterator<Item = &'a (Vec<Cell>, Self)>) -> Self {
+    /// The total of some groups, without what is kept for each board.
+    pub(super) fn sum<'a>(scores: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut sum = Self::default();
-        groups.into_iter().for_each(|group| sum.absorb(group.1));
+        for score in scores {
+            sum.merge(Self { clusters: score.clusters.clone(), boards: BTreeMap::new(), ..*score });
+        }
         sum
     }
 
-    fn counts(&self) -> [u64; 4] {
-        [
-            self.legal.trials,
-            self.verdicts[Verdict::Unreadable as usize],
-            self.right.trials,
-            self.right.successes,
-        ]
+    fn interval_of(&self, share: fn(&Shares) -> Share) -> Option<Interval> {
+        let all = Some(share(&self.all)).filter(|all| all.trials > 0)?;
+        if self.clusters.is_empty() {
+            return Some(wilson(all.successes as f64, all.trials as f64));
+        }
+        let shares = self.clusters.values().map(share).filter(|share| share.trials > 0);
+        let clusters: Vec<_> = shares
+            .map(|share| Cluster { rows: share.trials as f64, sum: share.successes as f64 })
+            .collect();
+        Some(ClusteredMean::of(&clusters)?.share_interval())
     }
 
-    fn shown(&self) -> impl Iterator<Item = String> {
-        self.counts().map(grouped).into_iter().chain(self.right.rates().map(percent))
+    pub(super) fn interval(&self) -> Option<Interval> {
+        self.interval_of(|shares| shares.right)
     }
 
+    pub(super) fn judged_clusters(&self) -> u64 {
+        self.clusters.values().filter(|shares| shares.right.trials > 0).count() as u64
+    }
+
+    /// This group's accuracy minus the baseline's, on the boards that both have answered.
+    pub(super) fn difference(&self, baseline: &Self) -> Option<(f64, Interval)> {
+        if std::ptr::eq(self, baseline) {
+            return self.all.right.rate().map(|_| (0.0, Interval { low: 0.0, high: 0.0 }));
+        }
+        let mut clusters = BTreeMap::<u64, Cluster>::new();
+        for (board, own) in &self.boards {
+            let Some(other) = baseline.boards.get(board).and_then(|other| other.right.rate())
+            else {
+                continue;
+            };
+            let cluster = clusters.entry(own.cluster).or_default();
+            cluster.rows += own.right.trials as f64;
+            cluster.sum += own.right.successes as f64 - other * own.right.trials as f64;
+        }
+        let mean = ClusteredMean::of(&clusters.into_values().collect::<Vec<_>>())?;
+        Some((mean.mean, mean.difference_interval()))
+    }
+
+    fn mean_over_boards(&self, figure: impl Fn(&Samples) -> Option<f64>) -> Option<f64> {
+        let sum: f64 = self.boards.values().map(figure).sum::<Option<_>>()?;
+        (!self.boards.is_empty()).then(|| sum / self.boards.len() as f64)
+    }
+
+    /// `None` if some board has fewer than `k` samples.
+    pub(super) fn pass_at(&self, k: u64) -> Option<f64> {
+        self.mean_over_boards(|samples| pass_at(k, samples.right.trials, samples.right.successes))
+    }
+
+    pub(super) fn majority(&self) -> Option<f64> {
+        self.mean_over_boards(|samples| Some(samples.majority()))
+    }
+
+    /// Lines for the summary.
     pub(super) fn describe(&self, task: Task) -> [String; 3] {
-        let (legal, right) = match task {
-            Task::Move => (
-                ("legal answers", Some("a random start")),
-                ("winnable boards won", "a random legal move"),
-            ),
-            Task::Outcome => (("readable answers", None), ("correct answers", "a random guess")),
-            Task::Moves => {
-                (("readable answers", None), ("correct answers", "a random subset of the moves"))
-            }
+        let (legal, random_legal) = match task {
+            Task::Move => ("legal answers", Some("a random start")),
+            Task::Outcome | Task::Moves => ("readable answers", None),
+        };
+        let (right, random_right) = match task {
+            Task::Move => ("winnable boards won", "a random legal move"),
+            Task::Outcome => ("correct answers", "a random guess"),
+            Task::Moves => ("correct answers", "a random subset of the moves"),
         };
         let counts = Verdict::NAMES.iter().zip(self.verdicts).filter(|(_, count)| *count > 0);
         let counts: Vec<_> =
             counts.map(|(verdict, count)| format!("{} {verdict}", grouped(count))).collect();
-        let verdicts = format!(
-            "verdicts: {}",
-            if counts.is_empty() { "none".into() } else { counts.join(", ") }
-        );
         [
-            self.legal.describe(legal.0, legal.1),
-            self.right.describe(right.0, Some(right.1)),
-            verdicts,
+            self.all.legal.describe(legal, self.interval_of(|shares| shares.legal), random_legal),
+            self.all.right.describe(right, self.interval(), Some(random_right)),
+            format!(
+                "verdicts: {}",
+                if counts.is_empty() { "none".into() } else { counts.join(", ") }
+            ),
         ]
-    }
-}
-
-pub(super) fn columns(groups: &[(Vec<Cell>, Score)]) -> Vec<Values<'static>> {
-    let counts =
-        (0..4).map(|index| Values::ints(groups.iter().map(|group| group.1.counts()[index])));
-    counts
-        .chain(
-            (0..4).map(|index| {
-                Values::floats(groups.iter().map(|group| group.1.right.rates()[index]))
-            }),
-        )
-        .collect()
-}
-
-/// Charts the first of `by` along the bottom, with a line for each value of the others.
-pub(super) fn page(introduction: String, by: &[&str], groups: &[(Vec<Cell>, Score)]) -> Page {
-    let (mut places, mut chance, mut series) =
-        (Vec::new(), Vec::new(), std::collections::BTreeMap::<_, Vec<_>>::new());
-    for (place, same) in groups.chunk_by(|a, b| a.0.first() == b.0.first()).enumerate() {
-        places.push(same[0].0.first().map_or("all".into(), |cell| cell.0.clone()));
-        chance.extend(Score::sum(same).right.rates()[3].map(|share| Point {
-            place,
-            share,
-            interval: None,
-        }));
-        for (cells, score) in same {
-            let name: Vec<_> = cells
-                .iter()
-                .skip(1)
-                .map(|cell| if cell.0.is_empty() { "(empty)" } else { &cell.0 })
-                .collect();
-            let [share, low, high, _] = score.right.rates();
-            let points = series
-                .entry(if name.is_empty() { "accuracy".into() } else { name.join(", ") })
-                .or_default();
-            points.extend(share.map(|share| Point { place, share, interval: low.zip(high) }));
-        }
-    }
-    let (names, series) = (FIELDS.map(|field| field.0), series.into_iter().collect::<Vec<_>>());
-    let note = "Upright bars are 95% Wilson intervals. Chance is what a random player gets on the same boards.";
-    let total = Score::sum(groups);
-    let cards =
-        names.into_iter().zip(total.shown()).filter(|card| !matches!(card.0, "low" | "high"));
-    let row = |(cells, score): &(Vec<Cell>, Score)| {
-        cells.iter().map(|cell| cell.0.clone()).chain(score.shown()).collect()
-    };
-    Page {
-        title: "flipgame scores",
-        introduction,
-        cards: cards.collect(),
-        lines: vec![Lines::new(
-            ("accuracy", by.first().unwrap_or(&"group")),
-            &places,
-            &series,
-            &chance,
-            note,
-        )],
-        table_title: counted(groups.len() as u64, "group"),
-        heads: by.iter().chain(&names).map(|&name| name.into()).collect(),
-        rows: groups.iter().take(Page::MAX_ROWS).map(row).collect(),
-        ..Page::default()
     }
 }

@@ -36,14 +36,14 @@ struct Bar {
 }
 
 /// The smallest of 1, 2, 5, 10, 20, … that is at least `least`.
-fn round_step(least: u64) -> u64 {
+pub(super) fn round_step(least: u64) -> u64 {
     (0..19)
         .flat_map(|power| [1, 2, 5].map(|digit| digit * 10u64.pow(power)))
         .find(|&step| step >= least)
         .unwrap_or(least)
 }
 
-fn compact(number: u64) -> String {
+pub(super) fn compact(number: u64) -> String {
     let units = [(1_000_000_000, "G"), (1_000_000, "M"), (1000, "k")];
     let unit =
         units.into_iter().find(|unit| number >= 10 * unit.0 && number.is_multiple_of(unit.0));

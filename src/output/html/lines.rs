@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
+use super::bars::{compact, round_step};
 use super::page::percent;
 
-/// One for each colour.
+/// The style sheet has this many colours.
 const MAX_SERIES: usize = 8;
 const MAX_LABELS: usize = 6;
 /// With more places than this, the points get no dots.
@@ -16,6 +17,12 @@ pub(crate) struct Point {
     pub(crate) place: usize,
     pub(crate) share: f64,
     pub(crate) interval: Option<(f64, f64)>,
+}
+
+/// The labels of the two axes.
+pub(crate) struct Axes<'a> {
+    pub(crate) x: &'a str,
+    pub(crate) y: &'static str,
 }
 
 #[derive(Serialize)]
@@ -41,9 +48,9 @@ struct Line {
 }
 
 impl Lines {
-    /// Places that are all numbers stand by their size, and only then are their points joined.
+    /// If all `places` are numbers, they are spaced by size and their points are joined by lines.
     pub(crate) fn new(
-        (y_label, x_label): (&'static str, &str),
+        Axes { x: x_label, y: y_label }: Axes,
         places: &[String],
         series: &[(String, Vec<Point>)],
         chance: &[Point],
@@ -56,10 +63,7 @@ impl Lines {
         let numbers = numbers.filter(|numbers| numbers.first() < numbers.last());
         let count = places.len().max(1) as f64;
         let x = |place: usize| match &numbers {
-            Some(numbers) => {
-                3.0 + 94.0 * (numbers[place] - numbers[0])
-                    / (numbers[numbers.len() - 1] - numbers[0])
-            }
+            Some(numbers) => position(numbers[place], numbers),
             None => 100.0 * (place as f64 + 0.5) / count,
         };
         let shown = series.len().min(MAX_SERIES);
@@ -98,14 +102,11 @@ impl Lines {
             line(name, format!("s{index}"), points, index as f64 - (shown - 1) as f64 / 2.0)
         });
         let chance = (!chance.is_empty()).then(|| line("chance", "chance".into(), chance, 0.0));
-        let (mut labels, mut free_from, width) =
-            (Vec::new(), f64::MIN, 100 / MAX_LABELS.min(places.len()).max(1));
-        for (place, label) in places.iter().enumerate() {
-            if x(place) >= free_from {
-                labels.push((format!("{:.2}", x(place)), label.clone()));
-                free_from = x(place) + 0.9 * width as f64;
-            }
-        }
+        let width = 100 / MAX_LABELS.min(places.len()).max(1);
+        let labels = numbers
+            .as_deref()
+            .and_then(round_labels)
+            .unwrap_or_else(|| spaced_labels(places, x, width));
         let more = if shown < series.len() {
             format!(" The chart shows the first {shown} of {} lines.", series.len())
         } else {
@@ -122,4 +123,41 @@ impl Lines {
             note: format!("{note}{more}"),
         }
     }
+}
+
+/// Where a number stands between the first and the last of `numbers`, in percent of the width.
+fn position(number: f64, numbers: &[f64]) -> f64 {
+    3.0 + 94.0 * (number - numbers[0]) / (numbers[numbers.len() - 1] - numbers[0])
+}
+
+/// Labels at round numbers, if all of `numbers` are counts.
+fn round_labels(numbers: &[f64]) -> Option<Vec<(String, String)>> {
+    numbers
+        .iter()
+        .all(|number| number.fract() == 0.0 && (0.0..1e15).contains(number))
+        .then_some(())?;
+    let (first, last) = (numbers[0] as u64, numbers[numbers.len() - 1] as u64);
+    let step = round_step((last - first).div_ceil(MAX_LABELS as u64));
+    let ticks = (first.next_multiple_of(step)..=last).step_by(step as usize);
+    Some(
+        ticks
+            .map(|tick| (format!("{:.2}", position(tick as f64, numbers)), compact(tick)))
+            .collect(),
+    )
+}
+
+/// Labels for as many of `places` as have room.
+fn spaced_labels(
+    places: &[String],
+    x: impl Fn(usize) -> f64,
+    width: usize,
+) -> Vec<(String, String)> {
+    let (mut labels, mut free_from) = (Vec::new(), f64::MIN);
+    for (place, label) in places.iter().enumerate() {
+        if x(place) >= free_from {
+            labels.push((format!("{:.2}", x(place)), label.clone()));
+            free_from = x(place) + 0.9 * width as f64;
+        }
+    }
+    labels
 }

@@ -5,5 +5,5 @@ mod lines;
 mod page;
 
 pub(crate) use bars::{Bars, Height};
-pub(crate) use lines::{Lines, Point};
+pub(crate) use lines::{Axes, Lines, Point};
 pub(crate) use page::{Page, percent};

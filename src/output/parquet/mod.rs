@@ -20,7 +20,7 @@ use parquet::schema::types::{ColumnDescPtr, ColumnPath};
 
 use super::arrow::{ArrowEncoder, schema, unwritable};
 use crate::base::Result;
-use crate::batch::{Kind, Table, Values};
+use crate::batch::{ColumnValues, Kind, OutputSchema};
 use categories::Categories;
 use next_boards::NextBoards;
 use pages::Chunk;
@@ -33,6 +33,7 @@ pub(super) struct FileWriter(SerializedFileWriter<Vec<u8>>);
 
 /// What each worker needs to encode row groups.
 pub(crate) struct Setup {
+    properties: WriterProperties,
     factory: ArrowRowGroupWriterFactory,
     schema: SchemaRef,
     kinds: Vec<Kind>,
@@ -45,8 +46,16 @@ pub(super) enum ColumnChunk {
     Own(Chunk),
 }
 
-impl FileWriter {
-    pub(super) fn new(table: &Table) -> Result<(Self, Arc<Setup>)> {
+fn open(
+    schema: &SchemaRef,
+    properties: &WriterProperties,
+) -> Result<(SerializedFileWriter<Vec<u8>>, ArrowRowGroupWriterFactory)> {
+    let writer = ArrowWriter::try_new(Vec::new(), schema.clone(), Some(properties.clone()));
+    writer.and_then(ArrowWriter::into_serialized_writer).map_err(unwritable)
+}
+
+impl Setup {
+    pub(super) fn new(table: &OutputSchema) -> Result<Self> {
         let mut metadata: Vec<_> = table
             .metadata
             .iter()
@@ -60,7 +69,7 @@ impl FileWriter {
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_offset_index_disabled(true)
             .set_dictionary_page_size_limit(128 << 10);
-        // Nobody looks for a range of boards.
+        // Skip min/max statistics for boards: range queries on them are useless.
         for field in table.fields.iter().filter(|field| field.kind == Kind::Board) {
             properties = properties.set_column_statistics_enabled(
                 ColumnPath::from(&*field.name),
@@ -68,19 +77,29 @@ impl FileWriter {
             );
         }
         let schema = schema(table);
-        let writer = ArrowWriter::try_new(Vec::new(), schema.clone(), Some(properties.build()));
-        let (file, factory) =
-            writer.and_then(ArrowWriter::into_serialized_writer).map_err(unwritable)?;
+        let properties = properties.build();
+        let (file, factory) = open(&schema, &properties)?;
         let columns = file.schema_descr();
         let leaves = (0..columns.num_columns())
             .map(|leaf| (columns.get_column_root_idx(leaf), columns.column(leaf)))
             .collect();
         let kinds = table.fields.iter().map(|field| field.kind).collect();
-        Ok((Self(file), Arc::new(Setup { factory, schema, kinds, leaves })))
+        Ok(Self { properties, factory, schema, kinds, leaves })
+    }
+}
+
+impl FileWriter {
+    pub(super) fn new(setup: &Setup) -> Result<Self> {
+        Ok(Self(open(&setup.schema, &setup.properties)?.0))
     }
 
     /// Returns the file's next bytes.
-    pub(super) fn append(&mut self, row_group: Vec<ColumnChunk>) -> Result<&mut Vec<u8>> {
+    pub(super) fn append(&mut self, row_group: Vec<ColumnChunk>) -> Result<Vec<u8>> {
+        let len = |chunk: &ColumnChunk| match chunk {
+            ColumnChunk::Library(chunk) => chunk.close().bytes_written,
+            ColumnChunk::Own((_, close)) => close.bytes_written,
+        };
+        self.0.inner_mut().reserve(row_group.iter().map(len).sum::<u64>() as usize + (8 << 10));
         let mut writer = self.0.next_row_group().map_err(unwritable)?;
         let append = |chunk| match chunk {
             ColumnChunk::Library(chunk) => chunk.append_to_row_group(&mut writer),
@@ -91,17 +110,38 @@ impl FileWriter {
             .try_for_each(append)
             .and_then(|()| writer.close())
             .map_err(unwritable)?;
-        Ok(self.0.inner_mut())
+        Ok(std::mem::take(self.0.inner_mut()))
     }
 
     /// Returns the file's last bytes.
     pub(super) fn finish(self) -> Result<Vec<u8>> {
-        self.0.into_inner().map_err(unwritable)
+        let leaves = self.0.schema_descr().num_columns();
+        let mut bytes = self.0.into_inner().map_err(unwritable)?;
+        use_classic_float_order(&mut bytes, leaves);
+        Ok(bytes)
+    }
+}
+
+/// Marks float columns with `TYPE_ORDER` in place of `IEEE_754_TOTAL_ORDER`, which Polars up to
+/// 1.40 cannot parse. The library has no option for that.
+///
+/// The statistics stay valid: under `TYPE_ORDER` readers ignore a NaN, and take either zero for
+/// both. The orders are the footer's last field, each as three bytes of compact Thrift. Behind
+/// them come the footer's end, its length and the magic number.
+fn use_classic_float_order(file_end: &mut [u8], leaves: usize) {
+    const TYPE_ORDER: [u8; 3] = [0x1c, 0, 0];
+    const TOTAL_ORDER: [u8; 3] = [0x2c, 0, 0];
+    let Some(start) = file_end.len().checked_sub(3 * leaves + 1 + 4 + 4) else { return };
+    let orders = file_end[start..][..3 * leaves].as_chunks_mut().0;
+    if orders.iter().all(|order| [TYPE_ORDER, TOTAL_ORDER].contains(order)) {
+        orders.fill(TYPE_ORDER);
     }
 }
 
 enum ColumnWriter {
-    Library(Box<ArrowColumnWriter>),
+    /// `None` until the column's first values are encoded. Such a writer takes much memory, and a
+    /// partitioned output has thousands of row groups under way.
+    Library(Option<Box<ArrowColumnWriter>>),
     Categories(Categories),
     NextBoards(NextBoards),
 }
@@ -113,8 +153,8 @@ pub(super) struct RowGroupEncoder {
     arrays: ArrowEncoder,
     /// For each leaf. Empty until the group has a row.
     writers: Vec<ColumnWriter>,
-    /// About the decoded bytes of the group so far.
-    pub(super) size: usize,
+    /// About the decoded bytes of the group so far, without those in `arrays`.
+    size: usize,
 }
 
 impl RowGroupEncoder {
@@ -127,30 +167,26 @@ impl RowGroupEncoder {
         Self { setup: setup.clone(), arrays, writers: Vec::new(), size: 0 }
     }
 
-    pub(super) fn encode(&mut self, columns: &[Values]) -> Result<()> {
-        let Setup { factory, schema, kinds, leaves } = &*self.setup;
+    pub(super) fn size(&self) -> usize {
+        self.size + self.arrays.size
+    }
+
+    pub(super) fn encode(&mut self, columns: &[ColumnValues]) -> Result<()> {
+        let Setup { schema, kinds, leaves, .. } = &*self.setup;
         if self.writers.is_empty() {
-            let writer =
-                |(library, &(field, _)): (_, &(usize, _))| match schema.field(field).data_type() {
-                    _ if kinds[field] == Kind::Boards => {
-                        ColumnWriter::NextBoards(NextBoards::default())
-                    }
-                    DataType::Dictionary(_, values) if values.is_string() => {
-                        ColumnWriter::Categories(Categories::default())
-                    }
-                    _ => ColumnWriter::Library(Box::new(library)),
-                };
-            // The index matters only to encryption.
-            self.writers = factory
-                .create_column_writers(0)
-                .map_err(unwritable)?
-                .into_iter()
-                .zip(leaves)
-                .map(writer)
-                .collect();
+            let writer = |&(field, _): &(usize, _)| match schema.field(field).data_type() {
+                _ if kinds[field] == Kind::Boards => {
+                    ColumnWriter::NextBoards(NextBoards::default())
+                }
+                DataType::Dictionary(_, values) if values.is_string() => {
+                    ColumnWriter::Categories(Categories::default())
+                }
+                _ => ColumnWriter::Library(None),
+            };
+            self.writers = leaves.iter().map(writer).collect();
         }
         for (writer, &(field, _)) in self.writers.iter_mut().zip(leaves) {
-            if let (ColumnWriter::NextBoards(writer), Values::Lists(lists)) =
+            if let (ColumnWriter::NextBoards(writer), ColumnValues::Lists(lists)) =
                 (writer, &columns[field])
             {
                 self.size += writer.add(lists).map_err(unwritable)?;
@@ -167,6 +203,15 @@ impl RowGroupEncoder {
     }
 
     fn encode_arrays(&mut self) -> Result<()> {
+        if self.writers.iter().any(|writer| matches!(writer, ColumnWriter::Library(None))) {
+            // The row group's index matters only to encryption.
+            let created = self.setup.factory.create_column_writers(0).map_err(unwritable)?;
+            for (writer, created) in self.writers.iter_mut().zip(created) {
+                if let ColumnWriter::Library(writer) = writer {
+                    *writer = Some(Box::new(created));
+                }
+            }
+        }
         self.size += self.arrays.size;
         for batch in self.arrays.take()? {
             let mut writers = self
@@ -178,11 +223,13 @@ impl RowGroupEncoder {
                     compute_leaves(field, column).map_err(unwritable)?.iter().zip(&mut writers)
                 {
                     match writer {
-                        ColumnWriter::Library(writer) => writer.write(leaf).map_err(unwritable)?,
+                        ColumnWriter::Library(Some(writer)) => {
+                            writer.write(leaf).map_err(unwritable)?
+                        }
                         ColumnWriter::Categories(writer) => {
                             writer.add(column).map_err(unwritable)?
                         }
-                        ColumnWriter::NextBoards(_) => {}
+                        ColumnWriter::Library(None) | ColumnWriter::NextBoards(_) => {}
                     }
                 }
             }
@@ -195,7 +242,9 @@ impl RowGroupEncoder {
         self.encode_arrays()?;
         self.size = 0;
         let close = |(writer, (_, column)): (ColumnWriter, &(usize, ColumnDescPtr))| match writer {
-            ColumnWriter::Library(writer) => writer.close().map(ColumnChunk::Library),
+            ColumnWriter::Library(writer) => {
+                writer.expect("it was just created").close().map(ColumnChunk::Library)
+            }
             ColumnWriter::Categories(writer) => writer.close(column).map(ColumnChunk::Own),
             ColumnWriter::NextBoards(writer) => writer.close(column).map(ColumnChunk::Own),
         };

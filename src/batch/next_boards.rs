@@ -1,0 +1,196 @@
+//! The one loop that writes next boards, for every format and every column.
+//!
+//! A next board is one fixed-width copy of its board, and one small store for the flipped cells.
+
+use super::values::{CellKind, Span, Text};
+use crate::base::Buffer;
+use crate::base::simd::{self, Half, WINDOW, bits};
+use crate::game::{Move, MoveSet};
+
+/// What is written around each next board.
+pub(crate) mod frame {
+    /// Nothing: the boards stand back to back.
+    pub(crate) const BARE: usize = 0;
+    /// A space behind it, as in a CSV cell.
+    pub(crate) const SPACED: usize = 1;
+    /// Quotes around it and a comma behind it, as in a JSON list.
+    pub(crate) const JSON: usize = 3;
+}
+
+/// The most that writing may touch past the end of the last board.
+pub(crate) const OVERHANG: usize = 2 * WINDOW;
+
+/// The boards of a batch, checked once so that copying them needs no bounds checks.
+#[derive(Clone, Copy)]
+pub(crate) struct NextBoards<'a> {
+    padded: &'a [u8],
+    spans: &'a [Span],
+    minus: u8,
+    longest: usize,
+}
+
+impl<'a> NextBoards<'a> {
+    #[inline(always)]
+    pub(crate) fn new(boards: &'a Text, minus: u8) -> Self {
+        let (padded, spans) = (boards.bytes.padded(), &boards.spans[..]);
+        let (mut end, mut longest) = (0, 0);
+        for span in spans {
+            end = end.max(span.end.max(span.start));
+            longest = longest.max(span.end.wrapping_sub(span.start));
+        }
+        // A span that runs backwards has a wrapped length, which is past every end.
+        assert!(end as usize + WINDOW <= padded.len() && longest <= end);
+        Self { padded, spans, minus, longest: longest as usize }
+    }
+
+    /// The exact bytes of a board's list, where `FRAME` bytes go around each next board.
+    #[inline(always)]
+    pub(crate) fn list_len<const FRAME: usize>(&self, moves: &MoveSet, board: usize) -> usize {
+        moves.counts[board] as usize * (self.spans[board].len() + FRAME)
+    }
+
+    /// Writes the board after each of its `moves` at `at`. Returns where the list ends.
+    ///
+    /// # Safety
+    /// `list_len` and `OVERHANG` bytes must be writable at `at`.
+    #[inline(always)]
+    pub(crate) unsafe fn write_list<const FRAME: usize>(
+        &self,
+        moves: &MoveSet,
+        board: usize,
+        mut at: *mut u8,
+    ) -> *mut u8 {
+        let source = self.source(board);
+        match moves.pairs().filter(|_| self.longest <= WINDOW) {
+            Some(pairs) => {
+                for start in bits(pairs[board]) {
+                    // SAFETY: a `MoveSet` counts the bits of its starts, so the list has room for
+                    // this board. A pair starts within a window, so its flip is within the overhang.
+                    at = unsafe {
+                        source.write::<FRAME>(at, true, |cells| {
+                            cells.add(start).cast::<[u8; 2]>().write([self.minus; 2])
+                        })
+                    };
+                }
+            }
+            // SAFETY: as above, the list has room for one board for each move.
+            None => moves.for_each(
+                board,
+                #[inline(always)]
+                |step| at = unsafe { source.write_move::<FRAME>(step, at) },
+            ),
+        }
+        at
+    }
+
+    /// Appends the list of each of `boards`.
+    #[inline(always)]
+    pub(crate) fn append_lists<const FRAME: usize>(
+        &self,
+        moves: &MoveSet,
+        boards: &[usize],
+        out: &mut Buffer,
+    ) {
+        let len = boards.iter().map(|&board| self.list_len::<FRAME>(moves, board)).sum();
+        let mut at = out.room(len + OVERHANG).as_mut_ptr();
+        for &board in boards {
+            // SAFETY: the room holds all the lists and the overhang.
+            at = unsafe { self.write_list::<FRAME>(moves, board, at) };
+        }
+        out.advance(len);
+    }
+
+    /// A column with the board `boards[row]` after `moves[row]`, or null where that is `None`.
+    pub(crate) fn after_moves(
+        &self,
+        boards: &[usize],
+        moves: impl Iterator<Item = Option<Move>>,
+    ) -> Text<'static> {
+        let (mut bytes, mut spans) = (Buffer::default(), vec![Span::NULL; boards.len()]);
+        let len: usize = boards.iter().map(|&board| self.spans[board].len()).sum();
+        let (room, mut end) = (bytes.room(len + OVERHANG).as_mut_ptr(), 0);
+        simd::tuned(
+            #[inline(always)]
+            |_| {
+                for ((span, &board), step) in spans.iter_mut().zip(boards).zip(moves) {
+                    let (source, Some(step)) = (self.source(board), step) else { continue };
+                    // SAFETY: the room holds one copy of each of `boards`, and the overhang.
+                    unsafe { source.write_move::<{ frame::BARE }>(step, room.add(end)) };
+                    *span = Span::new(end, end + source.len, CellKind::Text);
+                    end += source.len;
+                }
+            },
+        );
+        bytes.advance(end);
+        Text {
+            bytes: std::borrow::Cow::Owned(bytes),
+            spans: spans.into(),
+            is_plain: true,
+            in_row: None,
+        }
+    }
+
+    #[inline(always)]
+    fn source(&self, board: usize) -> Source<'a> {
+        let span = self.spans[board];
+        // SAFETY: `new` has checked that a window can be read at the start of every span.
+        let (cells, halves) = unsafe {
+            let cells = self.padded.get_unchecked(span.start as usize..);
+            (cells, cells.as_ptr().cast::<[Half; 2]>().read_unaligned())
+        };
+        Source { cells, halves, len: span.len(), minus: self.minus, longest: self.longest }
+    }
+}
+
+/// One board, with its first window in registers.
+struct Source<'a> {
+    cells: &'a [u8],
+    halves: [Half; 2],
+    len: usize,
+    minus: u8,
+    longest: usize,
+}
+
+impl Source<'_> {
+    /// # Safety
+    /// The board, its frame and `OVERHANG` bytes must be writable at `at`.
+    #[inline(always)]
+    unsafe fn write_move<const FRAME: usize>(&self, step: Move, at: *mut u8) -> *mut u8 {
+        // SAFETY: the slice is the copy that was just written, and `flip` checks its bounds.
+        unsafe {
+            self.write::<FRAME>(at, self.len <= WINDOW, |cells| {
+                step.flip(std::slice::from_raw_parts_mut(cells, self.len), self.len, self.minus);
+            })
+        }
+    }
+
+    /// # Safety
+    /// As for `write_move`. `flip` gets the start of the copy.
+    #[inline(always)]
+    unsafe fn write<const FRAME: usize>(
+        &self,
+        at: *mut u8,
+        fits_window: bool,
+        flip: impl FnOnce(*mut u8),
+    ) -> *mut u8 {
+        // SAFETY: no store reaches further than a window past the board and its frame.
+        unsafe {
+            let cells = at.add(usize::from(FRAME == frame::JSON));
+            cells.cast::<Half>().write_unaligned(self.halves[0]);
+            if self.longest > WINDOW / 2 {
+                cells.cast::<Half>().add(1).write_unaligned(self.halves[1]);
+            }
+            if !fits_window {
+                cells.copy_from_nonoverlapping(self.cells.as_ptr(), self.len);
+            }
+            flip(cells);
+            if FRAME == frame::JSON {
+                *at = b'"';
+                cells.add(self.len).cast::<[u8; 2]>().write(*b"\",");
+            } else if FRAME == frame::SPACED {
+                *cells.add(self.len) = b' ';
+            }
+            at.add(self.len + FRAME)
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Reads a bare answer. Whatever cannot be read is `None`, never an error.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::game::{Needs, Outcome, Symbols, clean, unwrap_cell};
+
+/// What the player was asked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Task {
+    /// A good move.
+    #[default]
+    Move,
+    /// Who wins.
+    Outcome,
+    /// All next boards.
+    Moves,
+}
+
+impl Task {
+    /// What it takes to judge an answer.
+    pub(crate) fn needs(self) -> Needs {
+        match self {
+            Self::Move => Needs::WINNING_MOVES,
+            Self::Outcome => Needs::OUTCOME,
+            Self::Moves => Needs::MOVES,
+        }
+    }
+}
+
+/// How a move is given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum AnswerKind {
+    /// Either way.
+    #[default]
+    Auto,
+    /// As the next board.
+    Board,
+    /// As START or START:WIDTH.
+    Start,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Answer {
+    NoMove,
+    Start(i64, Option<i64>),
+    Board(Vec<u8>),
+    Outcome(Outcome),
+    Boards(Vec<Vec<u8>>),
+}
+
+impl Answer {
+    pub(super) fn text(&self) -> Vec<u8> {
+        match self {
+            Self::NoMove => "none".into(),
+            Self::Start(start, None) => start.to_string().into(),
+            Self::Start(start, Some(width)) => format!("{start}:{width}").into(),
+            Self::Board(board) => board.clone(),
+            Self::Outcome(outcome) => outcome.name().into(),
+            Self::Boards(boards) => boards.join(&b' '),
+        }
+    }
+}
+
+/// The forms that an answer may take.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Forms {
+    pub(super) task: Task,
+    pub(super) kind: AnswerKind,
+    pub(super) symbols: Symbols,
+    /// The length of the board in the question.
+    pub(super) cells: usize,
+}
+
+impl Forms {
+    pub(super) fn read(self, cell: &str) -> Option<Answer> {
+        match self.task {
+            Task::Move => self.read_move(cell),
+            Task::Outcome => {
+                outcome(cell, [&["lose", "false", "0", "0.0"], &["win", "true", "1", "1.0"]])
+            }
+            Task::Moves => self.boards(cell).map(Answer::Boards),
+        }
+    }
+
+    /// As `read`, but also in the words that people use, such as "yes".
+    pub(super) fn read_words(self, text: &str) -> Option<Answer> {
+        self.read(text).or_else(|| match self.task {
+            Task::Outcome => outcome(text, [&["no", "loses", "loss"], &["yes", "wins"]]),
+            Task::Moves if unwrap_cell(text).eq_ignore_ascii_case("none") => {
+                Some(Answer::Boards(Vec::new()))
+            }
+            _ => None,
+        })
+    }
+
+    fn read_move(self, cell: &str) -> Option<Answer> {
+        if let Some(next) = self.board(cell).filter(|_| self.kind != AnswerKind::Start) {
+            return Some(Answer::Board(next));
+        }
+        let text = unwrap_cell(cell);
+        if text.eq_ignore_ascii_case("none") {
+            return Some(Answer::NoMove);
+        }
+        let (start, width) =
+            text.split_once(':').map_or((text, None), |(start, width)| (start, Some(width)));
+        let start = match (whole_number(start), width.map(whole_number)) {
+            (Some(start), None) => Some(Answer::Start(start, None)),
+            (Some(start), Some(Some(width))) => Some(Answer::Start(start, Some(width))),
+            _ => printed_move(text),
+        };
+        let board =
+            || self.spaced_board(text).or_else(|| self.shown_board(text)).map(Answer::Board);
+        match self.kind {
+            AnswerKind::Auto => start.or_else(board),
+            AnswerKind::Board => board(),
+            AnswerKind::Start => start,
+        }
+    }
+
+    /// A board of the question's length with a space between its cells: `+ - - +`.
+    pub(super) fn spaced_board(self, text: &str) -> Option<Vec<u8>> {
+        let is_spaced = text.split(' ').all(|cell| cell.chars().count() == 1);
+        let board = is_spaced.then(|| self.board(&text.replace(' ', ""))).flatten();
+        board.filter(|board| board.len() == self.cells)
+    }
+
+    /// A board as `show` marks its move, `+[--]+`, or the whole line that `show` prints for it.
+    fn shown_board(self, text: &str) -> Option<Vec<u8>> {
+        let mut words = text.split_whitespace();
+        let first = words.next()?;
+        let marked = if first.contains('[') {
+            first
+        } else {
+            words.next().filter(|word| word.contains('['))?
+        };
+        let board = self.board(&marked.replace(['[', ']'], ""))?;
+        let is_label = |word: &str| {
+            ["start", "value", "winning"].contains(&word) || word.parse::<u64>().is_ok()
+        };
+        (words.all(is_label) && (first == marked || first.as_bytes() == board)).then_some(board)
+    }
+
+    pub(super) fn board(self, cell: &str) -> Option<Vec<u8>> {
+        if self.symbols.spell(cell.as_bytes()) {
+            return Some(cell.into());
+        }
+        let mut board = Vec::new();
+        let could_be_one =
+            !unwrap_cell(cell).starts_with(|c: char| c.is_ascii() && !self.symbols.has(c as u8));
+        (could_be_one && clean(cell.as_bytes(), self.symbols, &mut board).is_ok()).then_some(board)
+    }
+
+    /// Boards with spaces between them, or a JSON, Python or NumPy list of them.
+    fn boards(self, cell: &str) -> Option<Vec<Vec<u8>>> {
+        let items = |list: &str| {
+            let brackets = [('[', ']'), ('(', ')'), ('{', '}')];
+            let inner = brackets
+                .iter()
+                .find_map(|&(open, close)| list.strip_prefix(open)?.strip_suffix(close));
+            let items = inner.unwrap_or(list).split(|c: char| c == ',' || c.is_whitespace());
+            items
+                .filter(|item| !item.is_empty())
+                .map(|item| self.board(item))
+                .collect::<Option<_>>()
+        };
+        items(cell.trim()).or_else(|| items(unwrap_cell(cell)))
+    }
+}
+
+/// A move as the library prints or returns it: `(1, 2)`, `[1, 2]`, `{"start":1,"width":2}`,
+/// `Move { start: 1, width: 2 }` or `start 1`.
+fn printed_move(text: &str) -> Option<Answer> {
+    static MOVE: LazyLock<Regex> = LazyLock::new(|| {
+        let pair = r"[(\[] *([0-9]+) *, *([0-9]+) *[)\]]";
+        let named = r#"(?:Move)?[ {]*"?start"?[ :=]+([0-9]+)(?:, *"?width"?[ :=]+([0-9]+))?[ }]*"#;
+        Regex::new(&format!("^(?:{pair}|{named})$")).expect("the pattern is valid")
+    });
+    let groups = MOVE.captures(text)?;
+    let mut numbers =
+        groups.iter().skip(1).flatten().filter_map(|number| whole_number(number.as_str()));
+    Some(Answer::Start(numbers.next()?, numbers.next()))
+}
+
+/// pandas writes `3.0` in a column of integers that has a gap. Too many digits still name a place.
+fn whole_number(text: &str) -> Option<i64> {
+    text.parse().ok().or_else(|| {
+        let text = text.trim().replace('\u{2212}', "-");
+        let whole = text
+            .split_once('.')
+            .filter(|parts| parts.1.bytes().all(|digit| digit == b'0'))
+            .map_or(&text[..], |parts| parts.0);
+        let is_digits = !whole.is_empty() && whole.bytes().all(|digit| digit.is_ascii_digit());
+        whole.parse().ok().or(is_digits.then_some(i64::MAX))
+    })
+}
+
+/// `words` holds the words for a loss, and then those for a win.
+fn outcome(cell: &str, words: [&[&str]; 2]) -> Option<Answer> {
+    let text = unwrap_cell(cell);
+    let wins =
+        words.iter().position(|words| words.iter().any(|word| word.eq_ignore_ascii_case(text)))?;
+    Some(Answer::Outcome(Outcome::from_win(wins == 1)))
+}

@@ -1,0 +1,203 @@
+//! The verdict on one reply.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::answer::{Answer, AnswerKind, Forms, Task};
+use super::extract::{Extract, Found};
+use crate::base::{Error, Result};
+use crate::game::{Board, Evaluator, Game, Move, Symbols};
+
+/// What a reply is worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// The move wins.
+    Winning,
+    /// The move is legal, and throws a win away.
+    Blunder,
+    /// The move is legal, and no move wins.
+    ForcedLoss,
+    /// It rightly says that there is no move.
+    NoMove,
+    /// It names no legal move.
+    Illegal,
+    /// The outcome or the list is right.
+    Correct,
+    /// The outcome or the list is wrong.
+    Wrong,
+    /// It holds no answer, or several.
+    Unreadable,
+}
+
+impl Verdict {
+    pub(crate) const NAMES: &[&str] = &[
+        "winning",
+        "blunder",
+        "forced_loss",
+        "no_move",
+        "illegal",
+        "correct",
+        "wrong",
+        "unreadable",
+    ];
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(Self::NAMES[*self as usize])
+    }
+}
+
+/// How replies are read.
+///
+/// ```
+/// use flipgame::{Game, jobs::{Judge, Verdict}};
+///
+/// let verdict = Judge::default().verdict(&Game::default(), &"++++".parse()?, "Answer: **+--+**")?;
+/// assert_eq!(verdict, Verdict::Winning);
+/// # Ok::<(), flipgame::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Judge {
+    /// What was asked.
+    pub task: Task,
+    /// How a move is given.
+    pub answer_kind: AnswerKind,
+    /// The number that the answers give the first cell: 0 or 1.
+    pub index_base: u8,
+    /// Where the answer stands in a reply.
+    pub extract: Extract,
+}
+
+impl Judge {
+    /// Judges one reply, as [`grade`](crate::jobs::grade) does.
+    pub fn verdict(&self, game: &Game, board: &Board, reply: &str) -> Result<Verdict, Error> {
+        self.judge_one(game, board, reply).map(|(verdict, _)| verdict)
+    }
+
+    /// Whether one reply is correct, or `None` if the task is a move and no answer could win.
+    pub fn correct(&self, game: &Game, board: &Board, reply: &str) -> Result<Option<bool>, Error> {
+        self.judge_one(game, board, reply).map(|(_, is_correct)| is_correct)
+    }
+
+    fn judge_one(
+        &self,
+        game: &Game,
+        board: &Board,
+        reply: &str,
+    ) -> Result<(Verdict, Option<bool>)> {
+        let symbols = Symbols::default();
+        self.check(symbols)?;
+        let answer = self.read(reply, symbols, board.as_bytes()).map(|found| found.answer);
+        game.ask(board, self.task.needs(), |found| {
+            let question = Question { board: board.as_bytes(), symbols, found, row: 0 };
+            let verdict = self.judge(answer.as_ref(), question);
+            (verdict, self.is_correct(verdict, question))
+        })
+    }
+
+    pub(crate) fn check(&self, symbols: Symbols) -> Result<()> {
+        if self.index_base > 1 {
+            return Err(
+                Error::usage("the first cell is numbered 0 or 1").help("check `index_base`")
+            );
+        }
+        if self.task == Task::Move
+            && self.answer_kind == AnswerKind::Auto
+            && (symbols.plus.is_ascii_digit() || symbols.minus.is_ascii_digit())
+        {
+            return Err(Error::usage(
+                "with these `symbols` an answer such as 10 could be a board or a start",
+            )
+            .help("pass `answer_kind=board` or `answer_kind=start`"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn read(&self, reply: &str, symbols: Symbols, board: &[u8]) -> Option<Found> {
+        self.extract.find(
+            reply,
+            Forms { task: self.task, kind: self.answer_kind, symbols, cells: board.len() },
+        )
+    }
+
+    pub(super) fn judge(&self, answer: Option<&Answer>, question: Question) -> Verdict {
+        let Question { found, row, .. } = question;
+        let right_if = |is_right| if is_right { Verdict::Correct } else { Verdict::Wrong };
+        match answer {
+            None => Verdict::Unreadable,
+            Some(Answer::Outcome(claim)) => right_if(claim.is_win() == (found.values[row] != 0)),
+            Some(Answer::Boards(claimed)) => right_if(question.has_next_boards(claimed)),
+            Some(Answer::NoMove) if found.moves.counts[row] == 0 => Verdict::NoMove,
+            Some(answer) => match self.legal_moves_named(answer, question)[..] {
+                [] => Verdict::Illegal,
+                [step] if found.winning_moves.contains(row, step) => Verdict::Winning,
+                [_] if found.values[row] != 0 => Verdict::Blunder,
+                [_] => Verdict::ForcedLoss,
+                _ => Verdict::Unreadable,
+            },
+        }
+    }
+
+    /// In misère play a board without moves is won, and a true `none` wins it.
+    pub(super) fn is_correct(&self, verdict: Verdict, question: Question) -> Option<bool> {
+        let can_be_right = self.task != Task::Move || question.found.values[question.row] != 0;
+        can_be_right
+            .then_some(matches!(verdict, Verdict::Winning | Verdict::NoMove | Verdict::Correct))
+    }
+
+    /// A start without a width may name several moves.
+    pub(super) fn legal_moves_named(&self, answer: &Answer, question: Question) -> Vec<Move> {
+        match *answer {
+            Answer::Start(start, width) => {
+                let start = usize::try_from(start.saturating_sub(self.index_base.into()))
+                    .unwrap_or(usize::MAX);
+                let moves = question.found.moves.starting_at(question.row, start);
+                moves.filter(|step| width.is_none_or(|width| width == step.width as i64)).collect()
+            }
+            Answer::Board(ref next) => Vec::from_iter(question.legal_move_to(next)),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// One board of an evaluated batch.
+#[derive(Clone, Copy)]
+pub(super) struct Question<'a> {
+    pub(super) board: &'a [u8],
+    pub(super) symbols: Symbols,
+    pub(super) found: &'a Evaluator,
+    pub(super) row: usize,
+}
+
+impl Question<'_> {
+    fn legal_move_to(self, next: &[u8]) -> Option<Move> {
+        flipped(self.board, next, self.symbols)
+            .filter(|&step| self.found.moves.contains(self.row, step))
+    }
+
+    /// Whether `claimed` holds the board after each legal move, once.
+    fn has_next_boards(self, claimed: &[Vec<u8>]) -> bool {
+        let moves: Option<BTreeSet<Move>> =
+            claimed.iter().map(|next| self.legal_move_to(next)).collect();
+        claimed.len() as u64 == self.found.moves.counts[self.row]
+            && moves.is_some_and(|moves| moves.len() == claimed.len())
+    }
+}
+
+/// The one stretch of `+`, perhaps round the end, whose flip gives `next`.
+fn flipped(board: &[u8], next: &[u8], symbols: Symbols) -> Option<Move> {
+    let len = Some(board.len()).filter(|&len| len == next.len())?;
+    let differs = |cell: usize| board[cell] != next[cell];
+    let width = (0..len).filter(|&cell| differs(cell)).count();
+    let start = (0..len)
+        .find(|&cell| differs(cell) && !differs(cell.checked_sub(1).unwrap_or(len - 1)))
+        .unwrap_or(0);
+    let is_flipped = |cell: usize| differs(cell % len) && next[cell % len] == symbols.minus;
+    (start..start + width).all(is_flipped).then_some(Move::new(start, width))
+}

@@ -1,0 +1,144 @@
+//! Train and test splits, decided by a fixed hash so that no game stands on two sides.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ColumnRef, NamedColumn};
+use crate::base::{Error, Result, mix, quoted};
+use crate::batch::{Batch, ColumnValues, Field, Kind};
+use crate::game::{Evaluator, KeyEntry, Needs, fnv_hash};
+
+const MAX_SPLITS: usize = 100;
+/// Shares are held in billionths, so that no later step depends on rounding.
+const WHOLE: u64 = 1_000_000_000;
+
+/// What decides a board's split.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum SplitBy {
+    /// The board's key, so that mirrored, padded and reordered copies stay together.
+    #[default]
+    Key,
+    /// The board's cells, so that only exact copies stay together.
+    Board,
+    /// The board's game key, so that all boards that play alike stay together.
+    Game,
+}
+
+/// Named shares of a dataset, parsed from a text such as `train=0.8,test=0.2`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Splits {
+    names: Vec<String>,
+    /// Where each split ends, up to `WHOLE`.
+    ends: Vec<u64>,
+    /// What decides the split.
+    pub by: SplitBy,
+    /// A different seed assigns the boards to different splits.
+    pub seed: u64,
+}
+
+impl FromStr for Splits {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let refuse = |why: String| {
+            Error::usage(why).help("write shares that add up to 1, such as train=0.8,test=0.2")
+        };
+        let (mut names, mut ends, mut sum) = (Vec::<String>::new(), Vec::new(), 0.0);
+        for part in text.split(',') {
+            let (name, share) = part
+                .split_once('=')
+                .ok_or_else(|| refuse(format!("{} is not NAME=SHARE", quoted(part))))?;
+            let name = name.trim();
+            if !name.starts_with(char::is_alphanumeric)
+                || !name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+            {
+                return Err(refuse(format!(
+                    "the split name {} is not a word of letters, digits, _, - and .",
+                    quoted(name)
+                )));
+            }
+            if names.iter().any(|other| other == name) {
+                return Err(refuse(format!("the split {name} is named twice")));
+            }
+            let share =
+                share.trim().parse::<f64>().ok().filter(|share| (1e-6..=1.0).contains(share));
+            sum += share.ok_or_else(|| {
+                refuse(format!("the share of {name} is not a number from 0.000001 to 1"))
+            })?;
+            names.push(name.into());
+            ends.push(sum);
+        }
+        if names.len() > MAX_SPLITS {
+            return Err(refuse(format!("there are more than {MAX_SPLITS} splits")));
+        }
+        // Three times 0.333 is meant as thirds.
+        if (sum - 1.0).abs() > 0.0015 {
+            return Err(refuse(format!("the shares add up to {sum:.3}")));
+        }
+        let ends = ends.iter().map(|end| (end / sum * WHOLE as f64).round() as u64).collect();
+        Ok(Self { names, ends, by: SplitBy::Key, seed: 0 })
+    }
+}
+
+impl Splits {
+    pub(crate) fn column() -> NamedColumn {
+        NamedColumn { column: ColumnRef::Split, field: Field::new("split", Kind::Word) }
+    }
+
+    pub(crate) fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The column `split`, from the index of each row's split.
+    pub(crate) fn labels<'a>(&'a self, indices: &'a [u64]) -> ColumnValues<'a> {
+        ColumnValues::Choices(self.names.iter().map(String::as_str).collect(), indices.into())
+    }
+
+    pub(crate) fn needs(&self) -> Needs {
+        if self.by == SplitBy::Game { Needs::GAME_KEY } else { Needs::KEY }
+    }
+
+    pub(crate) fn hash_of(&self, key: &KeyEntry) -> u64 {
+        if self.by == SplitBy::Game { key.game_hash } else { key.hash }
+    }
+
+    /// The split of each board of a batch.
+    pub(crate) fn indices(&self, batch: &Batch, found: &Evaluator) -> Vec<u64> {
+        let (boards, seed) = (batch.cells(Batch::BOARD), mix(self.seed));
+        let index = |(row, key)| {
+            let hash = match self.by {
+                SplitBy::Board => fnv_hash(
+                    boards
+                        .cell(row)
+                        .iter()
+                        .map(|&cell| if cell == batch.symbols.plus { b'+' } else { b'-' }),
+                ),
+                _ => self.hash_of(key),
+            };
+            let point = ((u128::from(mix(hash ^ seed)) * u128::from(WHOLE)) >> 64) as u64;
+            self.ends.iter().filter(|&&end| end <= point).count() as u64
+        };
+        found.keys().enumerate().map(index).collect()
+    }
+
+    /// Shares out `total`, each split within one of its exact share.
+    pub(crate) fn quotas(&self, total: u64) -> Vec<u64> {
+        let up_to = |&end: &u64| {
+            ((u128::from(total) * u128::from(end) + u128::from(WHOLE / 2)) / u128::from(WHOLE))
+                as u64
+        };
+        self.ends
+            .iter()
+            .map(up_to)
+            .scan(0, |start, end| Some(end - std::mem::replace(start, end)))
+            .collect()
+    }
+
+    pub(crate) fn smallest_share(&self) -> f64 {
+        self.quotas(WHOLE).into_iter().min().unwrap_or(WHOLE) as f64 / WHOLE as f64
+    }
+}

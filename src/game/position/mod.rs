@@ -1,0 +1,16 @@
+//! Boards in their three forms (text, bit masks and keys), and the moves on them.
+
+mod board;
+mod cells;
+pub(super) mod fold;
+mod key;
+pub(super) mod masks;
+pub(super) mod moves;
+
+pub use board::Board;
+pub use cells::{MAX_BOARD_CELLS, Symbols};
+pub(crate) use cells::{clean, resembles_board, unwrap_cell};
+pub(crate) use key::Key;
+pub(crate) use masks::Masks;
+pub use moves::Move;
+pub(crate) use moves::MoveSet;

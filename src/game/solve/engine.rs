@@ -1,0 +1,135 @@
+//! One game, and what all threads share about it: values, quotients and the search's tables.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Result, lock};
+use crate::game::quotient::{Effort, Quotient, QuotientBuilder};
+use crate::game::search::{Question, Search};
+use crate::game::values::{RunValues, Sequence};
+use crate::game::{Interrupt, Key, Rules, Variant};
+
+/// Admits every 0.07 board of up to 64 cells, and single runs of up to 96.
+const DEFAULT_SEARCH_LIMIT: u64 = 10_000_000;
+
+/// How outcomes and values are found. Both ways give the same answers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum SolverKind {
+    /// By Sprague-Grundy values or a misère quotient; by search only where they fail.
+    #[default]
+    Auto,
+    /// By a search of whole positions that never combines runs.
+    Search,
+}
+
+/// Which game is played, and how it is solved. The default is the Flip Game.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct GameOptions {
+    /// The moves that are allowed.
+    pub rules: Rules,
+    /// Whether the last cell touches the first.
+    pub circular: bool,
+    /// Whether the player who cannot move wins.
+    pub misere: bool,
+    /// How outcomes and values are found.
+    pub solver: SolverKind,
+    /// The most positions that one board's search may need.
+    pub search_limit: u64,
+}
+
+impl Default for GameOptions {
+    fn default() -> Self {
+        Self {
+            rules: Rules::default(),
+            circular: false,
+            misere: false,
+            solver: SolverKind::Auto,
+            search_limit: DEFAULT_SEARCH_LIMIT,
+        }
+    }
+}
+
+pub(crate) struct Engine {
+    pub(crate) variant: Variant,
+    pub(crate) uses_theory: bool,
+    pub(in crate::game) search_limit: u64,
+    pub(crate) interrupt: Interrupt,
+    threads: usize,
+    sequence: OnceLock<Mutex<Sequence>>,
+    /// For outcomes, and for values.
+    quotients: [OnceLock<Mutex<QuotientBuilder>>; 2],
+    searches: [OnceLock<Search>; 3],
+}
+
+impl Engine {
+    /// One search may use `threads`.
+    pub(crate) fn new(options: &GameOptions, threads: usize, interrupt: Interrupt) -> Arc<Self> {
+        let GameOptions { circular, misere, search_limit, .. } = *options;
+        let (sequence, quotients, searches) = Default::default();
+        Arc::new(Self {
+            variant: Variant { rules: options.rules.clone(), circular, misere },
+            uses_theory: options.solver == SolverKind::Auto,
+            search_limit,
+            interrupt,
+            threads,
+            sequence,
+            quotients,
+            searches,
+        })
+    }
+
+    /// Whether a board's value is the xor of its runs' values.
+    pub(crate) fn uses_values(&self) -> bool {
+        self.uses_theory && !self.variant.misere
+    }
+
+    pub(crate) fn sequence(&self) -> std::sync::MutexGuard<'_, Sequence> {
+        lock(self.sequence.get_or_init(|| Sequence::new(self.variant.rules.clone()).into()))
+    }
+
+    /// The normal-play values of the runs of up to `run` cells.
+    pub(crate) fn values(&self, run: usize) -> Result<RunValues> {
+        let mut sequence = self.sequence();
+        sequence.reach(run, &self.interrupt)?;
+        Ok(sequence.values())
+    }
+
+    /// The misère quotient, built towards `run` for as long as `effort` lasts.
+    pub(crate) fn quotient(
+        &self,
+        of_values: bool,
+        run: usize,
+        effort: Effort,
+    ) -> Result<Arc<Quotient>> {
+        let new = || QuotientBuilder::new(self.variant.rules.clone(), of_values).into();
+        lock(self.quotients[usize::from(of_values)].get_or_init(new)).reach(
+            run,
+            effort,
+            &self.interrupt,
+        )
+    }
+
+    pub(in crate::game) fn search(&self, question: Question, keys: &[&Key]) -> Result<Vec<u32>> {
+        let new = || Search::new(&self.variant, question, self.uses_theory, self.threads);
+        let search = self.searches[question as usize].get_or_init(new);
+        let rows: Vec<_> = keys.iter().copied().filter(|key| key.ring().is_none()).collect();
+        let mut of_rows = search.answers(&rows, &self.interrupt)?.into_iter();
+        let answer = |key: &&Key| {
+            let Some(ring) = key.ring() else { return Ok(of_rows.next().unwrap_or(0)) };
+            let next: Vec<_> = self
+                .variant
+                .rules
+                .ring_splits(ring)
+                .map(|split| Key::of_runs([split.right]))
+                .collect();
+            let answers = search.answers(&next.iter().collect::<Vec<_>>(), &self.interrupt)?;
+            Ok(question.combine(self.variant.misere, &answers))
+        };
+        keys.iter().map(answer).collect()
+    }
+}

@@ -1,0 +1,109 @@
+//! One thread's memory of whatever depends on a board's runs alone. Most datasets hold few keys.
+
+use rustc_hash::FxHashMap;
+
+use crate::game::facts::Facts;
+use crate::game::position::fold::Fold;
+use crate::game::position::moves::Cut;
+use crate::game::{Key, Masks, Needs, Rules};
+
+/// Roughly the memory past which all is forgotten.
+const MAX_BYTES: usize = 2 << 20;
+/// The code of a key that is a ring, or too large for one.
+const NO_CODE: u64 = u64::MAX;
+/// Runs below this have a prime.
+const CODED_RUNS: usize = 128;
+
+/// 64-bit FNV-1a. Users' splits rest on it, so it never changes.
+pub(crate) fn fnv_hash(text: impl IntoIterator<Item = u8>) -> u64 {
+    text.into_iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
+/// Only what was needed is filled in.
+#[derive(Debug, Default)]
+pub(crate) struct KeyEntry {
+    pub(in crate::game) key: Key,
+    code: u64,
+    /// The needs that it was last found to meet.
+    pub(in crate::game) meets: Needs,
+    /// By `Question`.
+    pub(in crate::game) answers: [Option<u32>; 3],
+    pub(crate) text: String,
+    pub(crate) hash: u64,
+    pub(crate) game_text: String,
+    pub(crate) game_hash: u64,
+    pub(crate) facts: Facts,
+}
+
+/// A key's code is the product of a prime for each run with a move, which names it exactly.
+#[derive(Debug)]
+pub(in crate::game) struct KeyCache {
+    rules: Rules,
+    primes: Vec<u64>,
+    fold: Box<Fold>,
+    by_code: FxHashMap<u64, usize>,
+    by_key: FxHashMap<Key, usize>,
+    pub(in crate::game) entries: Vec<KeyEntry>,
+    pub(in crate::game) bytes: usize,
+}
+
+impl KeyCache {
+    pub(in crate::game) fn new(rules: Rules) -> Self {
+        let is_prime = |&n: &u64| (2..=n.isqrt()).all(|divisor| n % divisor != 0);
+        let mut unused = (2..).filter(is_prime);
+        let prime = |run| if rules.has_move(run) { unused.next().unwrap_or(NO_CODE) } else { 1 };
+        let primes: Vec<_> = (0..CODED_RUNS).map(prime).collect();
+        let fold = Fold::new(|run| primes[run], u64::saturating_mul);
+        let (by_code, by_key, entries) = Default::default();
+        Self { rules, primes, fold, by_code, by_key, entries, bytes: 0 }
+    }
+
+    /// Replaces `ids` with each board's place among the entries, which holds until the next call.
+    pub(in crate::game) fn look_up(&mut self, masks: &Masks, ids: &mut Vec<u64>) {
+        if self.bytes > MAX_BYTES {
+            (self.by_code, self.by_key, self.entries, self.bytes) = Default::default();
+        }
+        self.fold.apply(masks, ids, |_| NO_CODE, u64::saturating_mul);
+        masks.full_rings.iter().for_each(|&row| ids[row] = NO_CODE);
+        for (row, id) in ids.iter_mut().enumerate() {
+            let known = self.by_code.get(id).copied();
+            *id = known.unwrap_or_else(|| self.find(*id, Key::of_row(masks, row, &self.rules)))
+                as u64;
+        }
+    }
+
+    /// The entry for what a move leaves.
+    #[inline]
+    pub(in crate::game) fn after(&mut self, id: usize, Cut { run, left, right }: Cut) -> usize {
+        let code = match self.entries[id].code {
+            NO_CODE => NO_CODE,
+            code => {
+                (code / self.primes[run]).saturating_mul(self.primes[left] * self.primes[right])
+            }
+        };
+        self.by_code.get(&code).copied().unwrap_or_else(|| {
+            let mut key = self.entries[id].key.without(run);
+            [left, right]
+                .into_iter()
+                .filter(|&part| self.rules.has_move(part))
+                .for_each(|part| key.add(part));
+            self.find(code, key)
+        })
+    }
+
+    #[cold]
+    fn find(&mut self, code: u64, key: Key) -> usize {
+        let new = self.entries.len();
+        let id = match code {
+            NO_CODE => *self.by_key.entry(key.clone()).or_insert(new),
+            code => *self.by_code.entry(code).or_insert(new),
+        };
+        if id == new {
+            self.bytes += size_of::<KeyEntry>() + 2 * size_of_val(key.runs()) + 64;
+            self.entries.push(KeyEntry { key, code, ..KeyEntry::default() });
+        }
+        id
+    }
+}

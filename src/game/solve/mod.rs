@@ -1,0 +1,16 @@
+//! Decides who wins a batch of boards, by whichever method applies: values, a quotient or search.
+
+mod engine;
+mod equal_games;
+mod evaluator;
+mod interrupt;
+mod key_cache;
+mod needs;
+
+pub(crate) use engine::Engine;
+pub use engine::{GameOptions, SolverKind};
+pub(crate) use equal_games::EqualGames;
+pub(crate) use evaluator::Evaluator;
+pub(crate) use interrupt::Interrupt;
+pub(crate) use key_cache::{KeyEntry, fnv_hash};
+pub(crate) use needs::Needs;

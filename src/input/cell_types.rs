@@ -1,0 +1,179 @@
+//! Types for the cells of text inputs, which have none of their own.
+
+use std::io::Write;
+use std::str::FromStr;
+
+use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+
+use crate::base::{Buffer, Error, quoted};
+use crate::batch::{Batch, CellKind, Span};
+
+/// A type that a user can give to a carried column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CellType {
+    /// A 64-bit signed integer. `3.0` fits, since pandas writes integers so beside a gap.
+    Int,
+    /// A 64-bit float.
+    Float,
+    /// `true` or `false` in any letter case, or `1` or `0`.
+    Bool,
+    /// A date such as `2024-06-01`.
+    Date,
+    /// A date and time in microseconds, without a zone. A time with an offset is converted to UTC.
+    Timestamp,
+    /// Text, whatever type the input has.
+    Text,
+}
+
+const NAMES: [(&str, CellType); 6] = [
+    ("int", CellType::Int),
+    ("float", CellType::Float),
+    ("bool", CellType::Bool),
+    ("date", CellType::Date),
+    ("timestamp", CellType::Timestamp),
+    ("text", CellType::Text),
+];
+
+/// The types of some columns, parsed from a text such as `id=int,day=date`.
+///
+/// The types are `int`, `float`, `bool`, `date`, `timestamp` and `text`.
+#[derive(Clone, Debug, Default)]
+pub struct ColumnTypes(pub(crate) Vec<(String, CellType)>);
+
+impl FromStr for ColumnTypes {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let mut types = Self::default();
+        for pair in text.split(',') {
+            let (column, name) = pair.rsplit_once('=').unwrap_or((pair, ""));
+            types.push(column.trim(), name)?;
+        }
+        Ok(types)
+    }
+}
+
+impl ColumnTypes {
+    /// Gives one more column a type, by the type's name. The column's name may hold commas.
+    pub fn push(&mut self, column: &str, type_name: &str) -> Result<(), Error> {
+        let named = NAMES.iter().find(|(name, _)| *name == type_name.trim()).ok_or_else(|| {
+            let names = NAMES.map(|(name, _)| name).join(", ");
+            Error::usage(format!(
+                "{} is no type for the column {}",
+                quoted(type_name),
+                quoted(column)
+            ))
+            .help(format!("write NAME=TYPE, with one of {names}"))
+        })?;
+        self.0.push((column.into(), named.1));
+        Ok(())
+    }
+}
+
+impl CellType {
+    pub(crate) fn name(self) -> &'static str {
+        NAMES[self as usize].0
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn in_arrow(self) -> arrow_schema::DataType {
+        use arrow_schema::{DataType, TimeUnit};
+        match self {
+            Self::Int => DataType::Int64,
+            Self::Float => DataType::Float64,
+            Self::Bool => DataType::Boolean,
+            Self::Date => DataType::Date32,
+            Self::Timestamp => DataType::Timestamp(TimeUnit::Microsecond, None),
+            Self::Text => DataType::Utf8,
+        }
+    }
+
+    /// Rewrites one column of a batch in this type's usual spelling. Returns the rows that do not fit.
+    pub(super) fn convert(self, batch: &mut Batch, column: usize) -> Vec<(usize, Error)> {
+        let (base, mut rewritten) = (batch.text.len(), Buffer::default());
+        let mut misfits = Vec::new();
+        let spans = &mut batch.spans[column * batch.capacity..][..batch.rows];
+        for (row, span) in spans.iter_mut().enumerate() {
+            let cell = span.of(&batch.text);
+            if cell.is_empty() || (self != Self::Text && cell.trim_ascii().is_empty()) {
+                *span = Span::NULL;
+            } else if self == Self::Text {
+                span.kind = CellKind::Text;
+            } else {
+                let start = base + rewritten.len();
+                let text = str::from_utf8(cell.trim_ascii()).unwrap_or_default();
+                match self.rewrite(text, &mut rewritten) {
+                    Some(kind) => *span = Span::new(start, base + rewritten.len(), kind),
+                    None => misfits.push((row, self.misfit(cell))),
+                }
+            }
+        }
+        batch.text.append(&rewritten);
+        batch.text.pad();
+        batch.verbatim = None;
+        batch.is_plain = false;
+        misfits
+    }
+
+    fn rewrite(self, cell: &str, text: &mut Buffer) -> Option<CellKind> {
+        match self {
+            Self::Int => {
+                let (whole, decimals) = cell.split_once('.').unwrap_or((cell, ""));
+                let number: i64 =
+                    whole.parse().ok().filter(|_| decimals.bytes().all(|digit| digit == b'0'))?;
+                text.append(itoa::Buffer::new().format(number).as_bytes());
+            }
+            Self::Float => {
+                let number: f64 = cell.parse().ok()?;
+                // A number with too many digits for a float parses as infinity.
+                if !number.is_finite() && cell.contains(|c: char| c.is_ascii_digit()) {
+                    return None;
+                }
+                text.append(ryu::Buffer::new().format(number).as_bytes());
+                return Some(if number.is_finite() { CellKind::Json } else { CellKind::Text });
+            }
+            Self::Bool => write!(text, "{}", parse_bool(cell)?).ok()?,
+            Self::Date => {
+                let time = parse_timestamp(cell).filter(|time| time.time() == NaiveTime::MIN)?;
+                return write!(text, "{}", time.date()).ok().map(|()| CellKind::Text);
+            }
+            Self::Timestamp => {
+                let fits = |time: &NaiveDateTime| {
+                    time.nanosecond() % 1000 == 0 && time.nanosecond() < 1_000_000_000
+                };
+                return write!(text, "{:?}", parse_timestamp(cell).filter(fits)?)
+                    .ok()
+                    .map(|()| CellKind::Text);
+            }
+            Self::Text => return None,
+        }
+        Some(CellKind::Json)
+    }
+
+    fn misfit(self, cell: &[u8]) -> Error {
+        Error::data(format!("{} does not fit the type {}", quoted(cell), self.name()))
+            .help("correct the cell, or give the column another type in `types`")
+    }
+}
+
+pub(crate) fn parse_bool(text: &str) -> Option<bool> {
+    let is_one_of = |word: &str, digit: &str| text.eq_ignore_ascii_case(word) || text == digit;
+    if is_one_of("true", "1") { Some(true) } else { is_one_of("false", "0").then_some(false) }
+}
+
+pub(crate) fn parse_time(text: &str) -> Option<NaiveTime> {
+    text.parse().ok()
+}
+
+/// An ISO 8601 date, perhaps with a time after `T` or a space. An offset is converted to UTC.
+pub(crate) fn parse_timestamp(text: &str) -> Option<NaiveDateTime> {
+    // With fewer digits for the year, 01-02-03 could be read in three ways.
+    if text.bytes().position(|byte| !byte.is_ascii_digit()) != Some(4) {
+        return None;
+    }
+    let (date, time) = text.split_once(['T', ' ']).unwrap_or((text, "00:00"));
+    match parse_time(time) {
+        Some(time) => Some(date.parse::<NaiveDate>().ok()?.and_time(time)),
+        None => text.parse::<DateTime<FixedOffset>>().ok().map(|time| time.naive_utc()),
+    }
+}

@@ -1,0 +1,173 @@
+//! JSON Lines: one object a line. Values other than strings are carried as their source.
+
+use std::borrow::Cow;
+use std::io::Write;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::scan::{self, Member, cell_of, name_of};
+use crate::base::{Buffer, Error, Result, quoted};
+use crate::batch::{BadRow, Batch, CellKind, Span};
+use crate::game::{Symbols, resembles_board};
+use crate::input::layout::is_board_name;
+use crate::input::read::{Binding, LateKeys, SlotSource};
+use crate::input::text::cursor::TextCursor;
+use crate::input::text::lines::{after_line_end, is_blank, line_at};
+
+#[derive(Default)]
+pub(in crate::input) struct JsonDecoder {
+    members: Vec<Member>,
+    /// For each column, its value in the row at hand.
+    values: Vec<Range<usize>>,
+    columns: FxHashMap<String, usize>,
+    /// Cells that do not stand in the text as they are.
+    rewritten: Buffer,
+    /// Whether a late key has shown that the board column may be the wrong one.
+    has_wrong_guess: bool,
+}
+
+impl JsonDecoder {
+    pub(in crate::input) fn fill(
+        &mut self,
+        cursor: &mut TextCursor,
+        binding: &Binding,
+        batch: &mut Batch,
+    ) {
+        let first = cursor.at;
+        self.rewritten.clear();
+        while cursor.has_more_for(batch, first) {
+            let (text, position) = (&batch.text[..cursor.end], cursor.position());
+            self.members.clear();
+            let flat_end = scan::flat_members(text, cursor.at, |member| self.members.push(member))
+                .filter(|&end| matches!(text.get(end), None | Some(b'\n' | b'\r')));
+            let line =
+                cursor.at..flat_end.unwrap_or_else(|| cursor.at + line_at(text, cursor.at).0.len());
+            let mut read = cursor.pass(text, after_line_end(text, line.end), 1);
+            if flat_end.is_none() {
+                if is_blank(&text[line.clone()]) {
+                    cursor.empty_rows += 1;
+                    continue;
+                }
+                read = read.and_then(|()| scan::members(text, line, &mut self.members));
+            }
+            match read.and_then(|()| self.add_row(binding, batch, flat_end.is_some())) {
+                Ok(()) => (batch.positions[batch.rows], batch.rows) = (position, batch.rows + 1),
+                Err(error) if self.has_wrong_guess => {
+                    batch.bad_rows.push(BadRow::ending_job(position, error))
+                }
+                Err(error) => batch.bad_rows.push(BadRow::new(position, error)),
+            }
+        }
+        batch.text.append(&self.rewritten);
+    }
+
+    #[inline]
+    fn add_row(&mut self, binding: &Binding, batch: &mut Batch, is_flat: bool) -> Result<()> {
+        let (text, names, base) = (&batch.text[..], &binding.layout.names, batch.text.len());
+        let late_start = self.rewritten.len();
+        self.values.clear();
+        self.values.resize(names.len(), 0..0);
+        for index in 0..self.members.len() {
+            let (key, value) = self.members[index].clone();
+            let is_in_order = names.get(index).is_some_and(|name| {
+                name.as_bytes() == &text[key.start + 1..key.end - 1]
+                    && (is_flat || !name.contains('\\'))
+            });
+            let Some(column) = (if is_in_order {
+                Some(index)
+            } else {
+                self.column_of(&text[key], &text[value.clone()], binding, batch.symbols)?
+            }) else {
+                continue;
+            };
+            let earlier = std::mem::replace(&mut self.values[column], value);
+            if !matches!(&text[earlier], b"" | b"null") {
+                return Err(Error::data(format!(
+                    "the key {} stands twice",
+                    quoted(&names[column])
+                ))
+                .help("remove one"));
+            }
+        }
+        let late_keys = Span::new(base + late_start, base + self.rewritten.len(), CellKind::Json);
+        for (slot, slot_source) in binding.sources.iter().enumerate() {
+            batch.spans[slot * batch.capacity + batch.rows] = match *slot_source {
+                SlotSource::Column(column) => {
+                    let (mut value, path) =
+                        (self.values[column].clone(), &binding.selection.slots[slot].path.steps);
+                    if !path.is_empty() {
+                        value = scan::find(&text[value.clone()], path).map_or(0..0, |inner| {
+                            value.start + inner.start..value.start + inner.end
+                        });
+                    }
+                    let source = &text[value.clone()];
+                    let cell = match source {
+                        [b'"', cell @ .., _] if is_flat => (cell.into(), CellKind::Text),
+                        _ => cell_of(source).map_err(|error| error.in_column(&names[column]))?,
+                    };
+                    match cell {
+                        (_, CellKind::Null) => Span::NULL,
+                        (_, CellKind::Json) => Span::new(value.start, value.end, CellKind::Json),
+                        (Cow::Borrowed(_), kind) => Span::new(value.start + 1, value.end - 1, kind),
+                        (Cow::Owned(cell), kind) => {
+                            self.rewritten.append(&cell);
+                            Span::new(
+                                base + self.rewritten.len() - cell.len(),
+                                base + self.rewritten.len(),
+                                kind,
+                            )
+                        }
+                    }
+                }
+                SlotSource::LateKeys => late_keys,
+                SlotSource::Constant(_) => continue,
+            };
+        }
+        Ok(())
+    }
+
+    /// The column of a key that is not in its usual place, or `None` for a key that has no column.
+    fn column_of(
+        &mut self,
+        key: &[u8],
+        value: &[u8],
+        binding: &Binding,
+        symbols: Symbols,
+    ) -> Result<Option<usize>> {
+        if self.columns.is_empty() {
+            self.columns = binding.layout.names.iter().cloned().zip(0..).collect();
+        }
+        let mut name = name_of(key);
+        if let Some(&column) = self.columns.get(&name) {
+            return Ok(Some(column));
+        }
+        let value = String::from_utf8_lossy(value);
+        if binding.layout.board.is_guess && is_board_name(&name) && resembles_board(&value, symbols)
+        {
+            self.has_wrong_guess = true;
+            return Err(binding.wrong_guess(&name));
+        }
+        let is_selected = binding.selection.slots.iter().any(|slot| slot.path.column == name);
+        match &binding.selection.late_keys {
+            LateKeys::Ignored if !is_selected => {}
+            LateKeys::Passed { taken_names } if !is_selected => {
+                while taken_names.contains(&name) {
+                    name.insert_str(0, "input_");
+                }
+                // Writing to memory cannot fail.
+                let _ = write!(self.rewritten, "{}:{value},", serde_json::Value::from(name));
+            }
+            _ => {
+                let cause = format!(
+                    "the key {} is not in the first rows, which set the columns",
+                    quoted(name)
+                );
+                let help = "add it to the first row (null will do), pick the columns with `keep`, \
+                            or write JSON Lines";
+                return Err(Error::data(cause).help(help));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,210 @@
+//! The scores as a table, and as a page with a chart.
+
+use std::collections::BTreeMap;
+
+use super::run::Grade;
+use super::score::Score;
+use crate::base::{Error, Result, counted, grouped, quoted};
+use crate::batch::{ColumnValues, Field, Kind};
+use crate::columns::grading::Verdict;
+use crate::jobs::groups::Group;
+use crate::output::html::{Axes, Lines, Page, Point, percent};
+
+enum Figure {
+    Count(u64),
+    Share(Option<f64>),
+}
+
+/// The group that the others are compared with: its place among the `by` columns, and its value.
+pub(super) struct Baseline<'a> {
+    pub(super) column: usize,
+    pub(super) value: &'a str,
+}
+
+pub(super) struct ScoreTable<'a> {
+    options: &'a Grade,
+    groups: &'a [Group<Score>],
+    /// For each group, its columns with their names.
+    rows: Vec<Vec<(String, Figure)>>,
+}
+
+fn figures(options: &Grade, score: &Score, baseline: Option<&Score>) -> Vec<(String, Figure)> {
+    let interval = score.interval();
+    let mut figures = vec![
+        ("answers", Figure::Count(score.all.legal.trials)),
+        ("unreadable", Figure::Count(score.verdicts[Verdict::Unreadable as usize])),
+        ("judged", Figure::Count(score.all.right.trials)),
+        ("correct", Figure::Count(score.all.right.successes)),
+        ("accuracy", Figure::Share(score.all.right.rate())),
+        ("low", Figure::Share(interval.map(|interval| interval.low))),
+        ("high", Figure::Share(interval.map(|interval| interval.high))),
+        ("chance", Figure::Share(score.all.right.chance())),
+    ];
+    if options.cluster.is_some() {
+        figures.push(("clusters", Figure::Count(score.judged_clusters())));
+    }
+    if options.baseline.is_some() {
+        let difference = baseline.and_then(|baseline| score.difference(baseline));
+        figures.extend([
+            ("difference", Figure::Share(difference.map(|(mean, _)| mean))),
+            ("difference_low", Figure::Share(difference.map(|(_, interval)| interval.low))),
+            ("difference_high", Figure::Share(difference.map(|(_, interval)| interval.high))),
+        ]);
+    }
+    let mut figures: Vec<_> =
+        figures.into_iter().map(|(name, figure)| (name.to_string(), figure)).collect();
+    figures.extend(
+        options.pass_at.iter().map(|&k| (format!("pass_at_{k}"), Figure::Share(score.pass_at(k)))),
+    );
+    if !options.pass_at.is_empty() {
+        figures.push(("majority".into(), Figure::Share(score.majority())));
+    }
+    figures
+}
+
+impl Figure {
+    fn shown(&self) -> String {
+        match *self {
+            Self::Count(count) => grouped(count),
+            Self::Share(share) => percent(share),
+        }
+    }
+}
+
+impl<'a> ScoreTable<'a> {
+    pub(super) fn new(
+        options: &'a Grade,
+        groups: &'a [Group<Score>],
+        baseline: Option<Baseline>,
+    ) -> Result<Self> {
+        let other_cells = |group: &'a Group<Score>| -> Vec<&'a str> {
+            let cells = group.cells.iter().enumerate();
+            let others = cells
+                .filter(|&(at, _)| baseline.as_ref().is_none_or(|baseline| at != baseline.column));
+            others.map(|(_, cell)| &cell.text[..]).collect()
+        };
+        let mut baselines = BTreeMap::new();
+        if let Some(Baseline { column, value }) = baseline {
+            let of_baseline = groups.iter().filter(|group| group.cells[column].text == value);
+            baselines.extend(of_baseline.map(|group| (other_cells(group), &group.figures)));
+            if baselines.is_empty() && !groups.is_empty() {
+                return Err(Error::usage(format!(
+                    "no row has the value {} that `baseline` names",
+                    quoted(value)
+                ))
+                .help("give a value of that column"));
+            }
+        }
+        let row = |group| {
+            figures(options, Group::figures(group), baselines.get(&other_cells(group)).copied())
+        };
+        Ok(Self { options, groups, rows: groups.iter().map(row).collect() })
+    }
+
+    pub(super) fn fields(&self) -> Vec<Field> {
+        let field = |(name, figure): (String, Figure)| {
+            Field::new(&name, if let Figure::Count(_) = figure { Kind::Int } else { Kind::Float })
+        };
+        figures(self.options, &Score::default(), None).into_iter().map(field).collect()
+    }
+
+    pub(super) fn columns(&self, groups: std::ops::Range<usize>) -> Vec<ColumnValues<'static>> {
+        let rows = &self.rows[groups];
+        let column = |(index, field): (usize, Field)| {
+            let figures = rows.iter().map(|row| &row[index].1);
+            match field.kind {
+                Kind::Int => ColumnValues::ints(
+                    figures
+                        .map(|figure| if let Figure::Count(count) = *figure { count } else { 0 }),
+                ),
+                _ => {
+                    ColumnValues::floats(figures.map(|figure| {
+                        if let Figure::Share(share) = *figure { share } else { None }
+                    }))
+                }
+            }
+        };
+        self.fields().into_iter().enumerate().map(column).collect()
+    }
+
+    /// Charts the first of `by` along the bottom, with a line for each value of the others.
+    pub(super) fn page(&self, introduction: String, by: &[&str]) -> String {
+        let (mut places, mut chance) = (Vec::new(), Vec::new());
+        let mut points = BTreeMap::<String, Vec<Point>>::new();
+        let mut players = BTreeMap::<Vec<String>, Vec<&Score>>::new();
+        for (place, same) in
+            self.groups.chunk_by(|a, b| a.cells.first() == b.cells.first()).enumerate()
+        {
+            places.push(same[0].cells.first().map_or("all".into(), |cell| cell.text.clone()));
+            let by_chance = Score::sum(same.iter().map(Group::figures)).all.right.chance();
+            chance.extend(by_chance.map(|share| Point { place, share, interval: None }));
+            for Group { cells, figures: score } in same {
+                let player: Vec<_> = cells.iter().skip(1).map(|cell| cell.text.clone()).collect();
+                let name: Vec<_> = player
+                    .iter()
+                    .map(|text| if text.is_empty() { "(empty)" } else { text })
+                    .collect();
+                let name = if name.is_empty() { "accuracy".into() } else { name.join(", ") };
+                let interval = score.interval().map(|interval| (interval.low, interval.high));
+                points.entry(name).or_default().extend(score.all.right.rate().map(|share| Point {
+                    place,
+                    share,
+                    interval,
+                }));
+                players.entry(player).or_default().push(score);
+            }
+        }
+        let method = if self.options.cluster.is_some() {
+            "intervals over clusters"
+        } else {
+            "Wilson intervals"
+        };
+        let note = format!(
+            "Upright bars are 95% {method}. Chance is what a random player gets on the same boards."
+        );
+        let axes = Axes { x: by.first().unwrap_or(&"group"), y: "accuracy" };
+        let chart = Lines::new(axes, &places, &Vec::from_iter(points), &chance, &note);
+
+        let shown = |cells: Vec<String>, figures: &[(String, Figure)]| -> Vec<String> {
+            cells.into_iter().chain(figures.iter().map(|figure| figure.1.shown())).collect()
+        };
+        let totals = players.iter().filter(|_| by.len() > 1).map(|(player, scores)| {
+            shown(
+                [vec!["all".into()], player.clone()].concat(),
+                &figures(self.options, &Score::sum(scores.iter().copied()), None),
+            )
+        });
+        let total_count = totals.clone().count();
+        let rows = self.groups.iter().zip(&self.rows);
+        let rows = rows.map(|(group, row)| {
+            shown(group.cells.iter().map(|cell| cell.text.clone()).collect(), row)
+        });
+        let overall =
+            figures(self.options, &Score::sum(self.groups.iter().map(Group::figures)), None);
+        let cards =
+            ["answers", "unreadable", "judged", "correct", "accuracy", "chance"].map(|card| {
+                (
+                    card,
+                    overall
+                        .iter()
+                        .find(|figure| figure.0 == card)
+                        .map_or(String::new(), |figure| figure.1.shown()),
+                )
+            });
+        let page = Page {
+            title: "flipgame scores",
+            introduction,
+            cards: cards.into(),
+            lines: vec![chart],
+            table_title: counted(self.groups.len() as u64, "group"),
+            heads: by
+                .iter()
+                .map(|&name| name.into())
+                .chain(overall.into_iter().map(|figure| figure.0))
+                .collect(),
+            rows: totals.chain(rows).take(Page::MAX_ROWS).collect(),
+            ..Page::default()
+        };
+        page.render(total_count + self.groups.len())
+    }
+}

@@ -1,0 +1,149 @@
+//! Intervals and estimates for scores. `docs/grading.md` names the methods.
+
+/// The 97.5% quantile of the normal distribution.
+const Z: f64 = 1.959_963_984_540_054;
+
+/// A 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Interval {
+    pub(super) low: f64,
+    pub(super) high: f64,
+}
+
+/// The Wilson score interval of a share among independent trials.
+pub(super) fn wilson(successes: f64, trials: f64) -> Interval {
+    let centre = successes + Z * Z / 2.0;
+    let spread = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt();
+    Interval {
+        low: ((centre - spread) / (trials + Z * Z)).max(0.0),
+        high: ((centre + spread) / (trials + Z * Z)).min(1.0),
+    }
+}
+
+/// The rows of one cluster, and the sum of a figure over them.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Cluster {
+    pub(super) rows: f64,
+    pub(super) sum: f64,
+}
+
+/// A mean over rows that are dependent within each cluster.
+pub(super) struct ClusteredMean {
+    pub(super) mean: f64,
+    rows: f64,
+    /// The number of equal clusters that would be as informative (Kish's effective count).
+    effective_clusters: f64,
+    /// Half the width of the interval, from the jackknife that leaves out one cluster at a time.
+    margin: f64,
+}
+
+impl ClusteredMean {
+    /// `None` without rows.
+    pub(super) fn of(clusters: &[Cluster]) -> Option<Self> {
+        let total = |figure: &dyn Fn(&Cluster) -> f64| clusters.iter().map(figure).sum::<f64>();
+        let rows = Some(total(&|cluster| cluster.rows)).filter(|&rows| rows > 0.0)?;
+        let mean = total(&|cluster| cluster.sum) / rows;
+        let effective_clusters = rows * rows / total(&|cluster| cluster.rows * cluster.rows);
+        let variance =
+            total(&|cluster| ((cluster.sum - mean * cluster.rows) / (rows - cluster.rows)).powi(2));
+        let margin = match clusters.len() {
+            1 => f64::INFINITY,
+            _ => student_t((effective_clusters - 1.0).max(1.0)) * variance.sqrt(),
+        };
+        Some(Self { mean, rows, effective_clusters, margin })
+    }
+
+    /// For a share: Wilson's interval, for as many independent rows as would give the same margin.
+    ///
+    /// That number is at least the effective clusters, as if each were a single trial. If all rows
+    /// agree, nothing shows how dependent they are, so it is no more than that.
+    pub(super) fn share_interval(&self) -> Interval {
+        let spread = self.mean * (1.0 - self.mean);
+        let trials = if spread > 0.0 { spread * (Z / self.margin).powi(2) } else { 0.0 };
+        let trials = trials.min(self.rows).max(self.effective_clusters);
+        wilson(self.mean * trials, trials)
+    }
+
+    /// For a difference of two shares. It allows for about one more cluster that disagrees, so that
+    /// a few clusters that all agree do not give an interval of no width.
+    pub(super) fn difference_interval(&self) -> Interval {
+        let margin = self.margin.hypot(Z / (self.effective_clusters + 2.0));
+        Interval { low: (self.mean - margin).max(-1.0), high: (self.mean + margin).min(1.0) }
+    }
+}
+
+/// The 97.5% quantile of Student's t, by Fisher's expansion (Abramowitz and Stegun, 26.7.5).
+fn student_t(freedom: f64) -> f64 {
+    let terms = [
+        Z,
+        (Z.powi(3) + Z) / 4.0,
+        (5.0 * Z.powi(5) + 16.0 * Z.powi(3) + 3.0 * Z) / 96.0,
+        (3.0 * Z.powi(7) + 19.0 * Z.powi(5) + 17.0 * Z.powi(3) - 15.0 * Z) / 384.0,
+        (79.0 * Z.powi(9) + 776.0 * Z.powi(7) + 1482.0 * Z.powi(5)
+            - 1920.0 * Z.powi(3)
+            - 945.0 * Z)
+            / 92_160.0,
+    ];
+    terms.iter().rev().fold(0.0, |sum, term| sum / freedom + term)
+}
+
+/// The unbiased estimate that some of `k` samples is correct: 1 - C(n - c, k) / C(n, k).
+pub(super) fn pass_at(k: u64, samples: u64, correct: u64) -> Option<f64> {
+    let all_wrong = (0..k)
+        .map(|drawn| (samples - correct).saturating_sub(drawn) as f64 / (samples - drawn) as f64);
+    (k <= samples).then(|| 1.0 - all_wrong.product::<f64>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::mix;
+
+    #[test]
+    fn quantiles_and_estimates_match_their_tables() {
+        for (freedom, quantile) in [(3.0, 3.182), (10.0, 2.228), (100.0, 1.984)] {
+            assert!((student_t(freedom) - quantile).abs() < 0.005, "{freedom}");
+        }
+        assert_eq!(
+            [pass_at(2, 4, 1), pass_at(2, 4, 3), pass_at(5, 4, 3)],
+            [Some(0.5), Some(1.0), None]
+        );
+    }
+
+    /// A player knows a game or does not. A fifth of its answers are flipped, so the truth is 0.38.
+    #[test]
+    fn the_clustered_interval_holds_the_truth_where_the_plain_one_does_not() {
+        let mut state = 0;
+        let mut uniform = || {
+            state += 1;
+            mix(state) as f64 / u64::MAX as f64
+        };
+        let even = |_| 20;
+        let falling = |game: usize| 1 + 600 / (game + 1);
+        let one_giant = |game: usize| if game == 0 { 1000 } else { 5 };
+        let sizes: [&dyn Fn(usize) -> usize; 3] = [&even, &falling, &one_giant];
+        for (games, size) in [10, 60].into_iter().flat_map(|games| sizes.map(|size| (games, size)))
+        {
+            let (mut clustered, mut plain) = (0, 0);
+            for _ in 0..300 {
+                let clusters: Vec<_> = (0..games)
+                    .map(|game| {
+                        let skill = if uniform() < 0.3 { 0.8 } else { 0.2 };
+                        let correct = (0..size(game)).filter(|_| uniform() < skill).count();
+                        Cluster { rows: size(game) as f64, sum: correct as f64 }
+                    })
+                    .collect();
+                let mean = ClusteredMean::of(&clusters).unwrap();
+                let holds = |interval: Interval| {
+                    usize::from((interval.low..=interval.high).contains(&0.38))
+                };
+                clustered += holds(mean.share_interval());
+                plain += holds(wilson(mean.mean * mean.rows, mean.rows));
+            }
+            assert!(
+                clustered >= 270 && plain < 240,
+                "{games} games: {clustered} and {plain} of 300"
+            );
+        }
+    }
+}

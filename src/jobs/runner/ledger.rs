@@ -1,0 +1,290 @@
+//! The serial end of a job. It counts every record, and deals with bad rows and damaged files.
+
+use super::drive::Tally;
+use super::job::Job;
+use super::outputs::Outputs;
+use super::report::{InputStatus, InputSummary};
+use crate::base::{Buffer, Error, ErrorKind, Place, Result, literal};
+use crate::batch::Consequence;
+use crate::game::Variant;
+use crate::input::{InputStart, Layout};
+
+const MAX_NOTICES: usize = 50;
+const MAX_WARNINGS: usize = 10;
+
+/// What became of some records. Each is in exactly one of the first six counts.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::jobs) struct Counts {
+    pub(in crate::jobs) boards: u64,
+    pub(super) filtered: u64,
+    pub(super) rejected: u64,
+    pub(super) empty: u64,
+    pub(super) skipped: u64,
+    pub(super) headers: u64,
+    pub(super) padded: u64,
+    pub(super) moves: u64,
+    pub(in crate::jobs) wins: u64,
+    /// The output rows, of which a board has several under `per_move` or `samples`.
+    pub(super) written: u64,
+}
+
+impl Counts {
+    /// The order is that of an output folder's receipts, so it never changes.
+    fn fields(&mut self) -> [&mut u64; 10] {
+        let Self {
+            boards,
+            filtered,
+            rejected,
+            empty,
+            skipped,
+            headers,
+            padded,
+            moves,
+            wins,
+            written,
+        } = self;
+        [boards, filtered, rejected, empty, skipped, headers, padded, moves, wins, written]
+    }
+
+    fn add(&mut self, more: &[u64]) {
+        self.fields().into_iter().zip(more).for_each(|(count, more)| *count += more);
+    }
+
+    fn numbers(mut self) -> [u64; 10] {
+        self.fields().map(|count| *count)
+    }
+}
+
+/// What a worker has to tell about an input, besides its rows.
+pub(super) enum Event {
+    Started(InputStart),
+    /// These rows took `lines` lines of a text, or rows of a table.
+    Counted {
+        counts: Counts,
+        lines: u64,
+    },
+    /// `offset` counts lines from the start of the worker's part.
+    BadRow {
+        offset: u64,
+        error: Error,
+        text: String,
+        consequence: Consequence,
+    },
+    Ended(Option<String>),
+    /// The rest of the input cannot be read.
+    Failed(Error),
+}
+
+pub(super) struct Ledger<'o, 'a, T> {
+    pub(super) outputs: &'o mut Outputs<'a>,
+    job: &'o Job,
+    skips_bad_files: bool,
+    /// Whether each input gets parts of its own in an output folder.
+    pub(super) writes_parts: bool,
+    /// One for each input, or one in all for a job that reads none.
+    counts: Vec<Counts>,
+    rejected: u64,
+    /// The place of the first row in the part at hand.
+    place: Place,
+    /// What the job has counted over the finished inputs, and over the one at hand.
+    tally: T,
+    pub(super) pending: T,
+    /// The memory for rows so large that only one is written at a time.
+    pub(super) large_row: Buffer,
+}
+
+impl<'o, 'a, T: Tally> Ledger<'o, 'a, T> {
+    pub(super) fn new(job: &'o Job, outputs: &'o mut Outputs<'a>, skips_bad_files: bool) -> Self {
+        Self {
+            counts: vec![Counts::default(); outputs.summary.inputs.len().max(1)],
+            outputs,
+            job,
+            skips_bad_files,
+            writes_parts: false,
+            rejected: 0,
+            place: Place::Line(1),
+            tally: T::default(),
+            pending: T::default(),
+            large_row: Buffer::default(),
+        }
+    }
+
+    /// Counts an input whose parts an earlier run has written.
+    pub(super) fn keep(&mut self, input: usize, counts: &[u64]) {
+        self.counts[input].add(counts);
+        self.outputs.summary.inputs[input].status = InputStatus::Kept;
+    }
+
+    pub(super) fn is_skipped(&self, input: usize) -> bool {
+        self.outputs
+            .summary
+            .inputs
+            .get(input)
+            .is_some_and(|input| input.status == InputStatus::Skipped)
+    }
+
+    fn file(&self, input: usize) -> &str {
+        &self.outputs.summary.inputs[input].file
+    }
+
+    pub(super) fn record(&mut self, input: usize, event: Event) -> Result<()> {
+        match event {
+            _ if self.is_skipped(input) => {}
+            Event::Started(start) => self.start(input, start),
+            Event::Counted { counts, lines } => {
+                self.counts[input].add(&counts.numbers());
+                self.place = self.place.after(lines);
+            }
+            Event::BadRow { offset, error, text, consequence } => {
+                let error = error.at(self.place.after(offset));
+                self.reject(input, error, text, consequence)?;
+            }
+            Event::Ended(notice) => self.end(input, notice)?,
+            Event::Failed(error) => self.skip_or_fail(input, error)?,
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, input: usize, notice: &str) {
+        let line = match self.file(input) {
+            "" => notice.into(),
+            file => format!("{}: {notice}", literal(file)),
+        };
+        let notices = &mut self.outputs.summary.notices;
+        if notices.len() <= MAX_NOTICES {
+            notices.push(if notices.len() < MAX_NOTICES {
+                line
+            } else {
+                "further notices are left out".into()
+            });
+        }
+    }
+
+    fn start(&mut self, input: usize, start: InputStart) {
+        self.place = start.first_place;
+        self.counts[input].skipped += start.top.skipped;
+        self.counts[input].headers += u64::from(start.top.header_line.is_some());
+        self.outputs.summary.inputs[input].status = InputStatus::Incomplete;
+        let Some(layout) = start.layout else { return };
+        layout.notices.iter().for_each(|notice| self.note(input, notice));
+        let warning = other_game(self.file(input), &layout, &self.job.engine.variant);
+        let warnings = &mut self.outputs.summary.warnings;
+        warnings.extend(warning.filter(|_| warnings.len() < MAX_WARNINGS));
+    }
+
+    fn end(&mut self, input: usize, notice: Option<String>) -> Result<()> {
+        notice.iter().for_each(|notice| self.note(input, notice));
+        self.tally.merge(std::mem::take(&mut self.pending));
+        if let Some(folder) = self.outputs.main.folder().filter(|_| self.writes_parts) {
+            // An input with bad rows is redone by a later run, so that its rejects file is whole.
+            let counts = self.counts[input];
+            folder.finish_input(input, (counts.rejected == 0).then(|| counts.numbers().into()))?;
+        }
+        self.outputs.summary.inputs[input].status = InputStatus::Ok;
+        Ok(())
+    }
+
+    fn reject(
+        &mut self,
+        input: usize,
+        error: Error,
+        text: String,
+        consequence: Consequence,
+    ) -> Result<()> {
+        let file = self.file(input).to_string();
+        let error = error.with_option_style(self.job.option_style).in_file(&file);
+        match (consequence, &mut self.outputs.rejects) {
+            (Consequence::RowOnly, Some(rejects)) => rejects.add(&file, &error, text)?,
+            (Consequence::RowOnly, None) => {
+                return Err(error.and_help("`rejects=FILE` sets such rows aside and goes on"));
+            }
+            (Consequence::EndsInput, Some(_)) if !self.skips_bad_files => {
+                return Err(
+                    error.and_help("`rejects` cannot set it aside, as the row's end is unknown")
+                );
+            }
+            (Consequence::EndsInput, _) => return self.skip_or_fail(input, error),
+            (Consequence::EndsJob, _) => return Err(error),
+        }
+        self.counts[input].rejected += 1;
+        self.rejected += 1;
+        self.outputs.check_reject_count(self.rejected)
+    }
+
+    fn skip_or_fail(&mut self, input: usize, error: Error) -> Result<()> {
+        if !self.skips_bad_files
+            || matches!(error.kind(), ErrorKind::Usage | ErrorKind::Interrupted)
+        {
+            return Err(error.in_file(self.file(input)));
+        }
+        let pending = std::mem::take(&mut self.pending);
+        match self.outputs.main.folder().filter(|_| self.writes_parts) {
+            Some(folder) => {
+                folder.abandon_input();
+                let counts = &mut self.counts[input];
+                *counts = Counts { rejected: counts.rejected, ..Counts::default() };
+            }
+            None => self.tally.merge(pending),
+        }
+        let error = error.with_option_style(self.job.option_style);
+        let line = error.line().map_or(String::new(), |line| format!("line {line}: "));
+        let reason = line + &error.reason();
+        let notice = format!("{}: skipped: {}", literal(self.file(input)), literal(&reason));
+        let summary = &mut self.outputs.summary;
+        // A skipped file is always named, however many notices there are.
+        summary.notices.push(notice);
+        summary.inputs[input].status = InputStatus::Skipped;
+        summary.inputs[input].error = Some(reason);
+        Ok(())
+    }
+
+    /// Adds the counts to the summary, and returns the job's own tally.
+    pub(super) fn close(mut self) -> T {
+        let summary = &mut self.outputs.summary;
+        let mut total = Counts::default();
+        self.counts.iter().for_each(|counts| total.add(&counts.numbers()));
+        for (input, counts) in summary.inputs.iter_mut().zip(self.counts) {
+            *input = InputSummary {
+                boards: counts.boards,
+                rejected_rows: counts.rejected,
+                filtered_rows: counts.filtered,
+                empty_rows: counts.empty,
+                skipped_rows: counts.skipped,
+                header_rows: counts.headers,
+                ..std::mem::take(input)
+            };
+        }
+        summary.boards += total.boards;
+        summary.moves += total.moves;
+        summary.wins = summary.wins.map(|wins| wins + total.wins);
+        summary.filtered_rows += total.filtered;
+        summary.rejected_rows += total.rejected;
+        summary.empty_rows += total.empty;
+        summary.skipped_rows += total.skipped;
+        summary.header_rows += total.headers;
+        summary.padded_rows += total.padded;
+        summary.written_rows += total.written;
+        self.job.progress.set_boards(summary.boards);
+        self.tally.merge(self.pending);
+        self.tally
+    }
+}
+
+/// A warning, if an input says that it was made under another game.
+fn other_game(file: &str, layout: &Layout, played: &Variant) -> Option<String> {
+    let is_set = |key| layout.metadata(key) == Some("true");
+    let stored = Variant {
+        rules: layout.metadata("flipgame.rules")?.parse().ok()?,
+        circular: is_set("flipgame.circular"),
+        misere: is_set("flipgame.misere"),
+    };
+    let circular = if stored.circular { " `circular`" } else { "" };
+    let misere = if stored.misere { " `misere`" } else { "" };
+    let file = if file.is_empty() { "the table".into() } else { literal(file) };
+    let options = format!("`rules={}`{circular}{misere}", stored.rules);
+    (stored != *played).then(|| {
+        format!(
+            "{file} was made under {stored}, but is read under {played}; {options} would match it"
+        )
+    })
+}

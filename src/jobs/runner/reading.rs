@@ -1,0 +1,176 @@
+//! A job that reads rows, in its two phases: `plan` decides everything, and `run` reads everything.
+
+use std::time::UNIX_EPOCH;
+
+use super::batches::{BatchRunner, CountRows, Worker};
+use super::drive::{Tally, run_blocks};
+use super::job::Job;
+use super::ledger::Ledger;
+use super::outputs::Outputs;
+use super::report::InputSummary;
+use crate::base::{Result, counted, mix};
+use crate::batch::Kind;
+use crate::columns::ColumnRef;
+use crate::game::{Needs, fnv_hash};
+use crate::input::{BadFiles, Binding, BlockSize, InputOptions, Inputs, Reader, Source};
+use crate::output::{Encoding, PartSource};
+use crate::plan::{Plan, PlanReport, Request, RowKind, Target};
+
+pub(in crate::jobs) struct Reading<'a> {
+    pub(in crate::jobs) plan: Plan,
+    inputs: Inputs<'a>,
+    options: InputOptions,
+    /// For each input that is a regular file, a hash of its size and its time.
+    stamps: Vec<Option<u64>>,
+}
+
+impl<'a> Reading<'a> {
+    /// What a plan has to know about the job's output.
+    pub(in crate::jobs) fn target<'j>(job: &'j Job, outputs: &Outputs) -> Target<'j> {
+        Target {
+            format: outputs.main.format,
+            is_typed: outputs.main.is_typed,
+            replaces: job.output_options.replace,
+            partition_by: &job.output_options.partition_by,
+        }
+    }
+
+    pub(in crate::jobs) fn plan(
+        job: &Job,
+        outputs: &mut Outputs,
+        sources: Vec<Source<'a>>,
+        mut request: Request,
+    ) -> Result<Self> {
+        let summary_of =
+            |source: &Source| InputSummary { file: source.name.clone(), ..InputSummary::default() };
+        outputs.summary.inputs = sources.iter().map(summary_of).collect();
+        let stamps = sources.iter().map(stamp).collect();
+        let mut inputs = Inputs::open(sources, request.input.clone(), &job.progress)?;
+        let has_typed_output =
+            outputs.scores.iter().chain([&outputs.main]).any(|output| output.is_typed);
+        let has_typed_filter = !request.filters.is_empty()
+            && inputs.survey.leading_layout().is_some_and(|layout| layout.is_table());
+        if request.input.union || has_typed_output || has_typed_filter || job.is_dry_run {
+            inputs.look_at_all(&job.progress)?;
+        }
+        request.keeps_rejects = outputs.rejects.is_some();
+        let plan = Plan::resolve(&request, &inputs.survey)?;
+        // An input that does not fit is refused now, if it has been seen, and else when it is reached.
+        for (file, layout) in inputs.survey.layouts() {
+            Binding::new(&plan.selection, file, layout)
+                .map_err(|error| error.in_file(&file.name))?;
+        }
+        Ok(Self { plan, inputs, options: request.input.clone(), stamps })
+    }
+
+    /// Puts the plan into the summary in place of a run, and returns it for the job to add to.
+    pub(in crate::jobs) fn report<'o>(&self, outputs: &'o mut Outputs) -> &'o mut PlanReport {
+        outputs.summary.notices.extend(self.plan.notices.iter().cloned());
+        outputs.summary.plan.insert(self.plan.report(&self.inputs.survey))
+    }
+
+    /// Reads every input to its end, and writes the plan's rows. `count` adds rows to the job's own tally.
+    pub(in crate::jobs) fn run<T: Tally>(
+        self,
+        job: &Job,
+        outputs: &mut Outputs,
+        count: impl CountRows<T>,
+    ) -> Result<T> {
+        let (plan, options) = (&self.plan, &self.options);
+        outputs.summary.wins = plan.needs.has(Needs::VERDICT).then_some(0);
+        let writes_parts = !plan.output.is_empty() && outputs.main.folder().is_some();
+        let encoding = match plan.output.is_empty() {
+            true => Encoding::Nothing,
+            false => {
+                let sources = if writes_parts { self.part_sources(job) } else { Vec::new() };
+                outputs.main.start_with_sources(&job.described(plan.schema.clone()), &sources)?
+            }
+        };
+        let kept: Vec<Option<Vec<u64>>> = match outputs.main.folder().filter(|_| writes_parts) {
+            Some(folder) => (0..self.stamps.len())
+                .map(|input| folder.kept_counts(input).map(Vec::from))
+                .collect(),
+            None => vec![None; self.stamps.len()],
+        };
+        let runner = BatchRunner::new(job, plan, options.symbols, outputs.rejects.is_some(), count);
+        let mut ledger = Ledger::new(job, outputs, options.bad_files == BadFiles::Skip);
+        ledger.writes_parts = writes_parts;
+        for (input, counts) in kept.iter().enumerate() {
+            counts.iter().for_each(|counts| ledger.keep(input, counts));
+        }
+        let mut reader = Reader::new(self.inputs, plan.selection.clone(), writes_parts);
+        reader.leave_out(|input| kept[input].is_some());
+
+        let (boards_per_pair, reads_ahead) = (boards_per_pair(job, plan), job.threads > 1);
+        let read = |worker: &mut Worker, output_bytes| {
+            Ok(reader
+                .fill(&mut worker.block, BlockSize { output_bytes, boards_per_pair, reads_ahead }))
+        };
+        let tally = run_blocks(
+            job,
+            ledger,
+            &encoding,
+            || runner.new_worker(),
+            read,
+            |worker, out| runner.run_block(worker, out),
+        );
+
+        let summary = &mut outputs.summary;
+        summary.notices.extend(plan.notices.iter().cloned());
+        let tally = tally?;
+        if summary.written_rows == 0 && summary.boards + summary.filtered_rows > 0 {
+            summary.notices.push("no row passes `where`".into());
+        }
+        if let kept @ 1.. = kept.iter().flatten().count() {
+            summary.notices.push(format!(
+                "kept the parts of {} from an earlier run",
+                counted(kept as u64, "input")
+            ));
+        }
+        outputs.check_reject_share()?;
+        Ok(tally)
+    }
+
+    /// A part may be kept only if all of this is unchanged. Threads and side files do not matter.
+    fn part_sources(&self, job: &Job) -> Vec<PartSource> {
+        let output = &job.output_options;
+        let first_file = format!("{:?}", self.plan.selection.first_file);
+        let plan = format!("{:?}", self.plan).replace(&first_file, "");
+        let options = format!(
+            "{} {plan} {:?} {:?} {:?} {:?} {}",
+            env!("CARGO_PKG_VERSION"),
+            self.options,
+            job.game,
+            output.format,
+            output.formula_guard,
+            output.max_row_bytes
+        );
+        let options = fnv_hash(options.bytes());
+        let source = |(file, stamp): (&crate::input::InputFile, &Option<u64>)| PartSource {
+            name: file.name.clone(),
+            fingerprint: stamp.map(|stamp| {
+                mix(stamp ^ options) ^ fnv_hash(format!("{:?}", file.constants).bytes())
+            }),
+        };
+        self.inputs.survey.files.iter().zip(&self.stamps).map(source).collect()
+    }
+}
+
+fn stamp(source: &Source) -> Option<u64> {
+    let metadata = source.metadata.as_ref().filter(|_| source.is_path())?;
+    let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    Some(mix(mix(modified.as_nanos() as u64) ^ metadata.len()))
+}
+
+/// How many copies of its board a row's output holds, for every two `+` on that board.
+fn boards_per_pair(job: &Job, plan: &Plan) -> usize {
+    let flips = job.engine.variant.rules.flips().iter();
+    let moves_per_pair =
+        flips.map(|flip| if flip.width == 1 { 2 } else { 1 }).sum::<usize>().min(8);
+    let lists_boards = |column: &ColumnRef| matches!(column, ColumnRef::Board(column) if column.kind == Kind::Boards);
+    match plan.row_kind {
+        RowKind::Move => 3 * moves_per_pair,
+        _ if plan.output.iter().any(lists_boards) => moves_per_pair,
+        _ => 0,
+    }
+}

@@ -1,0 +1,152 @@
+//! The summary as a JSON file. It is never left over from an earlier run.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Instant;
+
+use serde::Serialize;
+
+use super::job::Job;
+use super::report::Summary;
+use crate::base::{Error, ErrorKind, Result, lock};
+use crate::game::GameOptions;
+use crate::output::file::{self, OutputFile};
+use crate::run::Progress;
+
+/// The runs whose summary is still to be written.
+static RUNNING: Mutex<Vec<Weak<Run>>> = Mutex::new(Vec::new());
+
+/// For a program that is about to die of a signal: writes `interrupted` to the summary file of
+/// every running job, and removes the temporary file of every output that is not yet whole.
+///
+/// No other file can appear or be renamed while the result is held.
+pub fn remove_unfinished_files() -> impl Sized {
+    let running = lock(&RUNNING);
+    for run in running.iter().filter_map(Weak::upgrade) {
+        let summary = Summary { boards: run.progress.boards(), ..Summary::default() };
+        // The program is ending, so there is nobody to report a failure to.
+        let _ = run.write_now(&summary, &Error::interrupted());
+    }
+    file::remove_temporary_files()
+}
+
+/// Removes the summary that an earlier run left at `path`, and leaves any other file alone.
+///
+/// Every job does this itself. A front end calls it before it checks the options of a job, so that
+/// a run that never starts does not leave the last run's `"status": "ok"` behind.
+pub fn remove_old_summary(path: &Path) {
+    // Only a regular file is read, since reading a pipe would wait for its writer.
+    let is_small_file = path.metadata().is_ok_and(|file| file.is_file() && file.len() < 1 << 30);
+    let start = || {
+        let mut start = [0; 14];
+        std::io::Read::read_exact(&mut std::fs::File::open(path).ok()?, &mut start).ok()?;
+        Some(start)
+    };
+    if is_small_file && start().is_some_and(|start| start == *b"{\n  \"status\": ") {
+        let text = std::fs::read(path).unwrap_or_default();
+        let old: serde_json::Value = serde_json::from_slice(&text).unwrap_or_default();
+        if old["rejected_rows"].is_u64() && !path.starts_with("/dev") && !path.starts_with("/proc")
+        {
+            // If it cannot be removed it cannot be replaced either, and the job reports that.
+            let _ = path.canonicalize().and_then(std::fs::remove_file);
+        }
+    }
+}
+
+struct Run {
+    path: PathBuf,
+    started: Instant,
+    game: GameOptions,
+    progress: Progress,
+}
+
+#[derive(Serialize)]
+struct Contents<'a> {
+    status: &'a str,
+    error: Option<String>,
+    #[serde(flatten)]
+    summary: &'a Summary,
+    seconds: f64,
+    version: &'a str,
+    game: &'a GameOptions,
+}
+
+impl Run {
+    fn write(
+        &self,
+        mut file: OutputFile,
+        summary: &Summary,
+        error: Option<&Error>,
+    ) -> Result<OutputFile> {
+        let status = match error {
+            None => "ok",
+            Some(error) if error.kind() == ErrorKind::Interrupted || error.is_closed_pipe() => {
+                "interrupted"
+            }
+            Some(_) => "failed",
+        };
+        let contents = Contents {
+            status,
+            error: error.map(Error::to_string),
+            summary,
+            seconds: self.started.elapsed().as_millis() as f64 / 1000.0,
+            version: env!("CARGO_PKG_VERSION"),
+            game: &self.game,
+        };
+        let text = serde_json::to_string_pretty(&contents).map_err(std::io::Error::from);
+        let written = text.and_then(|text| file.write_all((text + "\n").as_bytes()));
+        // The new error hides a closed pipe, which would count as success.
+        let failed = |error: std::io::Error| {
+            Error::io("write the summary", std::io::Error::other(error.to_string()))
+        };
+        written.map_err(|error| failed(error).in_file(file.name()))?;
+        Ok(file)
+    }
+
+    fn write_now(&self, summary: &Summary, error: &Error) -> Result<()> {
+        OutputFile::commit_all(vec![self.write(
+            OutputFile::create(&self.path)?,
+            summary,
+            Some(error),
+        )?])
+    }
+}
+
+pub(super) struct SummaryFile {
+    run: Arc<Run>,
+    /// Created at the start, so that a path that cannot be written fails before any work is done.
+    file: Option<OutputFile>,
+}
+
+impl SummaryFile {
+    pub(super) fn create(path: &Path, job: &Job) -> Result<Self> {
+        let file = Some(OutputFile::create(path)?);
+        remove_old_summary(path);
+        let run = Arc::new(Run {
+            path: path.into(),
+            started: Instant::now(),
+            game: job.game.clone(),
+            progress: job.progress.clone(),
+        });
+        let mut running = lock(&RUNNING);
+        running.retain(|run| run.strong_count() > 0);
+        running.push(Arc::downgrade(&run));
+        Ok(Self { run, file })
+    }
+
+    fn take_file(&mut self) -> Result<OutputFile> {
+        self.file.take().map_or_else(|| OutputFile::create(&self.run.path), Ok)
+    }
+
+    /// Returns the file, for the job to commit with its others.
+    pub(super) fn report_success(&mut self, summary: &Summary) -> Result<OutputFile> {
+        let file = self.take_file()?;
+        self.run.write(file, summary, None)
+    }
+
+    pub(super) fn report_failure(mut self, summary: &Summary, error: &Error) -> Result<()> {
+        let file = self.take_file()?;
+        OutputFile::commit_all(vec![self.run.write(file, summary, Some(error))?])
+    }
+}

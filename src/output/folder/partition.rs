@@ -1,0 +1,145 @@
+//! Sorts rows into `name=value` folders, as Hive, Spark, DuckDB and pyarrow read them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use rustc_hash::FxHashMap;
+
+use crate::base::{Buffer, Error, Result, grouped, quoted};
+use crate::batch::{ColumnValues, NULL_PARTITION, OutputSchema};
+use crate::output::encoder::{Encoder, Encoding};
+
+/// The most partitions that one input may fill. Each costs some memory until the input ends.
+pub(super) const MAX_PARTITIONS: usize = 2000;
+/// The longest name that common file systems allow.
+const MAX_FOLDER_NAME: usize = 255;
+/// Everything else is escaped, so no value can hold a separator and lead outside the folder.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+pub(super) fn too_many_partitions() -> Error {
+    Error::limit(format!("one input fills more than {} partitions", grouped(MAX_PARTITIONS)))
+        .help("give `partition_by` columns with fewer distinct values")
+}
+
+pub(crate) struct Partitioning {
+    /// Each partition column's position among all columns, and its escaped name.
+    keys: Vec<(usize, String)>,
+    /// The encoding of the other columns.
+    pub(in crate::output) of_parts: Encoding,
+}
+
+impl Partitioning {
+    pub(in crate::output) fn new(schema: &OutputSchema, of_parts: Encoding) -> Self {
+        let key = |&column: &usize| {
+            let name = percent_encode(schema.fields[column].name.as_bytes(), ESCAPED).to_string();
+            // Readers skip a folder whose name begins with a dot or an underscore.
+            let name = match name.as_bytes().first() {
+                Some(first @ (b'.' | b'_')) => format!("%{first:02X}{}", &name[1..]),
+                _ => name,
+            };
+            (column, name)
+        };
+        Self { keys: schema.partitions.iter().map(key).collect(), of_parts }
+    }
+
+    fn folder_of(&self, columns: &[ColumnValues], row: usize) -> Result<String> {
+        let (mut folder, mut scratch) = (String::new(), Buffer::default());
+        for (column, name) in &self.keys {
+            let value = columns[*column].printed(row, &mut scratch);
+            let escaped = match value {
+                b"" => NULL_PARTITION.into(),
+                _ if value == NULL_PARTITION.as_bytes() => NULL_PARTITION.replacen('_', "%5F", 1),
+                _ => percent_encode(value, ESCAPED).to_string(),
+            };
+            if name.is_empty() || name.len() + 1 + escaped.len() > MAX_FOLDER_NAME {
+                let cause = format!(
+                    "the value {} of the column {} cannot name a folder",
+                    quoted(value),
+                    quoted(name)
+                );
+                return Err(Error::limit(cause)
+                    .help("give `partition_by` a named column with shorter values"));
+            }
+            folder += &format!("{name}={escaped}/");
+        }
+        Ok(folder)
+    }
+
+    /// The rows of each partition, in order of first appearance.
+    fn group_rows(&self, columns: &[ColumnValues]) -> Vec<Vec<usize>> {
+        let mut groups: Vec<Vec<usize>> = Vec::new();
+        let mut add = |group: usize, row: usize| {
+            groups.resize_with(groups.len().max(group + 1), Vec::new);
+            groups[group].push(row);
+        };
+        if let [(column, _)] = self.keys[..]
+            && let ColumnValues::Ints(numbers) | ColumnValues::Choices(_, numbers) =
+                &columns[column]
+        {
+            let mut known = FxHashMap::default();
+            for (row, &number) in numbers.iter().enumerate() {
+                let next = known.len();
+                add(*known.entry(number).or_insert(next), row);
+            }
+            return groups;
+        }
+        let (mut known, mut key) = (FxHashMap::<Vec<u8>, usize>::default(), Buffer::default());
+        for row in 0..columns[0].rows() {
+            key.truncate(0);
+            for (column, _) in &self.keys {
+                columns[*column].print(row, &mut key);
+                // UTF-8 never holds this byte, so it keeps the cells apart.
+                key.push(0xff);
+            }
+            let next = known.len();
+            add(
+                known
+                    .get(&key[..])
+                    .copied()
+                    .unwrap_or_else(|| *known.entry(key.to_vec()).or_insert(next)),
+                row,
+            );
+        }
+        groups
+    }
+}
+
+/// One encoder for each partition that the block at hand has rows for.
+pub(in crate::output) struct Partitioner {
+    partitioning: Arc<Partitioning>,
+    /// By the partition's folder, which ends in `/`.
+    encoders: BTreeMap<String, Encoder>,
+    pub(in crate::output) size: usize,
+}
+
+impl Partitioner {
+    pub(in crate::output) fn new(partitioning: Arc<Partitioning>) -> Self {
+        Self { partitioning, encoders: BTreeMap::new(), size: 0 }
+    }
+
+    pub(in crate::output) fn encode(&mut self, columns: &[ColumnValues]) -> Result<()> {
+        let partitioning = &self.partitioning;
+        let is_stored = |index: usize| partitioning.keys.iter().all(|key| key.0 != index);
+        for rows in partitioning.group_rows(columns) {
+            let folder = partitioning.folder_of(columns, rows[0])?;
+            let encoder =
+                self.encoders.entry(folder).or_insert_with(|| partitioning.of_parts.encoder());
+            let stored = columns.iter().enumerate().filter(|&(index, _)| is_stored(index));
+            let stored: Vec<_> = stored.map(|(_, values)| values.take(&rows)).collect();
+            self.size -= encoder.size();
+            encoder.encode(&stored)?;
+            self.size += encoder.size();
+        }
+        if self.encoders.len() > MAX_PARTITIONS { Err(too_many_partitions()) } else { Ok(()) }
+    }
+
+    pub(in crate::output) fn seal(&mut self) -> Result<()> {
+        self.encoders.values_mut().try_for_each(Encoder::seal)
+    }
+
+    pub(super) fn take(&mut self) -> BTreeMap<String, Encoder> {
+        self.size = 0;
+        std::mem::take(&mut self.encoders)
+    }
+}
