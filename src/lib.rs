@@ -31,7 +31,8 @@ pub use base::{Error, ErrorKind, OptionStyle};
 pub use batch::Format;
 pub use columns::Column;
 pub use game::{
-    Board, Game, GameOptions, Grundy, MAX_BOARD_CELLS, Move, Outcome, Rules, SolverKind, Symbols,
+    Board, Detail, Evaluation, Game, GameOptions, Grundy, MAX_BOARD_CELLS, Move, Outcome, Rules,
+    SolverKind, Symbols,
 };
 pub use jobs::Summary;
 pub use jobs::stream::{AnalyzeOptions, analyze};

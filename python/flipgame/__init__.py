@@ -6,33 +6,48 @@
 True
 
 A flag of the command is a keyword of the same name. `data` is a pandas or Polars frame or series,
-an Arrow table or stream, a dict of columns, a list of records or of boards, or `pathlib` paths. A
-table comes back in the kind that was given, else as pyarrow. With `output=` it goes to that file,
-and the job's summary comes back as a dict.
+an Arrow table, stream or dataset, a Hugging Face dataset, a dict of columns, a list of records or
+of boards, or `pathlib` paths. A frame comes back as the same kind of frame, and anything else as a
+pyarrow table. With `output=` the table goes to that file, and the job's summary comes back.
 """
 
 from __future__ import annotations
 
 import functools
 import importlib
-from typing import TYPE_CHECKING, Any, Literal
+import os
+import random
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-from . import _native
+from . import _keywords, _native
+from ._help import with_keywords
 from ._native import VERSION, can_win, next_states
+from ._play import Policy, Reward, play_game, randomness_of
 
 if TYPE_CHECKING:
+    import pandas
+    import polars
+    import pyarrow
     from typing_extensions import Unpack
 
-    from . import _keywords
+# A frame comes back as the same kind of frame.
+Frame = TypeVar("Frame", "pandas.DataFrame", "polars.DataFrame", "polars.LazyFrame")
+# The counts of a run, as `--summary` writes them.
+Summary = dict[str, Any]
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_native.after_fork)
 
 __all__ = [
     "Game",
     "analyze",
     "can_win",
     "census",
+    "evaluate",
     "generate",
     "grade",
     "next_states",
+    "reward",
     "scores",
     "summarize",
     "values",
@@ -41,9 +56,9 @@ __version__ = VERSION
 
 
 def __getattr__(name: str) -> Any:
-    """Loads `flipgame.spark` on first use, since it needs pyspark."""
-    if name == "spark":
-        return importlib.import_module("flipgame.spark")
+    """Loads `flipgame.spark` and `flipgame.envs` on first use, since they need other packages."""
+    if name in ("spark", "envs"):
+        return importlib.import_module(f"flipgame.{name}")
     raise AttributeError(f"module 'flipgame' has no attribute {name!r}")
 
 
@@ -61,14 +76,16 @@ class Game(_native.Game):
     ([(1, 1)], '+-+', 'winning')
     """
 
-    def arrays(self, boards: Any) -> dict[str, Any]:
+    def arrays(self, boards: Any, lengths: Any = None) -> dict[str, Any]:
         """NumPy arrays for a network, from boards or from rows of 0 and 1, padded to the longest.
 
         `cells` is (board, cell) and `lengths` (board). `legal` and `winning` are (board, width,
-        start), with the width 1 at index 0. `grundy` is (board).
+        start), with the width 1 at index 0. `grundy` is (board). Padded rows of 0 and 1 need
+        their `lengths` on a ring, where a 0 at the end would cut the ring open.
         """
-        arrays: dict[str, Any] = _engine().arrays(self, boards)
-        return arrays
+        from ._arrays import arrays
+
+        return arrays(self, boards, lengths)
 
     def __getnewargs_ex__(self) -> tuple[tuple[()], dict[str, Any]]:
         return (), self.options
@@ -77,56 +94,255 @@ class Game(_native.Game):
         return f"Game({', '.join(f'{name}={value!r}' for name, value in self.options.items())})"
 
 
-def analyze(data: Any, **options: Unpack[_keywords.Analyze]) -> Any:
+@overload
+def analyze(
+    data: object, *, output: _keywords.Path, **options: Unpack[_keywords.Analyze]
+) -> Summary: ...
+@overload
+def analyze(data: Frame, *, output: None = ..., **options: Unpack[_keywords.Analyze]) -> Frame: ...
+@overload
+def analyze(
+    data: object, *, output: None = ..., **options: Unpack[_keywords.Analyze]
+) -> pyarrow.Table: ...
+@with_keywords(_keywords.Analyze)
+def analyze(
+    data: Frame | object,
+    *,
+    output: _keywords.Path | None = None,
+    **options: Unpack[_keywords.Analyze],
+) -> Frame | pyarrow.Table | Summary:
     """The rows of `data`, each followed by the result columns of its board.
 
     A bad board raises `ValueError` with its row, unless `rejects=` names a file or gives a list.
     """
-    return _engine().with_rows("analyze", data, options)
+    return _engine().with_rows("analyze", data, {**options, "output": output})
 
 
-def grade(data: Any, *, answer_column: str, **options: Unpack[_keywords.Grade]) -> Any:
-    """The rows of `data`, each followed by the verdict on its reply."""
-    return _engine().with_rows("grade", data, {**options, "answer_column": answer_column})
+@overload
+def grade(
+    data: object, *, answer_column: str, output: _keywords.Path, **options: Unpack[_keywords.Grade]
+) -> Summary: ...
+@overload
+def grade(
+    data: Frame, *, answer_column: str, output: None = ..., **options: Unpack[_keywords.Grade]
+) -> Frame: ...
+@overload
+def grade(
+    data: object, *, answer_column: str, output: None = ..., **options: Unpack[_keywords.Grade]
+) -> pyarrow.Table: ...
+@with_keywords(_keywords.Grade)
+def grade(
+    data: Frame | object,
+    *,
+    answer_column: str,
+    output: _keywords.Path | None = None,
+    **options: Unpack[_keywords.Grade],
+) -> Frame | pyarrow.Table | Summary:
+    """The rows of `data`, each followed by the verdict on the reply in `answer_column`."""
+    own = {"answer_column": answer_column, "output": output}
+    return _engine().with_rows("grade", data, {**options, **own})
 
 
-def scores(data: Any, *, answer_column: str, **options: Unpack[_keywords.Scores]) -> Any:
+@overload
+def scores(
+    data: object, *, answer_column: str, output: _keywords.Path, **options: Unpack[_keywords.Scores]
+) -> Summary: ...
+@overload
+def scores(
+    data: Frame, *, answer_column: str, output: None = ..., **options: Unpack[_keywords.Scores]
+) -> Frame: ...
+@overload
+def scores(
+    data: object, *, answer_column: str, output: None = ..., **options: Unpack[_keywords.Scores]
+) -> pyarrow.Table: ...
+@with_keywords(_keywords.Scores)
+def scores(
+    data: Frame | object,
+    *,
+    answer_column: str,
+    output: _keywords.Path | None = None,
+    **options: Unpack[_keywords.Scores],
+) -> Frame | pyarrow.Table | Summary:
     """The accuracy of the replies in each group of `by=`, with its interval and beside chance."""
-    return _engine().with_groups("scores", data, {**options, "answer_column": answer_column})
+    own = {"answer_column": answer_column, "output": output}
+    return _engine().with_groups("scores", data, {**options, **own})
 
 
-def summarize(data: Any, *, by: str = "length", **options: Unpack[_keywords.Reading]) -> Any:
-    """The wins and the moves of each group of boards."""
-    return _engine().with_groups("summarize", data, {**options, "by": by})
+@overload
+def summarize(
+    data: object, *, by: str = ..., output: _keywords.Path, **options: Unpack[_keywords.Reading]
+) -> Summary: ...
+@overload
+def summarize(
+    data: Frame, *, by: str = ..., output: None = ..., **options: Unpack[_keywords.Reading]
+) -> Frame: ...
+@overload
+def summarize(
+    data: object, *, by: str = ..., output: None = ..., **options: Unpack[_keywords.Reading]
+) -> pyarrow.Table: ...
+@with_keywords(_keywords.Reading)
+def summarize(
+    data: Frame | object,
+    *,
+    by: str = "length",
+    output: _keywords.Path | None = None,
+    **options: Unpack[_keywords.Reading],
+) -> Frame | pyarrow.Table | Summary:
+    """The wins and the moves of each group of boards. `by` is any column, or "none" for a total."""
+    return _engine().with_groups("summarize", data, {**options, "by": by, "output": output})
 
 
+@overload
 def generate(
-    *, length: int | tuple[int, int], exclude: Any = None, **options: Unpack[_keywords.Generate]
-) -> Any:
-    """`count=` random boards, or `all=True`. No board is of a game that stands in `exclude`."""
-    return _engine().generate(exclude, {**options, "length": length})
+    *,
+    length: int | tuple[int, int],
+    exclude: object = ...,
+    output: _keywords.Path,
+    **options: Unpack[_keywords.Generate],
+) -> Summary: ...
+@overload
+def generate(
+    *,
+    length: int | tuple[int, int],
+    exclude: object = ...,
+    output: None = ...,
+    **options: Unpack[_keywords.Generate],
+) -> pyarrow.Table: ...
+@with_keywords(_keywords.Generate)
+def generate(
+    *,
+    length: int | tuple[int, int],
+    exclude: object = None,
+    output: _keywords.Path | None = None,
+    **options: Unpack[_keywords.Generate],
+) -> pyarrow.Table | Summary:
+    """`count=` random boards, or `all=True`. No board plays like one in the table `exclude`."""
+    return _engine().generate(exclude, {**options, "length": length, "output": output})
 
 
+@overload
+def values(
+    *,
+    up_to: float,
+    period: bool = ...,
+    quotient: bool = ...,
+    output: _keywords.Path,
+    **options: Unpack[_keywords.Values],
+) -> Summary: ...
+@overload
+def values(
+    *,
+    up_to: float,
+    period: bool = ...,
+    quotient: bool = ...,
+    output: None = ...,
+    **options: Unpack[_keywords.Values],
+) -> pyarrow.Table: ...
+@with_keywords(_keywords.Values)
 def values(
     *,
     up_to: float,
     period: bool = False,
     quotient: bool = False,
+    output: _keywords.Path | None = None,
     **options: Unpack[_keywords.Values],
-) -> Any:
-    """The values of single runs, their period, or the sizes of the misère quotient."""
-    own = {"up_to": up_to, "period": period, "quotient": quotient}
+) -> pyarrow.Table | Summary:
+    """The Grundy values of the runs of up to `up_to` cells.
+
+    `period` gives only the period that they prove, and `quotient` the sizes of the misère quotient.
+    """
+    own = {"up_to": up_to, "period": period, "quotient": quotient, "output": output}
     return _engine().run("values", [], {**options, **own})
 
 
+@overload
+def census(
+    *,
+    length: int | tuple[int, int],
+    by: Literal["outcome", "grundy"] = ...,
+    density: float | None = ...,
+    example: bool = ...,
+    output: _keywords.Path,
+    **options: Unpack[_keywords.Job],
+) -> Summary: ...
+@overload
+def census(
+    *,
+    length: int | tuple[int, int],
+    by: Literal["outcome", "grundy"] = ...,
+    density: float | None = ...,
+    example: bool = ...,
+    output: None = ...,
+    **options: Unpack[_keywords.Job],
+) -> pyarrow.Table: ...
+@with_keywords(_keywords.Job)
 def census(
     *,
     length: int | tuple[int, int],
     by: Literal["outcome", "grundy"] = "outcome",
     density: float | None = None,
     example: bool = False,
+    output: _keywords.Path | None = None,
     **options: Unpack[_keywords.Job],
-) -> Any:
-    """Counts over all boards of each length. They are exact, and so strings: use `int`."""
-    own = {"length": length, "by": by, "density": density, "example": example}
+) -> pyarrow.Table | Summary:
+    """Counts all boards of each length. The counts are exact, and so are strings: use `int`.
+
+    `density` weights the win rate, and `example` adds the first such board.
+    """
+    own = {"length": length, "by": by, "density": density, "example": example, "output": output}
     return _engine().run("census", [], {**options, **own})
+
+
+@with_keywords(_keywords.Game)
+def reward(
+    *,
+    task: Literal["move", "outcome", "moves"] = "move",
+    extract: str = "strict",
+    answer_kind: Literal["auto", "board", "start"] = "auto",
+    index_base: Literal[0, 1] = 0,
+    board_column: str = "board",
+    **options: Unpack[_keywords.Game],
+) -> Reward:
+    """A reward function with the signature that TRL's `GRPOTrainer` calls. It can be pickled.
+
+    It gives 1.0 for a correct completion, 0.0 for any other, and None where no answer could win.
+    A completion is a string or a list of messages. The boards are in the dataset's `board_column`.
+    """
+    judging = {
+        "task": task,
+        "extract": extract,
+        "answer_kind": answer_kind,
+        "index_base": index_base,
+    }
+    return Reward(Game(**options), board_column, judging)
+
+
+@with_keywords(_keywords.Game)
+def evaluate(
+    policy: Policy,
+    boards: object,
+    *,
+    opponent: Literal["perfect", "random"] | float = "perfect",
+    seed: int = 0,
+    **options: Unpack[_keywords.Game],
+) -> pyarrow.Table:
+    """Plays `policy` against an opponent from each of `boards`. The policy moves first.
+
+    `policy(board)` gives a move or a reply. An illegal or unreadable one loses at once. A number as
+    `opponent` is the chance of a random move. Each board gets a row with `board`, `outcome`, `won`,
+    `plies`, and `first_mistake`: the ply of the first move that was illegal or threw a win away.
+    """
+    import pyarrow
+
+    game, randomness, rng = Game(**options), randomness_of(opponent), random.Random(seed)
+    rows = [
+        play_game(game, policy, board, randomness, rng) for board in _engine().boards_of(boards)
+    ]
+    types = {
+        "board": "string",
+        "outcome": "string",
+        "won": "bool",
+        "plies": "int64",
+        "first_mistake": "int64",
+    }
+    return pyarrow.Table.from_pylist(rows, pyarrow.schema(types.items()))

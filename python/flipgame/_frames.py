@@ -1,6 +1,7 @@
 """Each kind of table: its columns as Arrow, and the way back. Columns are known by their place."""
 
 import copy
+import json
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -17,8 +18,13 @@ def strings(values: Any) -> Any:
     try:
         return pa.array(values, pa.string(), from_pandas=True)
     except (pa.ArrowException, UnicodeError):
-        texts = (None if value is None else str(value) for value in values)
+        texts = (None if value is None else _text(value) for value in values)
         return pa.array([text and text.encode(errors="replace") for text in texts], pa.string())
+
+
+def _text(value: object) -> str:
+    """Messages and lists become JSON, as they would be in a file."""
+    return json.dumps(value, default=str) if isinstance(value, list | dict) else str(value)
 
 
 def _array(values: Any) -> Any:
@@ -157,31 +163,64 @@ def carried_place(field: pa.Field) -> int | None:
 
 Frame = ArrowFrame | PandasFrame | PolarsFrame
 
+# The rows that are asked of a source that makes its batches on demand.
+STREAM_ROWS = 16_384
 
-def _is_a(data: Any, library: str, name: str) -> bool:
+
+class Stream:
+    """Record batches that the engine reads one at a time, so that they need not fit in memory."""
+
+    def __init__(self, reader: Any, is_lazy_polars: bool = False) -> None:
+        self.reader, self.is_lazy_polars = reader, is_lazy_polars
+
+    def convert(self, result: Any) -> Any:
+        if self.is_lazy_polars and isinstance(result, pa.Table):
+            return sys.modules["polars"].from_arrow(result).lazy()
+        return result
+
+
+def _stream_of(data: Any) -> Stream | None:
+    if isinstance(data, pa.RecordBatchReader):
+        return Stream(data)
+    if is_a(data, "pyarrow.dataset", "Dataset"):
+        return Stream(data.scanner(batch_readahead=2, fragment_readahead=1).to_reader())
+    if is_a(data, "datasets", "Dataset"):
+        # Iterating respects a shuffle or a selection, which the table underneath does not show.
+        tables = data.with_format("arrow").iter(STREAM_ROWS)
+        return Stream(_reader(data.features.arrow_schema, tables))
+    if is_a(data, "polars", "LazyFrame"):
+        tables = (frame.to_arrow() for frame in data.collect_batches(chunk_size=STREAM_ROWS))
+        return Stream(_reader(data.clear().collect().to_arrow().schema, tables), True)
+    if hasattr(data, "__arrow_c_stream__"):
+        return Stream(pa.RecordBatchReader.from_stream(data))
+    return None
+
+
+def _reader(schema: Any, tables: Iterable[Any]) -> Any:
+    batches = (batch for table in tables for batch in table.cast(schema).to_batches())
+    return pa.RecordBatchReader.from_batches(schema, batches)
+
+
+def is_a(data: Any, library: str, name: str) -> bool:
     """Without importing the library: if it is not loaded, nothing is of its types."""
     return library in sys.modules and isinstance(data, getattr(sys.modules[library], name))
 
 
-def frame_of(data: Any) -> Frame | list[os.PathLike[str]]:
+def frame_of(data: Any) -> Frame | Stream | list[os.PathLike[str]]:
     if isinstance(data, os.PathLike):
         return [data]
-    if _is_a(data, "pandas", "Series") or _is_a(data, "polars", "Series"):
+    if is_a(data, "pandas", "Series") or is_a(data, "polars", "Series"):
         data = data.to_frame("board" if data.name in (None, "") else data.name)
-    if _is_a(data, "pandas", "DataFrame"):
+    if is_a(data, "pandas", "DataFrame"):
         return PandasFrame(data)
-    if _is_a(data, "polars", "DataFrame"):
+    if is_a(data, "polars", "DataFrame"):
         return PolarsFrame(data)
     if isinstance(data, pa.Table | pa.RecordBatch):
         return ArrowFrame(data)
     if isinstance(data, pa.Array | pa.ChunkedArray):
         return ArrowFrame(pa.table({"board": data}))
-    if hasattr(data, "__arrow_c_stream__"):
-        # Read here, since a stream that Python code feeds may work on this thread alone.
-        is_reader = isinstance(data, pa.RecordBatchReader)
-        return ArrowFrame(
-            (data if is_reader else pa.RecordBatchReader.from_stream(data)).read_all()
-        )
+    if stream := _stream_of(data):
+        return stream
     if isinstance(data, Mapping):
         return ArrowFrame(pa.table({str(name): _column(name, data[name]) for name in data}))
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):

@@ -1,8 +1,7 @@
-"""Runs a job on any kind of table. The engine gets only the columns that it needs."""
+"""Runs a job on any kind of table. The engine gets only the columns that its plan examines."""
 
 import json
 import logging
-import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from . import _native
-from ._frames import PLACE, ArrowFrame, Columns, Frame, carried_place, frame_of
+from ._frames import PLACE, ArrowFrame, Columns, Frame, Stream, carried_place, frame_of, is_a
 
 Options = dict[str, Any]
 
@@ -18,6 +17,8 @@ Options = dict[str, Any]
 SAMPLE_ROWS = 1000
 ROW = "flipgame.row"
 LOG = logging.getLogger("flipgame")
+# These name files that belong to a whole job, so they cannot be written batch by batch.
+WHOLE_JOB_OPTIONS = ("output", "rejects", "max_rejects", "summary", "scores", "dry_run")
 
 
 def run(command: str, inputs: list[Any], options: Options) -> Any:
@@ -41,16 +42,36 @@ def run(command: str, inputs: list[Any], options: Options) -> Any:
     return summary if results is None else pa.RecordBatchReader.from_stream(results).read_all()
 
 
+def plan_of(command: str, sample: Any, options: Options) -> dict[str, Any]:
+    """The engine's plan for a table that begins with `sample`. Only the engine resolves names."""
+    options = {name: value for name, value in options.items() if name not in WHOLE_JOB_OPTIONS}
+    for name in ("dtype_backend", "resume", "partition_by"):
+        options.pop(name, None)
+    if command == "grade":
+        # Some options are allowed only beside scores. A dry run creates no file.
+        options["scores"] = "scores.csv"
+    _, summary = _native.run(command, [sample], None, {**options, "dry_run": True})
+    plan: dict[str, Any] = json.loads(summary)["plan"]
+    return plan
+
+
 def generate(exclude: Any, options: Options) -> Any:
     given = [] if exclude is None else frame_of(exclude)
-    return run("generate", given if isinstance(given, list) else [_needed(given, {})[0]], options)
+    if isinstance(given, Stream):
+        return run("generate", [given.reader], options)
+    inputs = given if isinstance(given, list) else [examined(given, "analyze", {})[0]]
+    return run("generate", inputs, options)
 
 
 def with_groups(command: str, data: Any, options: Options) -> Any:
     frame = frame_of(data)
     if isinstance(frame, list):
         return run(command, frame, options)
-    result = run(command, [_needed(frame, options)[0]], options)
+    if isinstance(frame, Stream):
+        return frame.convert(run(command, [frame.reader], options))
+    if command == "scores":
+        options = _with_whole_names(options, frame)
+    result = run(command, [examined(frame, command, options)[0]], options)
     if isinstance(result, dict):
         return result
     fields = [field.remove_metadata() for field in result.schema]
@@ -58,23 +79,34 @@ def with_groups(command: str, data: Any, options: Options) -> Any:
 
 
 def with_rows(command: str, data: Any, options: Options) -> Any:
+    needs_whole_job = any(options.get(name) not in (None, False) for name in WHOLE_JOB_OPTIONS)
+    if is_a(data, "polars", "LazyFrame") and not needs_whole_job:
+        return _lazily(command, data, options)
     options = dict(options)
     frame, backend = frame_of(data), options.pop("dtype_backend", None)
     if backend not in (None, "pyarrow"):
         raise ValueError('dtype_backend= takes "pyarrow" or None')
     if isinstance(frame, list):
         return run(command, frame, options)
-    if options.get("output") is not None:
+    if isinstance(frame, Stream):
+        return frame.convert(run(command, [frame.reader], options))
+    options = _with_whole_names(options, frame)
+    if options.get("output") is not None or options.get("dry_run"):
         return run(command, [frame.whole()], options)
     if isinstance(frame, ArrowFrame) and len(frame.names) == 1:
         return frame.convert(run(command, [frame.data], options))
+    return _joined(command, frame, options, backend)
 
-    sent, board = _needed(frame, options)
+
+def _joined(command: str, frame: Frame, options: Options, backend: str | None) -> Any:
+    """Runs the job on the columns that it examines, and takes the others from the frame itself."""
+    sent, board = examined(frame, command, options)
     may_change_rows = options.get("rejects") is not None or options.get("where")
-    if may_change_rows or options.get("per_move"):
+    if may_change_rows or options.get("per_move") or options.get("samples"):
         sent = sent.append_column(ROW, pa.array(range(len(sent)), pa.int64()))
         if (keep := options.get("keep")) is not None:
-            options["keep"] = [*_names(keep), ROW]
+            names = [name for name in keep.split(",") if name] if isinstance(keep, str) else keep
+            options["keep"] = [*names, ROW]
     result = run(command, [sent], options)
     rows = result[ROW] if ROW in sent.schema.names else None
     columns: Columns = []
@@ -89,6 +121,32 @@ def with_rows(command: str, data: Any, options: Options) -> Any:
     return frame.join(columns, rows, result.schema.metadata, dtype_backend=backend)
 
 
+def _lazily(command: str, frame: Any, options: Options) -> Any:
+    """A Polars LazyFrame that runs the job on each batch, once it is collected."""
+    sample = frame.head(SAMPLE_ROWS).collect()
+    eager = frame_of(sample)
+    assert isinstance(eager, Frame)
+    options = _with_whole_names(options, eager)
+    # The board column is settled here, so that no batch can pick another.
+    board = plan_of(command, _sample(eager), options)["inputs"][0]["board_column"]
+    options = {**options, "board_column": board}
+    return frame.map_batches(
+        lambda batch: with_rows(command, batch, options),
+        schema=with_rows(command, sample.clear(), options).schema,
+        streamable=True,
+        predicate_pushdown=False,
+        projection_pushdown=False,
+        slice_pushdown=False,
+    )
+
+
+def _with_whole_names(options: Options, frame: Frame) -> Options:
+    """A string is split at its commas, unless it is the name of one column."""
+    lists = ("by", "keep", "partition_by")
+    whole = [name for name in lists if isinstance(options.get(name), str)]
+    return {**options, **{name: [options[name]] for name in whole if options[name] in frame.names}}
+
+
 def _is_unchanged(boards: Any, sent: Any, rows: Any) -> bool:
     """Whether no board had to be cleaned."""
     if rows is None and boards.equals(sent):
@@ -97,92 +155,38 @@ def _is_unchanged(boards: Any, sent: Any, rows: Any) -> bool:
     return bool(boards.cast(pa.large_binary()).equals(sent if rows is None else sent.take(rows)))
 
 
-def _names(value: Any) -> list[str]:
-    if isinstance(value, str):
-        return [name for name in value.split(",") if name]
-    return [str(name) for name in value]
+def _sample(frame: Frame) -> Any:
+    """The first rows, with nulls in place of any type that the engine cannot take in."""
+    columns = [frame.column(place, SAMPLE_ROWS) for place in range(len(frame.names))]
+    kept = [column if _may_matter(column.type) else pa.nulls(len(column)) for column in columns]
+    return pa.table(kept, names=frame.names)
 
 
-def _needed(frame: Frame, options: Options) -> tuple[Any, int | None]:
-    """The frame with nulls in the columns that no option names, and the place of its boards."""
+def _may_matter(kind: Any) -> bool:
+    is_plain = pa.types.is_primitive(kind) or pa.types.is_decimal(kind)
+    is_text = any(word in str(kind) for word in ("string", "binary"))
+    return bool(is_plain or is_text or pa.types.is_nested(kind) or pa.types.is_dictionary(kind))
+
+
+def examined(frame: Frame, command: str, options: Options) -> tuple[Any, int | None]:
+    """The frame with nulls in the columns that the job only copies, and the place of its boards."""
+    plan = plan_of(command, _sample(frame), options)
     places = range(len(frame.names))
-    sample = pa.table([frame.column(place, SAMPLE_ROWS) for place in places], names=frame.names)
-    # The engine cannot take in every type, and seeks boards only among these.
-    blanked = [c if _may_hold_boards(c.type) else pa.nulls(len(c)) for c in sample.columns]
-    board = _native.find_board_column(pa.table(blanked, names=frame.names), options)
-
-    where = options.get("where") or []
-    conditions = [where] if isinstance(where, str) else map(str, where)
-    named = [board, str(options.get("answer_column")), *_names(options.get("by") or [])]
-    named += [re.split("[!<=>]", condition)[0] for condition in conditions]
-    named += [name for name in _names(options.get("keep") or []) if name not in frame.names]
-    wanted = {form for name in named for form in (name, name.removeprefix("input_"))}
-
-    def is_named(place: int) -> bool:
-        name = frame.names[place].lower()
-        is_repeated = frame.names.count(frame.names[place]) > 1 or not name
-        return is_repeated or any(
-            text == str(place + 1) or f"{text.strip().lower()}.".startswith(f"{name}.")
-            for text in wanted
-        )
-
     # A bad row is shown whole.
-    sends_all = options.get("rejects") is not None
-    arrays = [
-        frame.column(p) if sends_all or is_named(p) else pa.nulls(len(frame.data)) for p in places
-    ]
+    sent = set(places if options.get("rejects") is not None else plan["examined_positions"])
+    arrays = [frame.column(p) if p in sent else pa.nulls(len(frame.data)) for p in places]
     fields = [pa.field(frame.names[p], arrays[p].type, metadata={PLACE: str(p)}) for p in places]
-    table = pa.table(arrays, schema=pa.schema(fields, frame.metadata))
-    return table, frame.names.index(board) if board in frame.names else None
+    return pa.table(arrays, schema=pa.schema(fields, frame.metadata)), plan["board_position"]
 
 
-def _may_hold_boards(kind: Any) -> bool:
-    return pa.types.is_struct(kind) or any(word in str(kind) for word in ("string", "binary"))
-
-
-def arrays(game: _native.Game, boards: Any) -> dict[str, Any]:
-    import numpy as np
-
-    if not isinstance(boards, list | tuple) or (boards and not isinstance(boards[0], str)):
-        boards = _as_text(boards)
-    frame = frame_of(boards)
-    if isinstance(frame, list):
-        raise TypeError("arrays takes boards, not a path")
-    table, place = _needed(frame, {}) if len(frame.names) > 1 else (None, 0)
-    texts = (frame.column(0) if table is None else table[place]).cast(pa.large_string())
-    columns = "length,grundy,move_starts,move_widths,winning_starts,winning_widths"
-    results, _ = _native.run(
-        "analyze", [pa.table([texts], names=["board"])], None, {**game.options, "columns": columns}
-    )
-    assert results is not None
-    table = pa.table(results)
-    lengths, grundy = table["length"].to_numpy(), table["grundy"].to_numpy()
-    count, cells = len(lengths), int(lengths.max(initial=0))
-    legal, winning = (
-        np.frombuffer(results.moves(starts, game.widest, cells), bool).reshape(
-            count, game.widest, cells
-        )
-        for starts in (3, 5)
-    )
-    return {
-        "cells": np.frombuffer(results.cells(0, cells), np.uint8).reshape(count, cells),
-        "lengths": lengths,
-        "legal": legal,
-        "winning": winning,
-        "grundy": grundy,
-    }
-
-
-def _as_text(boards: Any) -> Any:
-    """Rows of 0 and 1 as boards. Anything else stays as it is."""
-    import numpy as np
-
-    is_matrix = isinstance(boards, list | tuple) or len(getattr(boards, "shape", ())) == 2
-    if not is_matrix or hasattr(boards, "columns"):
-        return boards
-    cells = np.asarray(boards)
-    if cells.ndim != 2 or not ((cells == 0) | (cells == 1)).all():
-        raise ValueError("give boards as strings, or as rows of 0 and 1")
-    text = np.ascontiguousarray(np.where(cells == 1, np.uint8(ord("+")), np.uint8(ord("-"))))
-    ends = np.arange(len(cells) + 1, dtype=np.int64) * cells.shape[1]
-    return pa.LargeStringArray.from_buffers(len(cells), pa.py_buffer(ends), pa.py_buffer(text))
+def boards_of(data: Any) -> list[str]:
+    """The clean boards of any kind of table."""
+    frame = frame_of(data)
+    if isinstance(frame, list | Stream):
+        inputs = frame if isinstance(frame, list) else [frame.reader]
+        table = run("analyze", inputs, {"columns": []})
+        frame = ArrowFrame(table)
+    table, _ = examined(frame, "analyze", {})
+    name = plan_of("analyze", table.slice(0, SAMPLE_ROWS), {})["inputs"][0]["board_column"]
+    boards: list[str] = run("analyze", [table], {"columns": [], "keep": [name]})[0].to_pylist()
+    return boards

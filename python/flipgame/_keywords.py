@@ -20,7 +20,6 @@ class Game(Play, total=False):
 
 
 class Writing(TypedDict, total=False):
-    output: Path | None
     format: Format | None
     formula_guard: Literal["auto", "all", "off"]
     max_row_bytes: float
@@ -46,6 +45,9 @@ class Reading(Job, total=False):
     input_format: Format | None
     union: bool
     source_column: str | None
+    types: str | Mapping[str, str] | None
+    bad_files: Literal["fail", "skip"]
+    dry_run: bool
     where: str | Sequence[str] | Mapping[str, object] | None
     rejects: Path | list[dict[str, Any]] | None
     max_rejects: int | str | None
@@ -53,6 +55,9 @@ class Reading(Job, total=False):
 
 class Carrying(Reading, total=False):
     keep: Sequence[str] | None
+    replace: bool
+    resume: bool
+    partition_by: Sequence[str] | None
     dtype_backend: Literal["pyarrow"] | None
 
 
@@ -73,14 +78,20 @@ class Analyze(Carrying, Splitting, total=False):
     solve: bool
     columns: Sequence[str] | None
     per_move: bool
+    task: Literal["move", "outcome", "moves"]
 
 
 class Scores(Reading, Judging, total=False):
     by: Sequence[str]
+    samples: bool
+    cluster: str | None
+    baseline: str | Mapping[str, object] | None
+    pass_at: int | Sequence[int]
 
 
 class Grade(Carrying, Scores, total=False):
     show_answer: bool
+    show_method: bool
     scores: Path | None
 
 
@@ -91,3 +102,4 @@ class Generate(Job, Splitting, total=False):
     density: float
     balance: bool
     unique: Literal["board", "key", "game"] | None
+    partition_by: Sequence[str] | None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -12,8 +13,7 @@ from pyspark.sql.types import StructField, StructType
 
 import flipgame
 
-from ._jobs import SAMPLE_ROWS
-from ._native import find_board_column
+from ._jobs import SAMPLE_ROWS, WHOLE_JOB_OPTIONS, plan_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 __all__ = ["analyze", "grade"]
 
 PLACE = b"flipgame.spark"
-# Every task would write these, each over the others.
-FILES = ("output", "rejects", "max_rejects", "summary", "scores")
 
 
 def analyze(df: DataFrame, **options: Unpack[_keywords.Analyze]) -> DataFrame:
@@ -47,15 +45,17 @@ def _numbered(count: int) -> list[str]:
 
 
 def _mapped(df: DataFrame, job: Callable[..., Any], options: dict[str, Any]) -> DataFrame:
-    for name in FILES:
-        if options.get(name) is not None:
+    # Every task would write these files, each over the others.
+    for name in WHOLE_JOB_OPTIONS:
+        if options.get(name) not in (None, False):
             raise TypeError(f"{name}= is not for Spark, which writes the result itself")
     names, numbered = df.columns, df.toDF(*_numbered(len(df.columns)))
     if options.get("board_column") is None:
         options["board_column"] = "board"
         if "board" not in names:
             sample = numbered.limit(SAMPLE_ROWS).toArrow().rename_columns(names)
-            options["board_column"] = find_board_column(sample, {**options, "board_column": None})
+            plan = plan_of(job.__name__, sample, {**options, "board_column": None})
+            options["board_column"] = plan["inputs"][0]["board_column"]
     # Spark runs a task on each core already.
     options["threads"] = 1
     fields = _result_fields(df, job, options)
@@ -78,7 +78,7 @@ def _mapped(df: DataFrame, job: Callable[..., Any], options: dict[str, Any]) -> 
 def _result_fields(df: DataFrame, job: Callable[..., Any], options: dict[str, Any]) -> list[Any]:
     """The engine's own names and types, from a run on no rows, which checks the options too."""
     given = pa.schema(
-        pa.field(field.name, to_arrow_type(field.dataType), metadata={PLACE: str(place)})
+        pa.field(field.name, _arrow_type(field.dataType), metadata={PLACE: str(place)})
         for place, field in enumerate(df.schema)
     )
     fields = []
@@ -89,3 +89,9 @@ def _result_fields(df: DataFrame, job: Callable[..., Any], options: dict[str, An
             original = df.schema[int(place)]
             fields.append(StructField(field.name, original.dataType, metadata=original.metadata))
     return fields
+
+
+def _arrow_type(spark_type: Any) -> Any:
+    """Newer versions of Spark need a time zone for a timestamp, and older ones take none."""
+    takes_zone = "timezone" in inspect.signature(to_arrow_type).parameters
+    return to_arrow_type(spark_type, **({"timezone": "UTC"} if takes_zone else {}))

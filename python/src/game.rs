@@ -1,20 +1,32 @@
 //! One board at a time.
 
 use std::cell::{Cell, RefCell};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use flipgame::jobs::Judge;
 use flipgame::{Board, Error, GameOptions, Move};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyList, PyTuple};
 
+use crate::arrays::{ArrayBytes, Arrays, Rows};
 use crate::keywords::{Keywords, raise};
 
 /// As for a row of the command's output.
 const MAX_STATES_BYTES: u64 = 64 << 20;
 /// The games that `can_win` and `next_states` keep, with all that they have computed.
 const KEPT_GAMES: usize = 8;
+
+/// How many forks lie between the first process and this one.
+static FORKS: AtomicU64 = AtomicU64::new(0);
+
+/// Python calls this in the child of every fork.
+#[pyfunction]
+pub(crate) fn after_fork() {
+    FORKS.fetch_add(1, Relaxed);
+}
 
 thread_local! {
     /// What a signal handler raised during this thread's call, and when they last had a chance.
@@ -34,7 +46,8 @@ fn is_interrupted() -> bool {
 /// Any octal game, on a row or a ring, in normal or misère play. A move is `(start, width)`.
 #[pyclass(frozen, subclass, module = "flipgame._native")]
 pub(crate) struct Game {
-    game: flipgame::Game,
+    /// With the number of forks at its making. It is locked only under the GIL, so never at a fork.
+    game: Mutex<(flipgame::Game, u64)>,
     options: GameOptions,
 }
 
@@ -54,7 +67,19 @@ fn options_of(py: Python, given: Option<&Bound<PyDict>>) -> PyResult<GameOptions
 
 impl Game {
     fn of(options: GameOptions) -> Self {
-        Self { game: flipgame::Game::cancellable(&options, is_interrupted), options }
+        let game = flipgame::Game::cancellable(&options, is_interrupted);
+        Self { game: Mutex::new((game, FORKS.load(Relaxed))), options }
+    }
+
+    /// After a fork the game starts afresh: a thread that no longer exists may hold its tables.
+    fn game(&self) -> flipgame::Game {
+        let mut game = self.game.lock().unwrap_or_else(PoisonError::into_inner);
+        let forks = FORKS.load(Relaxed);
+        if game.1 != forks {
+            let fresh = flipgame::Game::cancellable(&self.options, is_interrupted);
+            std::mem::forget(std::mem::replace(&mut *game, (fresh, forks)));
+        }
+        game.0.clone()
     }
 
     fn kept(py: Python, given: Option<&Bound<PyDict>>) -> PyResult<Self> {
@@ -62,14 +87,14 @@ impl Game {
         let options = options_of(py, given)?;
         let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
         let game = match kept.iter().find(|known| known.options == options) {
-            Some(known) => known.game.clone(),
+            Some(known) => known.game(),
             None => {
                 kept.truncate(KEPT_GAMES - 1);
                 kept.insert(0, Self::of(options.clone()));
-                kept[0].game.clone()
+                kept[0].game()
             }
         };
-        Ok(Self { game, options })
+        Ok(Self { game: Mutex::new((game, FORKS.load(Relaxed))), options })
     }
 
     /// Without the GIL, since another thread's search may be waiting for it while it holds a table.
@@ -80,8 +105,20 @@ impl Game {
         ask: impl FnOnce(&flipgame::Game, &Board) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
         let board = parse(board)?;
-        py.detach(|| ask(&self.game, &board))
-            .map_err(|error| RAISED.take().unwrap_or_else(|| raise(error)))
+        self.detached(py, |game| ask(game, &board))
+    }
+
+    fn detached<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&flipgame::Game) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        let game = self.game();
+        py.detach(|| work(&game)).map_err(|error| RAISED.take().unwrap_or_else(|| raise(error)))
+    }
+
+    fn arrays<'py>(&self, py: Python<'py>, rows: Rows) -> PyResult<ArrayBytes<'py>> {
+        Ok(self.detached(py, |game| Arrays::new(game, self.widest(), rows))?.into_python(py))
     }
 }
 
@@ -115,14 +152,14 @@ impl Game {
 
     /// The legal moves, by start and then by width.
     fn moves(&self, board: &str) -> PyResult<Vec<(usize, usize)>> {
-        Ok(self.game.moves(&parse(board)?).map(pair).collect())
+        Ok(self.game().moves(&parse(board)?).map(pair).collect())
     }
 
     /// The board after a move. Raises `ValueError` if the move is illegal.
     fn play(&self, board: &str, r#move: [i64; 2]) -> PyResult<String> {
         let [start, width] = r#move.map(|number| usize::try_from(number).unwrap_or(usize::MAX));
         let next =
-            self.game.play(&parse(board)?, Move::new(start, width)).map(|next| next.to_string());
+            self.game().play(&parse(board)?, Move::new(start, width)).map(|next| next.to_string());
         next.ok_or_else(|| {
             PyValueError::new_err(format!(
                 "({}, {}) is no legal move on this board",
@@ -134,7 +171,8 @@ impl Game {
     /// The board after each move.
     fn next_states(&self, board: &str) -> PyResult<Vec<String>> {
         let board = parse(board)?;
-        if board.len() > 64 && self.game.move_count(&board) * board.len() as u64 > MAX_STATES_BYTES
+        if board.len() > 64
+            && self.game().move_count(&board) * board.len() as u64 > MAX_STATES_BYTES
         {
             let advice = "ask analyze for the column move_starts";
             return Err(PyValueError::new_err(format!(
@@ -142,7 +180,7 @@ impl Game {
                 MAX_STATES_BYTES >> 20
             )));
         }
-        Ok(self.game.next_states(&board).iter().map(Board::to_string).collect())
+        Ok(self.game().next_states(&board).iter().map(Board::to_string).collect())
     }
 
     /// Whether the player to move wins, when both play perfectly.
@@ -150,7 +188,7 @@ impl Game {
         self.ask(py, board, |game, board| game.outcome(board).map(|outcome| outcome.is_win()))
     }
 
-    /// The smallest value that no next board has.
+    /// The Grundy value, which is 0 when the player to move loses.
     fn grundy(&self, py: Python, board: &str) -> PyResult<u32> {
         self.ask(py, board, |game, board| game.grundy(board).map(|value| value.get()))
     }
@@ -176,20 +214,94 @@ impl Game {
         reply: &Bound<PyAny>,
         options: Option<&Bound<PyDict>>,
     ) -> PyResult<String> {
-        let judge = match options {
-            None => Default::default(),
-            Some(_) => {
-                let keywords = Keywords::new(py, options)?;
-                let judge = keywords.judge()?;
-                keywords.finish().map(|()| judge)?
-            }
+        let (judge, reply) = (judge_of(py, options)?, text_of(reply)?);
+        self.ask(py, board, |game, board| Ok(judge.verdict(game, board, &reply)?.to_string()))
+    }
+
+    /// Whether a reply is correct, or `None` if no answer could win. It takes the keywords of `grade`.
+    #[pyo3(signature = (board, reply, **options))]
+    fn correct(
+        &self,
+        py: Python,
+        board: &str,
+        reply: &Bound<PyAny>,
+        options: Option<&Bound<PyDict>>,
+    ) -> PyResult<Option<bool>> {
+        let (judge, reply) = (judge_of(py, options)?, text_of(reply)?);
+        self.ask(py, board, |game, board| judge.correct(game, board, &reply))
+    }
+
+    /// The legal move that a reply names, or `None`. It takes the keywords of `grade`.
+    #[pyo3(signature = (board, reply, **options))]
+    fn read_move(
+        &self,
+        py: Python,
+        board: &str,
+        reply: &Bound<PyAny>,
+        options: Option<&Bound<PyDict>>,
+    ) -> PyResult<Option<(usize, usize)>> {
+        let (judge, reply) = (judge_of(py, options)?, text_of(reply)?);
+        self.ask(py, board, |game, board| Ok(judge.legal_move(game, board, &reply)?.map(pair)))
+    }
+
+    fn arrays_of_text<'py>(
+        &self,
+        py: Python<'py>,
+        boards: Vec<Bound<'py, PyAny>>,
+    ) -> PyResult<ArrayBytes<'py>> {
+        let board = |(index, given): (usize, &Bound<PyAny>)| {
+            let bad = |reason: &str| {
+                PyValueError::new_err(format!("row {} (index {index}): {reason}", index + 1))
+            };
+            let board = given
+                .str()?
+                .to_string_lossy()
+                .parse::<Board>()
+                .map_err(|error| bad(&error.reason()))?;
+            if board.is_empty() { Err(bad("the board is missing")) } else { Ok(board) }
         };
-        let reply =
-            if reply.is_none() { String::new() } else { reply.str()?.to_string_lossy().into() };
-        self.ask(py, board, |game, board| {
-            flipgame::jobs::Judge::verdict(&judge, game, board, &reply)
-        })
-        .map(|verdict| verdict.to_string())
+        let boards = boards.iter().enumerate().map(board).collect::<PyResult<Vec<_>>>()?;
+        self.arrays(py, Rows::of_boards(&boards))
+    }
+
+    fn arrays_of_cells<'py>(
+        &self,
+        py: Python<'py>,
+        cells: &[u8],
+        lengths: Vec<usize>,
+        stride: usize,
+    ) -> PyResult<ArrayBytes<'py>> {
+        self.arrays(py, Rows { cells: cells.into(), lengths, stride })
+    }
+}
+
+fn judge_of(py: Python, options: Option<&Bound<PyDict>>) -> PyResult<Judge> {
+    if options.is_none() {
+        return Ok(Judge::default());
+    }
+    let keywords = Keywords::new(py, options)?;
+    let judge = keywords.judge()?;
+    keywords.finish().map(|()| judge)
+}
+
+/// A reply as a file would hold it: messages and moves as JSON, and anything else as its `str`.
+fn text_of(reply: &Bound<PyAny>) -> PyResult<String> {
+    let py = reply.py();
+    if let Ok(text) = reply.cast::<pyo3::types::PyString>() {
+        Ok(text.to_string_lossy().into())
+    } else if reply.is_none() {
+        Ok(String::new())
+    } else if let Ok([start, width]) = reply.extract::<[i64; 2]>() {
+        Ok(format!("{start}:{width}"))
+    } else if reply.is_instance_of::<PyList>()
+        || reply.is_instance_of::<PyTuple>()
+        || reply.is_instance_of::<PyDict>()
+    {
+        let options = PyDict::new(py);
+        options.set_item("default", py.get_type::<pyo3::types::PyString>())?;
+        py.import("json")?.call_method("dumps", (reply,), Some(&options))?.extract()
+    } else {
+        Ok(reply.str()?.to_string_lossy().into())
     }
 }
 

@@ -1,11 +1,12 @@
 //! The commands, run without the GIL.
 
 use std::path::PathBuf;
-use std::sync::mpsc;
-use std::time::Duration;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
 
 use flipgame::jobs::{
-    self, Analyze, Census, Generate, Grade, Input, Output, Progress, Summarize, Values,
+    self, Analyze, Census, Generate, Grade, Input, Output, OutputOptions, Progress, RunOptions,
+    Summarize, Values,
 };
 use flipgame::{Error, Rules, Summary};
 use pyo3::exceptions::PyValueError;
@@ -13,9 +14,12 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::keywords::{Keywords, raise};
-use crate::tables::{Results, input};
+use crate::tables::{Feeds, Request, Results};
 
 type Job = Box<dyn FnOnce(Vec<Input>, Output) -> Result<Summary, Error> + Send>;
+
+/// How often Python's signal handlers get to run during a job.
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Runs a job. Returns its table, unless that went to `output`, and its summary as JSON.
 #[pyfunction]
@@ -26,132 +30,184 @@ pub(crate) fn run(
     output: Option<PathBuf>,
     options: &Bound<PyDict>,
 ) -> PyResult<(Option<Results>, String)> {
-    let keywords = Keywords::new(py, Some(options))?;
-    let (job, progress) = prepare(command, &keywords)?;
-    keywords.finish()?;
-    let (inputs, mut batches) = (inputs.iter().map(input).collect::<PyResult<_>>()?, Vec::new());
-    let output = output.map_or(Output::Arrow(&mut batches), Output::Path);
-    let summary = interruptibly(py, &progress, || job(inputs, output))?.map_err(raise)?;
+    let given = Keywords::new(py, Some(options))?;
+    let (writing, run) = (given.output()?, given.run()?);
+    // pathlib drops a trailing slash, so these two options also ask for a folder.
+    let wants_folder = writing.resume || !writing.partition_by.is_empty();
+    let progress = run.progress.clone();
+    let job = match command {
+        "analyze" => analyze(&given, writing, run)?,
+        "grade" | "scores" => grade(&given, writing, run, command == "scores")?,
+        "summarize" => summarize(&given, writing, run)?,
+        "generate" => generate(&given, writing, run)?,
+        "values" => values(&given, writing, run)?,
+        _ => census(&given, writing, run)?,
+    };
+    given.finish()?;
+
+    let (sender, requests) = mpsc::channel();
+    let mut feeds = Feeds::new(sender.clone());
+    let inputs = inputs.iter().map(|given| feeds.input(given)).collect::<PyResult<_>>()?;
+    let mut batches = Vec::new();
+    let output = match output {
+        None => Output::Arrow(&mut batches),
+        Some(path) if wants_folder => Output::Folder(path),
+        Some(path) => Output::at(path),
+    };
+    let caller = Caller { feeds, requests, progress };
+    let summary = py.detach(|| caller.serve(sender, || job(inputs, output)))?.map_err(raise)?;
     let summary = serde_json::to_string(&summary)
         .map_err(|error| PyValueError::new_err(error.to_string()))?;
     Ok(((!batches.is_empty()).then_some(Results(batches)), summary))
 }
 
-fn prepare(command: &str, given: &Keywords) -> PyResult<(Job, Progress)> {
-    let codes = if command == "values" { given.list("rules")? } else { None };
-    let (mut game, output, run) = (given.game()?, given.output()?, given.run()?);
-    let progress = run.progress.clone();
-    let job: Job = match command {
-        "analyze" => {
-            let mut options = Analyze::default();
-            (options.game, options.output, options.run) = (game, output, run);
-            (options.input, options.rows, options.keep) =
-                (given.input()?, given.rows()?, given.list("keep")?);
-            (options.solve, options.per_move) = (given.flag("solve")?, given.flag("per_move")?);
-            (options.columns, options.split) = (given.list("columns")?, given.split()?);
-            Box::new(move |inputs, output| jobs::analyze(inputs, output, &options))
-        }
-        "grade" | "scores" => {
-            let (mut options, wants_scores) = (Grade::default(), command == "scores");
-            (options.game, options.output, options.run) = (game, output, run);
-            (options.input, options.rows, options.keep) =
-                (given.input()?, given.rows()?, given.list("keep")?);
-            (options.answer_column, options.judge) =
-                (given.text("answer_column")?.unwrap_or_default(), given.judge()?);
-            (options.show_answer, options.by) =
-                (given.flag("show_answer")?, given.list("by")?.unwrap_or_default());
-            let scores = given.take("scores")?;
-            Box::new(move |inputs, output| match wants_scores {
-                true => jobs::grade(inputs, Output::Discard, Some(output), &options),
-                false => jobs::grade(inputs, output, scores.map(Output::Path), &options),
-            })
-        }
-        "summarize" => {
-            let mut options = Summarize::default();
-            (options.game, options.output, options.run) = (game, output, run);
-            (options.input, options.rows, options.by) =
-                (given.input()?, given.rows()?, given.text("by")?);
-            Box::new(move |inputs, output| jobs::summarize(inputs, output, &options))
-        }
-        "generate" => {
-            let mut options = Generate::default();
-            (options.game, options.output, options.run) = (game, output, run);
-            (options.length, options.count, options.seed) =
-                (given.length()?, given.count("count")?, given.count("seed")?);
-            if given.flag("all")? == options.count.is_some() {
-                return Err(PyValueError::new_err("give either count= or all=True"));
-            }
-            (options.density, options.balance) =
-                (given.take("density")?.unwrap_or(options.density), given.flag("balance")?);
-            (options.unique, options.split, options.symbols) = (
-                given.choice("unique")?,
-                given.split()?,
-                given.parsed("symbols")?.unwrap_or_default(),
-            );
-            Box::new(move |exclude, output| jobs::generate(exclude, output, &options))
-        }
-        "values" => {
-            let mut options = Values::default();
-            if let Some(codes) = codes.map(|codes| codes.join(",")) {
-                match codes.parse() {
-                    Ok(rules) => game.rules = rules,
-                    Err(_) => options.codes = Rules::list(&codes).map_err(raise)?,
-                }
-            }
-            (options.game, options.output, options.run) = (game, output, run);
-            (options.up_to, options.period, options.quotient) = (
-                given.count("up_to")?.unwrap_or(0),
-                given.flag("period")?,
-                given.flag("quotient")?,
-            );
-            Box::new(move |_, output| jobs::values(output, &options))
-        }
-        _ => {
-            let mut options = Census::default();
-            (options.game, options.output, options.run) = (game, output, run);
-            (options.length, options.by, options.density) =
-                (given.length()?, given.choice("by")?.unwrap_or_default(), given.take("density")?);
-            (options.example, options.symbols) =
-                (given.flag("example")?, given.parsed("symbols")?.unwrap_or_default());
-            Box::new(move |_, output| jobs::census(output, &options))
-        }
-    };
-    Ok((job, progress))
+/// The calling thread while a job runs on another. It feeds streams, and lets signals cancel the job.
+struct Caller {
+    feeds: Feeds,
+    requests: Receiver<Request>,
+    progress: Progress,
 }
 
-/// Runs `work` on another thread, and cancels it when a signal handler raises.
-fn interruptibly<T: Send>(
-    py: Python,
-    progress: &Progress,
-    work: impl FnOnce() -> T + Send,
-) -> PyResult<T> {
-    py.detach(|| {
+impl Caller {
+    fn serve<T: Send>(
+        self,
+        sender: Sender<Request>,
+        work: impl FnOnce() -> T + Send,
+    ) -> PyResult<T> {
         std::thread::scope(|scope| {
-            let (done, result) = mpsc::channel();
-            let worker =
-                std::thread::Builder::new().spawn_scoped(scope, move || _ = done.send(work()))?;
-            loop {
-                match result.recv_timeout(Duration::from_millis(50)) {
-                    Ok(result) => return Ok(result),
-                    Err(mpsc::RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
-                        .inspect_err(|_| progress.cancel())?,
-                    Err(mpsc::RecvTimeoutError::Disconnected) => {
-                        std::panic::resume_unwind(worker.join().expect_err("it sent nothing"))
-                    }
-                }
-            }
+            let work = move || {
+                let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+                let _ = sender.send(Request::Done);
+                result
+            };
+            let worker = std::thread::Builder::new().spawn_scoped(scope, work)?;
+            self.wait()?;
+            Ok(worker.join().flatten().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
-    })
+    }
+
+    /// It consumes the feeds, so that a job which waits for a batch wakes up once this returns.
+    fn wait(mut self) -> PyResult<()> {
+        let mut last_check = Instant::now();
+        loop {
+            match self.requests.recv_timeout(SIGNAL_INTERVAL) {
+                Ok(Request::NextBatch(stream)) => self.feeds.feed(stream),
+                Ok(Request::Done) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            if last_check.elapsed() >= SIGNAL_INTERVAL {
+                Python::attach(|py| py.check_signals()).inspect_err(|_| self.progress.cancel())?;
+                last_check = Instant::now();
+            }
+        }
+    }
 }
 
-/// The name or the path of the boards in a table, judged by its first rows.
-#[pyfunction]
-pub(crate) fn find_board_column(
-    py: Python,
-    table: &Bound<PyAny>,
-    options: &Bound<PyDict>,
-) -> PyResult<String> {
-    let (table, keywords) = (input(table)?, Keywords::new(py, Some(options))?);
-    jobs::find_board_column(table, &keywords.input()?, keywords.text("answer_column")?.as_deref())
-        .map_err(raise)
+fn analyze(given: &Keywords, output: OutputOptions, run: RunOptions) -> PyResult<Job> {
+    let mut options = Analyze::default();
+    options.output = output;
+    options.run = run;
+    options.game = given.game()?;
+    options.input = given.input()?;
+    options.rows = given.rows()?;
+    options.dry_run = given.flag("dry_run")?;
+    options.keep = given.list("keep")?;
+    options.solve = given.flag("solve")?;
+    options.per_move = given.flag("per_move")?;
+    options.columns = given.list("columns")?;
+    options.split = given.split()?;
+    options.task = given.choice("task")?.unwrap_or_default();
+    Ok(Box::new(move |inputs, output| jobs::analyze(inputs, output, &options)))
+}
+
+fn grade(
+    given: &Keywords,
+    output: OutputOptions,
+    run: RunOptions,
+    wants_scores: bool,
+) -> PyResult<Job> {
+    let mut options = Grade::default();
+    options.output = output;
+    options.run = run;
+    options.game = given.game()?;
+    options.input = given.input()?;
+    options.rows = given.rows()?;
+    options.dry_run = given.flag("dry_run")?;
+    options.keep = given.list("keep")?;
+    options.answer_column = given.text("answer_column")?.unwrap_or_default();
+    options.judge = given.judge()?;
+    options.show_answer = given.flag("show_answer")?;
+    options.show_method = given.flag("show_method")?;
+    options.samples = given.flag("samples")?;
+    options.by = given.list("by")?.unwrap_or_default();
+    options.cluster = given.text("cluster")?;
+    options.baseline = given.pairs("baseline")?.pop();
+    options.pass_at = given.numbers("pass_at")?;
+    let scores: Option<PathBuf> = given.take("scores")?;
+    Ok(Box::new(move |inputs, output| match wants_scores {
+        true => jobs::grade(inputs, Output::Discard, Some(output), &options),
+        false => jobs::grade(inputs, output, scores.map(Output::Path), &options),
+    }))
+}
+
+fn summarize(given: &Keywords, output: OutputOptions, run: RunOptions) -> PyResult<Job> {
+    let mut options = Summarize::default();
+    options.output = output;
+    options.run = run;
+    options.game = given.game()?;
+    options.input = given.input()?;
+    options.rows = given.rows()?;
+    options.dry_run = given.flag("dry_run")?;
+    options.by = given.text("by")?;
+    Ok(Box::new(move |inputs, output| jobs::summarize(inputs, output, &options)))
+}
+
+fn generate(given: &Keywords, output: OutputOptions, run: RunOptions) -> PyResult<Job> {
+    let mut options = Generate::default();
+    options.output = output;
+    options.run = run;
+    options.game = given.game()?;
+    options.length = given.length()?;
+    options.count = given.count("count")?;
+    options.seed = given.count("seed")?;
+    if given.flag("all")? == options.count.is_some() {
+        return Err(PyValueError::new_err("give either count= or all=True"));
+    }
+    options.density = given.take("density")?.unwrap_or(options.density);
+    options.balance = given.flag("balance")?;
+    options.unique = given.choice("unique")?;
+    options.split = given.split()?;
+    options.symbols = given.parsed("symbols")?.unwrap_or_default();
+    Ok(Box::new(move |exclude, output| jobs::generate(exclude, output, &options)))
+}
+
+fn values(given: &Keywords, output: OutputOptions, run: RunOptions) -> PyResult<Job> {
+    let mut options = Values::default();
+    options.output = output;
+    options.run = run;
+    let codes = given.list("rules")?;
+    options.game = given.game()?;
+    if let Some(codes) = codes.map(|codes| codes.join(",")) {
+        match codes.parse() {
+            Ok(rules) => options.game.rules = rules,
+            Err(_) => options.codes = Rules::list(&codes).map_err(raise)?,
+        }
+    }
+    options.up_to = given.count("up_to")?.unwrap_or(0);
+    options.period = given.flag("period")?;
+    options.quotient = given.flag("quotient")?;
+    Ok(Box::new(move |_, output| jobs::values(output, &options)))
+}
+
+fn census(given: &Keywords, output: OutputOptions, run: RunOptions) -> PyResult<Job> {
+    let mut options = Census::default();
+    options.output = output;
+    options.run = run;
+    options.game = given.game()?;
+    options.length = given.length()?;
+    options.by = given.choice("by")?.unwrap_or_default();
+    options.density = given.take("density")?;
+    options.example = given.flag("example")?;
+    options.symbols = given.parsed("symbols")?.unwrap_or_default();
+    Ok(Box::new(move |_, output| jobs::census(output, &options)))
 }

@@ -4,7 +4,9 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use flipgame::jobs::{InputOptions, Judge, OutputOptions, RowOptions, RunOptions, Splits};
+use flipgame::jobs::{
+    ColumnTypes, InputOptions, Judge, OutputOptions, RowOptions, RunOptions, SplitBy, Splits,
+};
 use flipgame::{Error, ErrorKind, GameOptions};
 use pyo3::exceptions::{PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -31,7 +33,7 @@ pub(crate) fn raise(error: Error) -> PyErr {
     if kind == ErrorKind::Io { PyOSError::new_err(message) } else { PyValueError::new_err(message) }
 }
 
-/// Those not yet taken. `None` stands for the default.
+/// The keywords that have not been taken yet. `None` stands for the default.
 pub(crate) struct Keywords<'py>(Bound<'py, PyDict>);
 
 impl<'py> Keywords<'py> {
@@ -106,6 +108,26 @@ impl<'py> Keywords<'py> {
         self.raw(name)?.map(items).transpose()
     }
 
+    /// One whole number, or any sequence of them.
+    pub(crate) fn numbers(&self, name: &str) -> PyResult<Vec<u64>> {
+        let Some(value) = self.raw(name)? else { return Ok(Vec::new()) };
+        let numbers = value.extract().map(|number| vec![number]).or_else(|_| value.extract());
+        numbers.map_err(|_: PyErr| PyTypeError::new_err(format!("{name}= takes whole numbers")))
+    }
+
+    /// A dict from each column to its type's name, or one string as the flag takes it.
+    fn column_types(&self) -> PyResult<ColumnTypes> {
+        let mut types = ColumnTypes::default();
+        let Some(value) = self.raw("types")? else { return Ok(types) };
+        let Ok(entries) = value.cast::<PyDict>() else {
+            return value.extract::<String>()?.parse().map_err(raise);
+        };
+        for (column, type_name) in entries {
+            types.push(&column.to_string(), &type_name.to_string()).map_err(raise)?;
+        }
+        Ok(types)
+    }
+
     /// One number, or the two ends.
     pub(crate) fn length(&self) -> PyResult<RangeInclusive<usize>> {
         let value = self.raw("length")?.unwrap_or(self.0.py().None().into_bound(self.0.py()));
@@ -118,7 +140,7 @@ impl<'py> Keywords<'py> {
     }
 
     /// The entries of a dict as `KEY=VALUE`, the items of a list, or one string.
-    fn pairs(&self, name: &str) -> PyResult<Vec<String>> {
+    pub(crate) fn pairs(&self, name: &str) -> PyResult<Vec<String>> {
         let Some(value) = self.raw(name)? else { return Ok(Vec::new()) };
         let Ok(entries) = value.cast::<PyDict>() else {
             return value.extract().map(|text| vec![text]).or_else(|_| value.extract());
@@ -164,6 +186,8 @@ impl<'py> Keywords<'py> {
         (input.no_header, input.union) = (self.flag("no_header")?, self.flag("union")?);
         input.skip_rows = self.count("skip_rows")?.unwrap_or(0);
         input.symbols = self.parsed("symbols")?.unwrap_or_default();
+        input.types = self.column_types()?;
+        input.bad_files = self.choice("bad_files")?.unwrap_or_default();
         Ok(input)
     }
 
@@ -184,6 +208,9 @@ impl<'py> Keywords<'py> {
         (output.format, output.formula_guard) =
             (self.choice("format")?, self.choice("formula_guard")?.unwrap_or_default());
         output.max_row_bytes = self.count("max_row_bytes")?.unwrap_or(output.max_row_bytes);
+        output.partition_by = self.list("partition_by")?.unwrap_or_default();
+        output.resume = self.flag("resume")?;
+        output.replace = self.flag("replace")?;
         Ok(output)
     }
 
@@ -196,9 +223,9 @@ impl<'py> Keywords<'py> {
     }
 
     pub(crate) fn split(&self) -> PyResult<Option<Splits>> {
-        let (shares, by, seed) =
+        let (shares, by, seed): (_, Option<SplitBy>, _) =
             (self.pairs("split")?, self.choice("split_by")?, self.count("split_seed")?);
-        if shares.is_empty() && by.is_none() && seed.is_none() {
+        if shares.is_empty() && by.unwrap_or_default() == SplitBy::Key && seed.unwrap_or(0) == 0 {
             return Ok(None);
         }
         let mut splits: Splits = shares.join(",").parse().map_err(raise)?;

@@ -1,8 +1,10 @@
 //! The compiled part of the Python package. It uses the library's public API alone.
 
+mod arrays;
 mod game;
 mod jobs;
 mod keywords;
+mod matches;
 mod tables;
 
 use std::ffi::OsString;
@@ -22,9 +24,11 @@ fn run_command(py: Python, words: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::game::{Game, can_win, next_states};
+    use super::game::{Game, after_fork, can_win, next_states};
     #[pymodule_export]
-    use super::jobs::{find_board_column, run};
+    use super::jobs::run;
+    #[pymodule_export]
+    use super::matches::Matches;
     #[pymodule_export]
     use super::run_command;
     #[pymodule_export]

@@ -2,30 +2,69 @@
 
 use std::ffi::CStr;
 
-use arrow_array::cast::AsArray;
+use std::sync::mpsc::{self, Receiver, Sender};
+
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
-use arrow_array::types::Int64Type;
-use arrow_array::{RecordBatch, RecordBatchIterator};
+use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
+use arrow_schema::ArrowError;
 use flipgame::jobs::Input;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyCapsule};
+use pyo3::types::PyCapsule;
 
 const STREAM: &CStr = c"arrow_array_stream";
 
-/// A path, or whatever gives an Arrow stream.
-pub(crate) fn input(given: &Bound<PyAny>) -> PyResult<Input<'static>> {
-    if !given.hasattr("__arrow_c_stream__")? {
-        return given.extract().map(Input::Path);
+type NextBatch = Option<Result<RecordBatch, ArrowError>>;
+
+/// What a job's thread asks of the thread that called it.
+pub(crate) enum Request {
+    NextBatch(usize),
+    Done,
+}
+
+/// Streams that only the calling thread reads, because Python code such as sqlite3 may feed them.
+pub(crate) struct Feeds {
+    requests: Sender<Request>,
+    streams: Vec<(RecordBatchStreamReader, Sender<NextBatch>)>,
+}
+
+impl Feeds {
+    pub(crate) fn new(requests: Sender<Request>) -> Self {
+        Self { requests, streams: Vec::new() }
     }
-    let capsule = given.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
-    let stream = capsule.pointer_checked(Some(STREAM))?;
-    // SAFETY: by the Arrow PyCapsule interface a capsule of this name holds a valid stream.
-    // `from_raw` moves it out and leaves it marked as released, as the interface asks.
-    let reader = unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr().cast()) };
-    reader
-        .map(|reader| Input::Arrow(Box::new(reader)))
-        .map_err(|error| PyValueError::new_err(format!("cannot read the table: {error}")))
+
+    /// A path, a table, or a `RecordBatchReader`, which is read one batch at a time.
+    pub(crate) fn input(&mut self, given: &Bound<PyAny>) -> PyResult<Input<'static>> {
+        if !given.hasattr("__arrow_c_stream__")? {
+            return given.extract().map(Input::Path);
+        }
+        let capsule = given.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
+        let stream = capsule.pointer_checked(Some(STREAM))?;
+        // SAFETY: by the Arrow PyCapsule interface a capsule of this name holds a valid stream.
+        // `from_raw` moves it out and leaves it marked as released, as the interface asks.
+        let reader = unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr().cast()) };
+        let reader = reader
+            .map_err(|error| PyValueError::new_err(format!("cannot read the table: {error}")))?;
+        if !given.hasattr("read_next_batch")? {
+            return Ok(Input::Arrow(Box::new(reader)));
+        }
+        let (sender, batches): (_, Receiver<NextBatch>) = mpsc::channel();
+        let (schema, index, requests) =
+            (reader.schema(), self.streams.len(), self.requests.clone());
+        self.streams.push((reader, sender));
+        let next = move || {
+            let _ = requests.send(Request::NextBatch(index));
+            // A caller that has left must not pass for the end of the stream.
+            batches.recv().unwrap_or_else(|_| Some(Err(ArrowError::IpcError("interrupted".into()))))
+        };
+        Ok(Input::Arrow(Box::new(RecordBatchIterator::new(std::iter::from_fn(next), schema))))
+    }
+
+    pub(crate) fn feed(&mut self, index: usize) {
+        let (reader, sender) = &mut self.streams[index];
+        // The job may have failed meanwhile, and reports that itself.
+        let _ = sender.send(reader.next());
+    }
 }
 
 /// Result batches, of which the first is empty and gives the schema.
@@ -45,61 +84,5 @@ impl Results {
         let (schema, rows) = (self.0[0].schema(), self.0[1..].to_vec());
         let batches = RecordBatchIterator::new(rows.into_iter().map(Ok), schema);
         PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(batches)), STREAM)
-    }
-
-    /// For each row `cells` bytes, which are 1 where the board in column `boards` has a `+`.
-    fn cells<'py>(
-        &self,
-        py: Python<'py>,
-        boards: usize,
-        cells: usize,
-    ) -> PyResult<Bound<'py, PyByteArray>> {
-        self.spread(py, cells, |batch, rows| {
-            for (board, row) in batch.column(boards).as_string::<i64>().iter().flatten().zip(rows) {
-                row.iter_mut()
-                    .zip(board.as_bytes())
-                    .for_each(|(flag, &cell)| *flag = u8::from(cell == b'+'));
-            }
-        })
-    }
-
-    /// For each row and width `cells` bytes, which are 1 where a move starts. The moves are in
-    /// column `starts` and, as their widths, in the next.
-    fn moves<'py>(
-        &self,
-        py: Python<'py>,
-        starts: usize,
-        widths: usize,
-        cells: usize,
-    ) -> PyResult<Bound<'py, PyByteArray>> {
-        self.spread(py, widths * cells, |batch, rows| {
-            let lists = [starts, starts + 1].map(|column| batch.column(column).as_list::<i32>());
-            let [starts, widths] =
-                lists.map(|list| list.values().as_primitive::<Int64Type>().values());
-            for (ends, row) in lists[0].value_offsets().windows(2).zip(rows) {
-                (ends[0] as usize..ends[1] as usize).for_each(|step| {
-                    row[(widths[step] as usize - 1) * cells + starts[step] as usize] = 1
-                });
-            }
-        })
-    }
-}
-
-impl Results {
-    fn spread<'py>(
-        &self,
-        py: Python<'py>,
-        row_bytes: usize,
-        fill: impl Fn(&RecordBatch, &mut dyn Iterator<Item = &mut [u8]>),
-    ) -> PyResult<Bound<'py, PyByteArray>> {
-        PyByteArray::new_with(
-            py,
-            row_bytes * self.0.iter().map(RecordBatch::num_rows).sum::<usize>(),
-            |bytes| {
-                let mut rows = bytes.chunks_mut(row_bytes.max(1));
-                self.0[1..].iter().for_each(|batch| fill(batch, &mut rows));
-                Ok(())
-            },
-        )
     }
 }

@@ -73,10 +73,10 @@ impl<'a> NextBoards<'a> {
                     };
                 }
             }
-            // SAFETY: as above, the list has room for one board for each move.
             None => moves.for_each(
                 board,
                 #[inline(always)]
+                // SAFETY: as above, the list has room for one board for each move.
                 |step| at = unsafe { source.write_move::<FRAME>(step, at) },
             ),
         }

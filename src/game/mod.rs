@@ -1,6 +1,7 @@
 //! Boards, rules, moves, values and search. Nothing here touches files, progress or flags.
 
 pub(crate) mod census;
+mod evaluation;
 mod facts;
 mod grundy;
 mod play;
@@ -11,6 +12,7 @@ mod search;
 mod solve;
 pub(crate) mod values;
 
+pub use evaluation::{Detail, Evaluation};
 pub use grundy::{Grundy, Outcome};
 pub use play::Game;
 pub use position::{Board, MAX_BOARD_CELLS, Move, Symbols};

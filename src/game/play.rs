@@ -30,12 +30,16 @@ use crate::base::{Error, lock};
 #[derive(Clone)]
 pub struct Game {
     pub(crate) engine: Arc<Engine>,
-    /// One for each thread that has asked at the same time.
+    /// The workspaces that no call is using.
     #[expect(clippy::vec_box, reason = "a workspace is large, and moves at every call")]
     idle: Arc<Mutex<Vec<Box<Workspace>>>>,
 }
 
-type Workspace = (Evaluator, Masks);
+/// The memory for one evaluation, which is kept from call to call.
+pub(super) struct Workspace {
+    pub(super) evaluator: Evaluator,
+    pub(super) masks: Masks,
+}
 
 impl Game {
     /// The game that `options` describe.
@@ -90,7 +94,8 @@ impl Game {
         self.ask(board, Needs::OUTCOME, |found| Outcome::from_win(found.values[0] != 0))
     }
 
-    /// The smallest value that no next board has. In misère play a board without moves has 1.
+    /// The Grundy value, which is 0 when the player to move loses. In misère play a board without
+    /// moves has the value 1.
     pub fn grundy(&self, board: &Board) -> Result<Grundy, Error> {
         self.ask(board, Needs::GRUNDY, |found| Grundy(found.values[0] as u32))
     }
@@ -107,14 +112,14 @@ impl Game {
         self.ask(board, Needs::WINNING_MOVES, |found| found.winning_moves.list(0))
     }
 
-    /// The plies of the game when the winner hurries and the loser delays.
+    /// The number of moves in the game when the winner hurries and the loser delays.
     pub fn remoteness(&self, board: &Board) -> Result<u32, Error> {
         self.ask(board, Needs::REMOTENESS, |found| found.remoteness()[0] as u32)
     }
 
     /// The leftmost move of such a game, if there is any move.
     pub fn best_move(&self, board: &Board) -> Result<Option<Move>, Error> {
-        self.ask(board, Needs::BEST_MOVE, |found| found.best_moves.list(0).pop())
+        self.ask(board, Needs::BEST_MOVE, |found| found.best_moves.first(0))
     }
 
     pub(crate) fn ask<T>(
@@ -123,14 +128,23 @@ impl Game {
         needs: Needs,
         read: impl FnOnce(&Evaluator) -> T,
     ) -> Result<T, Error> {
-        let idle = lock(&self.idle).pop();
-        let mut workspace =
-            idle.unwrap_or_else(|| Box::new((Evaluator::new(&self.engine), Masks::default())));
-        let (evaluator, masks) = &mut *workspace;
+        let mut workspace = self.take_workspace();
+        let Workspace { evaluator, masks } = &mut *workspace;
         board.load(masks, self.engine.variant.circular);
         let answer = evaluator.evaluate_one(masks, needs).map(|()| read(evaluator));
-        lock(&self.idle).push(workspace);
+        self.give_back(workspace);
         answer
+    }
+
+    pub(super) fn take_workspace(&self) -> Box<Workspace> {
+        let idle = lock(&self.idle).pop();
+        idle.unwrap_or_else(|| {
+            Box::new(Workspace { evaluator: Evaluator::new(&self.engine), masks: Masks::default() })
+        })
+    }
+
+    pub(super) fn give_back(&self, workspace: Box<Workspace>) {
+        lock(&self.idle).push(workspace);
     }
 }
 

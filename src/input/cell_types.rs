@@ -139,7 +139,7 @@ impl CellType {
             }
             Self::Timestamp => {
                 let fits = |time: &NaiveDateTime| {
-                    time.nanosecond() % 1000 == 0 && time.nanosecond() < 1_000_000_000
+                    time.nanosecond().is_multiple_of(1000) && time.nanosecond() < 1_000_000_000
                 };
                 return write!(text, "{:?}", parse_timestamp(cell).filter(fits)?)
                     .ok()

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::answer::{Answer, AnswerKind, Forms, Task};
 use super::extract::{Extract, Found};
 use crate::base::{Error, Result};
-use crate::game::{Board, Evaluator, Game, Move, Symbols};
+use crate::game::{Board, Evaluator, Game, Move, Needs, Symbols};
 
 /// What a reply is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -83,6 +83,27 @@ impl Judge {
     /// Whether one reply is correct, or `None` if the task is a move and no answer could win.
     pub fn correct(&self, game: &Game, board: &Board, reply: &str) -> Result<Option<bool>, Error> {
         self.judge_one(game, board, reply).map(|(_, is_correct)| is_correct)
+    }
+
+    /// The one legal move that a reply names, if it does.
+    pub fn legal_move(
+        &self,
+        game: &Game,
+        board: &Board,
+        reply: &str,
+    ) -> Result<Option<Move>, Error> {
+        let symbols = Symbols::default();
+        self.check(symbols)?;
+        let Some(Found { answer, .. }) = self.read(reply, symbols, board.as_bytes()) else {
+            return Ok(None);
+        };
+        game.ask(board, Needs::MOVES, |found| {
+            let named = self.legal_moves_named(
+                &answer,
+                Question { board: board.as_bytes(), symbols, found, row: 0 },
+            );
+            if let [only] = named[..] { Some(only) } else { None }
+        })
     }
 
     fn judge_one(

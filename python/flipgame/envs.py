@@ -1,0 +1,213 @@
+"""The game as a learning environment, for Gymnasium and PettingZoo. It needs `flipgame[envs]`.
+
+An observation is the cells as 0 and 1, padded with 0 to the longest length. An action is
+`(width - 1) * longest_length + start`, and the legal ones are in `info["action_mask"]`. The reward
+is 1 for a win and -1 for a loss, at the end of the game. An illegal action loses at once.
+
+Each environment takes `length`, `density`, `winnable` and the keywords of `flipgame.Game`.
+"""
+
+from __future__ import annotations
+
+import struct
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from pettingzoo import AECEnv
+
+from ._native import Matches
+from ._play import randomness_of
+
+__all__ = ["FlipEnv", "FlipVectorEnv", "TwoPlayers", "two_players"]
+
+Length = int | tuple[int, int]
+Info = dict[str, Any]
+_pack_action = struct.Struct("q").pack
+
+
+def _seed(rng: Any) -> int:
+    return int(rng.integers(2**63))
+
+
+def _boards(options: Info | None, count: int) -> list[str] | None:
+    board = (options or {}).get("board")
+    return [board] * count if isinstance(board, str) else board
+
+
+def _text(cells: Any, length: int) -> str:
+    return "".join("+" if cell else "-" for cell in cells[:length])
+
+
+class FlipEnv(gymnasium.Env):
+    """One game against an opponent: "perfect", "random", or the chance of a random move."""
+
+    metadata = {"render_modes": ["ansi"], "render_fps": 4}
+
+    def __init__(
+        self,
+        length: Length = 32,
+        opponent: str | float = "perfect",
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self._match = Matches(1, randomness_of(opponent), {"length": length, **options})
+        self.observation_space = gymnasium.spaces.MultiBinary(self._match.stride)
+        self.action_space = gymnasium.spaces.Discrete(self._match.actions)
+        self.render_mode = render_mode
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
+        if seed is not None or self._np_random is None:
+            super().reset(seed=seed)
+            self._match.seed(_seed(self.np_random))
+        self._cells, self._legal, _ = self._match.reset(_boards(options, 1))
+        self._length, self._reward = self._match.lengths()[0], 0.0
+        return self._observe()
+
+    def step(self, action: int) -> tuple[Any, float, bool, bool, Info]:
+        if self._reward:
+            # The game is over. As Gymnasium's own environments do, stay there without a reward.
+            cells, info = self._observe()
+            return cells, 0.0, True, False, info
+        self._cells, self._legal, rewards = self._match.step(_pack_action(action))
+        self._reward = reward = -1.0 if rewards[0] == 255 else float(rewards[0])
+        cells, info = self._observe()
+        return cells, reward, reward != 0, False, info
+
+    def _observe(self) -> tuple[Any, Info]:
+        info = {"action_mask": np.frombuffer(self._legal, np.int8), "length": self._length}
+        return np.frombuffer(self._cells, np.int8), info
+
+    def action_masks(self) -> Any:
+        return np.frombuffer(self._legal, bool)
+
+    def render(self) -> str | None:
+        return _text(self._cells, self._length) if self.render_mode == "ansi" else None
+
+
+class FlipVectorEnv(VectorEnv):
+    """Many games that step together in Rust. A game that has ended starts anew on its next step."""
+
+    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        length: Length = 32,
+        opponent: str | float = "perfect",
+        **options: Any,
+    ) -> None:
+        self._matches = Matches(num_envs, randomness_of(opponent), {"length": length, **options})
+        self.num_envs = num_envs
+        self.single_observation_space = gymnasium.spaces.MultiBinary(self._matches.stride)
+        self.single_action_space = gymnasium.spaces.Discrete(self._matches.actions)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
+        super().reset(seed=seed)
+        self._matches.seed(_seed(self.np_random))
+        cells, self._legal, _ = self._matches.reset(_boards(options, self.num_envs))
+        return self._rows(cells, np.int8), self._info()
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
+        cells, self._legal, rewards = self._matches.step(np.asarray(actions, np.int64).tobytes())
+        reward = np.frombuffer(rewards, np.int8).astype(np.float64)
+        truncated = np.zeros(self.num_envs, bool)
+        return self._rows(cells, np.int8), reward, reward != 0, truncated, self._info()
+
+    def _rows(self, data: bytearray, dtype: Any) -> Any:
+        return np.frombuffer(data, dtype).reshape(self.num_envs, -1)
+
+    def _info(self) -> Info:
+        everywhere = np.ones(self.num_envs, bool)
+        return {"action_mask": self._rows(self._legal, np.int8), "_action_mask": everywhere}
+
+    def action_masks(self) -> Any:
+        return self._rows(self._legal, bool)
+
+    def lengths(self) -> Any:
+        """The cells of each board without its padding, which a ring's observation does not show."""
+        return np.array(self._matches.lengths())
+
+
+class TwoPlayers(AECEnv):
+    """One game for self-play, turn by turn. `player_0` moves first."""
+
+    metadata = {"name": "flip_v0", "render_modes": ["ansi"], "is_parallelizable": False}
+
+    def __init__(self, length: Length = 32, render_mode: str | None = None, **options: Any) -> None:
+        super().__init__()
+        self._match = Matches(1, None, {"length": length, **options})
+        self._match.seed(_seed(np.random.default_rng()))
+        self.possible_agents = ["player_0", "player_1"]
+        self.observation_spaces = {
+            agent: gymnasium.spaces.MultiBinary(self._match.stride)
+            for agent in self.possible_agents
+        }
+        self.action_spaces = {
+            agent: gymnasium.spaces.Discrete(self._match.actions) for agent in self.possible_agents
+        }
+        self.render_mode = render_mode
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Info | None = None) -> None:
+        if seed is not None:
+            self._match.seed(_seed(np.random.default_rng(seed)))
+        self._cells, self._legal, _ = self._match.reset(_boards(options, 1))
+        self.agents = list(self.possible_agents)
+        self.agent_selection = self.agents[0]
+        self.rewards = dict.fromkeys(self.agents, 0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self._update_infos()
+
+    def step(self, action: int | None) -> None:
+        mover = self.agent_selection
+        if self.terminations[mover] or self.truncations[mover]:
+            self._was_dead_step(action)
+            return
+        other = self.possible_agents[mover == self.possible_agents[0]]
+        self._cells, self._legal, rewards = self._match.step(_pack_action(action))
+        reward = int.from_bytes(rewards, "little", signed=True)
+        self.rewards = {mover: reward, other: -reward}
+        self.terminations = dict.fromkeys(self.agents, reward != 0)
+        self.agent_selection = other
+        self._update_infos()
+        self._accumulate_rewards()
+
+    def _update_infos(self) -> None:
+        legal, length = np.frombuffer(self._legal, np.int8), self._match.lengths()[0]
+        self.infos = {
+            agent: {"action_mask": legal * (agent == self.agent_selection), "length": length}
+            for agent in self.agents
+        }
+
+    def observe(self, agent: str) -> Any:
+        return np.frombuffer(self._cells, np.int8)
+
+    def action_masks(self) -> Any:
+        return np.frombuffer(self._legal, bool)
+
+    def render(self) -> str | None:
+        return _text(self._cells, self._match.lengths()[0]) if self.render_mode == "ansi" else None
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+two_players = TwoPlayers
+
+gymnasium.register(
+    "flipgame/Flip-v0",
+    entry_point="flipgame.envs:FlipEnv",
+    vector_entry_point="flipgame.envs:FlipVectorEnv",
+)

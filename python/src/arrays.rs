@@ -1,0 +1,94 @@
+//! Boards, their moves and their values as padded arrays, which Python wraps without a copy.
+
+use flipgame::{Board, Detail, Error, Game, Move};
+use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
+
+/// Few enough boards that their masks stay in the cache.
+const BOARDS_AT_ONCE: usize = 512;
+
+/// Boards as rows of 0 and 1, each padded with 0 to `stride` cells.
+pub(crate) struct Rows {
+    pub(crate) cells: Vec<u8>,
+    pub(crate) lengths: Vec<usize>,
+    pub(crate) stride: usize,
+}
+
+/// The bytes of `cells`, `lengths`, `legal`, `winning` and `grundy`, and the cells in a row.
+pub(crate) type ArrayBytes<'py> = ([Bound<'py, PyByteArray>; 5], usize);
+
+pub(crate) struct Arrays {
+    rows: Rows,
+    legal: Vec<u8>,
+    winning: Vec<u8>,
+    grundy: Vec<u8>,
+}
+
+/// The index of a move among a board's flags. It is also the move's action in an environment.
+pub(crate) fn action_of(step: Move, stride: usize) -> usize {
+    (step.width - 1) * stride + step.start
+}
+
+impl Rows {
+    pub(crate) fn of_boards(boards: &[Board]) -> Self {
+        let lengths: Vec<_> = boards.iter().map(Board::len).collect();
+        let stride = lengths.iter().copied().max().unwrap_or(0);
+        let mut rows = Self { cells: vec![0; stride * boards.len()], lengths, stride };
+        boards.iter().enumerate().for_each(|(row, board)| rows.set(row, board));
+        rows
+    }
+
+    pub(crate) fn row_mut(&mut self, row: usize) -> &mut [u8] {
+        &mut self.cells[row * self.stride..][..self.stride]
+    }
+
+    /// The board must fit the stride.
+    pub(crate) fn set(&mut self, row: usize, board: &Board) {
+        self.lengths[row] = board.len();
+        let (cells, padding) = self.row_mut(row).split_at_mut(board.len());
+        cells
+            .iter_mut()
+            .zip(board.as_bytes())
+            .for_each(|(flag, &cell)| *flag = u8::from(cell == b'+'));
+        padding.fill(0);
+    }
+
+    pub(crate) fn evaluate(
+        &self,
+        game: &Game,
+        rows: &[usize],
+        detail: Detail,
+    ) -> Result<flipgame::Evaluation, Error> {
+        let range = |&row: &usize| row * self.stride..row * self.stride + self.lengths[row];
+        game.evaluate(&self.cells, &rows.iter().map(range).collect::<Vec<_>>(), detail)
+    }
+}
+
+impl Arrays {
+    pub(crate) fn new(game: &Game, widest: usize, rows: Rows) -> Result<Self, Error> {
+        let (count, flags) = (rows.lengths.len(), widest * rows.stride);
+        let (mut legal, mut winning) = (vec![0; count * flags], vec![0; count * flags]);
+        let mut grundy = Vec::with_capacity(8 * count);
+        for some in Vec::from_iter(0..count).chunks(BOARDS_AT_ONCE) {
+            let found = rows.evaluate(game, some, Detail::Grundy)?;
+            for (board, row) in some.iter().enumerate() {
+                found.for_each_move(board, |step| {
+                    legal[row * flags + action_of(step, rows.stride)] = 1
+                });
+                found.for_each_winning_move(board, |step| {
+                    winning[row * flags + action_of(step, rows.stride)] = 1
+                });
+                grundy
+                    .extend(i64::from(found.grundy(board).unwrap_or_default().get()).to_ne_bytes());
+            }
+        }
+        Ok(Self { rows, legal, winning, grundy })
+    }
+
+    pub(crate) fn into_python(self, py: Python) -> ArrayBytes {
+        let lengths: Vec<_> =
+            self.rows.lengths.iter().flat_map(|&len| (len as i64).to_ne_bytes()).collect();
+        let arrays = [self.rows.cells, lengths, self.legal, self.winning, self.grundy];
+        (arrays.map(|bytes| PyByteArray::new(py, &bytes)), self.rows.stride)
+    }
+}

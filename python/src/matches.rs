@@ -1,0 +1,255 @@
+//! The state of many games under way, which the learning environments step together.
+
+use std::ops::RangeInclusive;
+
+use flipgame::{Board, Detail, Error, Game, Move};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyByteArray, PyDict};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use crate::arrays::{Rows, action_of};
+use crate::keywords::{Keywords, raise};
+
+/// Drawing gives up after this many boards in a row that do not fit.
+const MAX_DRAWS: usize = 10_000;
+
+/// The bytes of the cells, the legal actions and the rewards. A game has ended if its reward is not 0.
+type Observed<'py> = [Bound<'py, PyByteArray>; 3];
+
+#[pyclass(module = "flipgame._native")]
+pub(crate) struct Matches {
+    game: Game,
+    is_misere: bool,
+    lengths: RangeInclusive<usize>,
+    density: f64,
+    must_be_winnable: bool,
+    /// The chance that the opponent moves at random. `None` if both sides are the caller's.
+    opponent: Option<f64>,
+    rng: ChaCha8Rng,
+    rows: Rows,
+    /// The size of one game's action mask.
+    #[pyo3(get)]
+    actions: usize,
+    legal: Vec<u8>,
+    /// For the player who made the last action: 1, -1, or 0 while the game goes on.
+    rewards: Vec<i8>,
+}
+
+fn is_chance(number: f64) -> bool {
+    (0.0..=1.0).contains(&number)
+}
+
+#[pymethods]
+impl Matches {
+    #[new]
+    fn new(
+        py: Python,
+        count: usize,
+        opponent: Option<f64>,
+        options: &Bound<PyDict>,
+    ) -> PyResult<Self> {
+        let given = Keywords::new(py, Some(options))?;
+        let (game, lengths) = (given.game()?, given.length()?);
+        let (density, must_be_winnable) =
+            (given.take("density")?.unwrap_or(0.5), given.flag("winnable")?);
+        given.finish()?;
+        let stride = *lengths.end();
+        let actions = game.rules.widest().saturating_mul(stride);
+        if lengths.is_empty() || *lengths.start() == 0 || actions.saturating_mul(count) > 1 << 32 {
+            return Err(PyValueError::new_err(
+                "length= takes 1 cell or more, the shorter first, and under 4 GiB of masks in all",
+            ));
+        } else if !is_chance(density) || !opponent.is_none_or(is_chance) {
+            return Err(PyValueError::new_err("density= and opponent= take a chance from 0 to 1"));
+        }
+        Ok(Self {
+            game: Game::new(&game),
+            is_misere: game.misere,
+            lengths,
+            density,
+            must_be_winnable,
+            opponent,
+            rng: ChaCha8Rng::seed_from_u64(0),
+            rows: Rows { cells: vec![0; count * stride], lengths: vec![stride; count], stride },
+            actions,
+            legal: vec![0; count * actions],
+            rewards: vec![0; count],
+        })
+    }
+
+    /// The cells in an observation.
+    #[getter]
+    fn stride(&self) -> usize {
+        self.rows.stride
+    }
+
+    /// The cells of each board, without its padding.
+    fn lengths(&self) -> Vec<usize> {
+        self.rows.lengths.clone()
+    }
+
+    fn seed(&mut self, seed: u64) {
+        self.rng = ChaCha8Rng::seed_from_u64(seed);
+    }
+
+    /// Starts every game anew, on `boards` or else on drawn ones.
+    fn reset<'py>(
+        &mut self,
+        py: Python<'py>,
+        boards: Option<Vec<String>>,
+    ) -> PyResult<Observed<'py>> {
+        self.rewards.fill(0);
+        let all = Vec::from_iter(0..self.rewards.len());
+        match boards {
+            None => self.draw(all.clone())?,
+            Some(boards) => self.set_boards(&boards)?,
+        }
+        self.find_legal(&all).map_err(raise)?;
+        if self.rewards.iter().any(|&reward| reward != 0) {
+            return Err(PyValueError::new_err("the board has no legal move"));
+        }
+        Ok(self.observed(py))
+    }
+
+    /// Plays one action in each game, given as 64-bit integers. A game that had ended starts anew instead.
+    fn step<'py>(&mut self, py: Python<'py>, actions: &[u8]) -> PyResult<Observed<'py>> {
+        if actions.len() != 8 * self.rewards.len() {
+            return Err(PyValueError::new_err("give one action for each environment"));
+        }
+        let (mut moved, mut ended) = (Vec::new(), Vec::new());
+        for (row, action) in actions.as_chunks().0.iter().enumerate() {
+            let action = usize::try_from(i64::from_ne_bytes(*action)).unwrap_or(usize::MAX);
+            if std::mem::take(&mut self.rewards[row]) != 0 {
+                ended.push(row);
+            } else if action < self.actions && self.legal[row * self.actions + action] == 1 {
+                self.play(row, Move::new(action % self.rows.stride, action / self.rows.stride + 1));
+                moved.push(row);
+            } else {
+                self.rewards[row] = -1;
+            }
+        }
+        if let Some(randomness) = self.opponent {
+            self.reply(&moved, randomness).map_err(raise)?;
+            moved.retain(|&row| self.rewards[row] == 0);
+        }
+        self.draw(ended.clone())?;
+        self.find_legal(&[moved, ended].concat()).map_err(raise)?;
+        Ok(self.observed(py))
+    }
+}
+
+impl Matches {
+    fn observed<'py>(&self, py: Python<'py>) -> Observed<'py> {
+        let rewards: Vec<_> = self.rewards.iter().map(|&reward| reward as u8).collect();
+        [&self.rows.cells, &self.legal, &rewards].map(|bytes| PyByteArray::new(py, bytes))
+    }
+
+    fn below(&mut self, bound: usize) -> usize {
+        ((u128::from(self.rng.next_u32()) * bound as u128) >> 32) as usize
+    }
+
+    fn play(&mut self, row: usize, step: Move) {
+        let (len, cells) = (self.rows.lengths[row], self.rows.row_mut(row));
+        // On a ring a move may wrap round the end.
+        (step.start..step.start + step.width)
+            .for_each(|cell| cells[cell.min(cell.wrapping_sub(len))] = 0);
+    }
+
+    /// The reward of the player who has left the other without a move.
+    fn reward_for_last_move(&self) -> i8 {
+        if self.is_misere { -1 } else { 1 }
+    }
+
+    /// A perfect opponent takes any winning move, which needs no search in normal play.
+    fn reply(&mut self, rows: &[usize], randomness: f64) -> Result<(), Error> {
+        let detail = if randomness < 1.0 { Detail::WinningMoves } else { Detail::Moves };
+        let found = self.rows.evaluate(&self.game, rows, detail)?;
+        let mut choices = Vec::new();
+        for (board, &row) in rows.iter().enumerate() {
+            choices.clear();
+            if randomness == 0.0 || f64::from(self.rng.next_u32()) >= randomness * 2f64.powi(32) {
+                found.for_each_winning_move(board, |step| choices.push(step));
+            }
+            if choices.is_empty() {
+                found.for_each_move(board, |step| choices.push(step));
+            }
+            match choices.get(self.below(choices.len())) {
+                Some(&step) => self.play(row, step),
+                None => self.rewards[row] = self.reward_for_last_move(),
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills the action masks of `rows`, and clears all others. A game without a move ends here.
+    fn find_legal(&mut self, rows: &[usize]) -> Result<(), Error> {
+        let found = self.rows.evaluate(&self.game, rows, Detail::Moves)?;
+        let reward = self.reward_for_last_move() * if self.opponent.is_some() { -1 } else { 1 };
+        self.legal.fill(0);
+        for (board, &row) in rows.iter().enumerate() {
+            let legal = &mut self.legal[row * self.actions..][..self.actions];
+            found.for_each_move(board, |step| legal[action_of(step, self.rows.stride)] = 1);
+            if found.move_count(board) == 0 {
+                self.rewards[row] = reward;
+            }
+        }
+        Ok(())
+    }
+
+    fn set_boards(&mut self, boards: &[String]) -> PyResult<()> {
+        if boards.len() != self.rewards.len() {
+            return Err(PyValueError::new_err("give one board, or one for each environment"));
+        }
+        for (row, board) in boards.iter().enumerate() {
+            let board: Board = board.parse().map_err(raise)?;
+            if board.is_empty() || board.len() > self.rows.stride {
+                return Err(PyValueError::new_err(format!(
+                    "the board must have 1 to {} cells",
+                    self.rows.stride
+                )));
+            }
+            self.rows.set(row, &board);
+        }
+        Ok(())
+    }
+
+    /// Draws boards for `rows` until each has a move and, if that is asked for, can be won.
+    fn draw(&mut self, mut rows: Vec<usize>) -> PyResult<()> {
+        let detail = if self.must_be_winnable { Detail::WinningMoves } else { Detail::Moves };
+        let threshold = (self.density * 65_536.0).round() as u32;
+        for _ in 0..MAX_DRAWS {
+            if rows.is_empty() {
+                return Ok(());
+            }
+            for &row in &rows {
+                let (shortest, longest) = (*self.lengths.start(), *self.lengths.end());
+                let len = shortest + self.below(longest - shortest + 1);
+                self.rows.lengths[row] = len;
+                let cells = self.rows.row_mut(row);
+                cells.fill(0);
+                for four in cells[..len].chunks_mut(4) {
+                    let bits = self.rng.next_u64();
+                    for (cell, lane) in four.iter_mut().zip(0..) {
+                        *cell = u8::from(u32::from((bits >> (16 * lane)) as u16) < threshold);
+                    }
+                }
+            }
+            let found = self.rows.evaluate(&self.game, &rows, detail).map_err(raise)?;
+            let fits = |board| {
+                found.move_count(board) > 0
+                    && found.outcome(board).is_none_or(|outcome| outcome.is_win())
+            };
+            rows = rows
+                .iter()
+                .enumerate()
+                .filter(|&(board, _)| !fits(board))
+                .map(|(_, &row)| row)
+                .collect();
+        }
+        Err(PyValueError::new_err(
+            "no drawn board has a move, or can be won: raise length= or change density=",
+        ))
+    }
+}
