@@ -32,7 +32,7 @@ pub use batch::Format;
 pub use columns::Column;
 pub use game::{
     Board, Detail, Evaluation, Game, GameOptions, Grundy, MAX_BOARD_CELLS, Move, Outcome, Rules,
-    SolverKind, Symbols,
+    RunGames, SolverKind, Symbols,
 };
 pub use jobs::Summary;
 pub use jobs::stream::{AnalyzeOptions, analyze};

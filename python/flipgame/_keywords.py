@@ -29,6 +29,13 @@ class Writing(TypedDict, total=False):
 
 class Values(Play, Writing, total=False):
     rules: str | Sequence[str]
+    records: bool
+    rare: bool
+    b_file: bool
+    checkpoint: Path
+    genus: bool
+    presentation: bool
+    max_order: int
 
 
 class Job(Game, Writing, total=False):

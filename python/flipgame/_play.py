@@ -35,7 +35,7 @@ class Reward:
     def __call__(
         self, prompts: object = None, completions: Sequence[object] = (), **columns: Any
     ) -> list[float | None]:
-        """1.0 for each correct completion, 0.0 for any other, and None where no answer could win."""
+        """1.0 for a correct completion, 0.0 for any other, and None where no answer can win."""
         if self.board_column not in columns:
             raise TypeError(f"the dataset has no column {self.board_column!r}: set board_column=")
         pairs = zip(columns[self.board_column], completions, strict=True)

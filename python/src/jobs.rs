@@ -8,7 +8,7 @@ use flipgame::jobs::{
     self, Analyze, Census, Generate, Grade, Input, Output, OutputOptions, Progress, RunOptions,
     Summarize, Values,
 };
-use flipgame::{Error, Rules, Summary};
+use flipgame::{Error, Summary};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -187,15 +187,17 @@ fn values(given: &Keywords, output: OutputOptions, run: RunOptions) -> PyResult<
     options.run = run;
     let codes = given.list("rules")?;
     options.game = given.game()?;
-    if let Some(codes) = codes.map(|codes| codes.join(",")) {
-        match codes.parse() {
-            Ok(rules) => options.game.rules = rules,
-            Err(_) => options.codes = Rules::list(&codes).map_err(raise)?,
-        }
-    }
+    options.games = codes.map(|codes| codes.join(",").parse()).transpose().map_err(raise)?;
     options.up_to = given.count("up_to")?.unwrap_or(0);
     options.period = given.flag("period")?;
+    options.records = given.flag("records")?;
+    options.rare = given.flag("rare")?;
+    options.b_file = given.flag("b_file")?;
+    options.checkpoint = given.take("checkpoint")?;
+    options.genus = given.flag("genus")?;
     options.quotient = given.flag("quotient")?;
+    options.presentation = given.flag("presentation")?;
+    options.max_order = given.count("max_order")?;
     Ok(Box::new(move |_, output| jobs::values(output, &options)))
 }
 

@@ -51,6 +51,17 @@ pub(crate) fn reserve(file: &File, range: Range<u64>) -> bool {
     false
 }
 
+/// The bytes of memory that the machine has, or that the process's container may use.
+pub(crate) fn memory_limit() -> Option<u64> {
+    let first_number = |path: &str| {
+        let text = std::fs::read_to_string(path).ok()?;
+        text.split_whitespace().find_map(|word| word.parse::<u64>().ok())
+    };
+    // The first line of `meminfo` is the total, in KiB.
+    let machine = first_number("/proc/meminfo").map(|kibibytes| kibibytes << 10);
+    machine.into_iter().chain(first_number("/sys/fs/cgroup/memory.max")).min()
+}
+
 #[cfg(unix)]
 mod unix {
     use std::os::fd::{AsFd, AsRawFd};

@@ -185,6 +185,63 @@ pub(crate) fn scan_for_xor(left: &[u16], right: &[u16], wanted: u16) -> (bool, u
     (closest == 0, left.len())
 }
 
+/// The runs that the kernels for long sequences work on side by side.
+pub(crate) const LANES: usize = 32;
+
+impl Cpu {
+    /// For each of the `LANES` places that follow `ranks`, a bit for the xor of each step's rank with
+    /// the rank that lies the step's distance back. An xor of 128 or more sets no bit.
+    ///
+    /// Each distance must be at least `LANES`.
+    #[inline(always)]
+    pub(crate) fn mark_ranks(self, ranks: &[u8], steps: &[(u32, u8)]) -> [u128; LANES] {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx2 {
+            // SAFETY: the CPU has AVX2.
+            return unsafe { mark_ranks_avx2(ranks, steps) };
+        }
+        let mut marks = [0; LANES];
+        for &(distance, rank) in steps {
+            for (marks, other) in marks.iter_mut().zip(&ranks[ranks.len() - distance as usize..]) {
+                *marks |= 1u128.checked_shl((other ^ rank).into()).unwrap_or(0);
+            }
+        }
+        marks
+    }
+}
+
+/// Keeps one byte of every lane's marks in each register, and so makes no store for a mark.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+fn mark_ranks_avx2(ranks: &[u8], steps: &[(u32, u8)]) -> [u128; LANES] {
+    use std::arch::x86_64::*;
+    let bit_of_low_three = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
+    let mut marks = [[0u8; 16]; LANES];
+    for half in 0..2 {
+        let mut planes = [_mm256_setzero_si256(); 8];
+        for &(distance, rank) in steps {
+            let others = &ranks[ranks.len() - distance as usize..][..LANES];
+            // SAFETY: the unaligned load reads the 32 bytes of the slice.
+            let others = unsafe { _mm256_loadu_si256(others.as_ptr().cast()) };
+            let xors = _mm256_xor_si256(others, _mm256_set1_epi8((rank ^ half << 6) as i8));
+            let bits = _mm256_shuffle_epi8(bit_of_low_three, xors);
+            let bytes = _mm256_and_si256(xors, _mm256_set1_epi8(!7));
+            for (byte, plane) in (0..).zip(&mut planes) {
+                let is_here = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(8 * byte));
+                *plane = _mm256_or_si256(*plane, _mm256_and_si256(is_here, bits));
+            }
+        }
+        // SAFETY: a register is 32 plain bytes.
+        let planes: [[u8; LANES]; 8] = unsafe { std::mem::transmute(planes) };
+        for (byte, plane) in planes.iter().enumerate() {
+            for (marks, &bits) in marks.iter_mut().zip(plane) {
+                marks[8 * usize::from(half) + byte] = bits;
+            }
+        }
+    }
+    marks.map(u128::from_le_bytes)
+}
+
 /// The same words, which the compiler must have worked out by this point.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_mut))]

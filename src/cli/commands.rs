@@ -237,9 +237,30 @@ pub(super) struct ValuesFlags {
     /// Write only the period that these lengths prove; --rules may then be A,B or A..B
     #[arg(long)]
     pub(super) period: bool,
+    /// Write only the runs whose value is larger than all before it
+    #[arg(long)]
+    pub(super) records: bool,
+    /// Write only the rare runs; a notice says what makes a run rare
+    #[arg(long)]
+    pub(super) rare: bool,
+    /// Write "length grundy" on each line, without a header, as the OEIS takes it
+    #[arg(long)]
+    pub(super) b_file: bool,
+    /// Save the values here as they are found, and go on from what the file holds
+    #[arg(long, value_name = "FILE")]
+    pub(super) checkpoint: Option<PathBuf>,
+    /// With --misere: add the column genus
+    #[arg(long)]
+    pub(super) genus: bool,
     /// With --misere: write the size of the quotient up to each length
     #[arg(long)]
     pub(super) quotient: bool,
+    /// With --misere: write the quotient's generators and relations as JSON
+    #[arg(long)]
+    pub(super) presentation: bool,
+    /// The most elements that a quotient may have on the way, up to 65,535 [default: 8192]
+    #[arg(long, value_name = "N", value_parser = parse::number)]
+    pub(super) max_order: Option<u64>,
     #[command(flatten)]
     pub(super) output: OutputFlags,
     #[command(flatten)]

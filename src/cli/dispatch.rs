@@ -131,14 +131,25 @@ fn pick_seed() -> u64 {
 fn values(flags: ValuesFlags) -> Result<(), Error> {
     let launch = Launch { run: &flags.run, output: &flags.output, input: None };
     launch.start(|output, run| {
-        let ValuesFlags { up_to, period, quotient, .. } = flags;
-        let mut codes = Rules::list(&flags.game.rules)?;
-        let game = flags.game.with_rules(codes[0].clone());
-        codes.retain(|_| flags.game.rules.parse::<Rules>().is_err());
-        jobs::values(
-            output,
-            &Values { up_to, period, quotient, codes, game, output: flags.output.options(), run },
-        )
+        super::wait_for_unsaved_work(&run.progress);
+        let options = Values {
+            up_to: flags.up_to,
+            period: flags.period,
+            records: flags.records,
+            rare: flags.rare,
+            b_file: flags.b_file,
+            checkpoint: flags.checkpoint,
+            genus: flags.genus,
+            quotient: flags.quotient,
+            presentation: flags.presentation,
+            max_order: flags.max_order,
+            codes: Vec::new(),
+            games: Some(flags.game.rules.parse()?),
+            game: flags.game.with_rules(Rules::default()),
+            output: flags.output.options(),
+            run,
+        };
+        jobs::values(output, &options)
     })
 }
 

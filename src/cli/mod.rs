@@ -92,3 +92,10 @@ fn with_dashes_as_board(words: &[OsString]) -> Option<Cli> {
     words[dashes] = " --".into();
     Cli::try_parse_from(words).ok()
 }
+
+/// The job that a signal first cancels and waits for, so that it can save what it has found.
+static SAVING_JOB: std::sync::OnceLock<crate::run::Progress> = std::sync::OnceLock::new();
+
+fn wait_for_unsaved_work(progress: &crate::run::Progress) {
+    SAVING_JOB.get_or_init(|| progress.clone());
+}

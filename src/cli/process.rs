@@ -58,7 +58,17 @@ pub(super) fn watch_signals(interrupted: u8) -> io::Result<()> {
     };
     std::thread::Builder::new()
         .stack_size(128 << 10)
-        .spawn(move || signals.forever().next().map(end))
+        .spawn(move || {
+            let first = signals.forever().next();
+            if let Some(job) = super::SAVING_JOB.get().filter(|job| job.has_unsaved_work()) {
+                job.cancel();
+                // A second signal ends the wait.
+                while job.has_unsaved_work() && signals.pending().next().is_none() {
+                    std::thread::sleep(std::time::Duration::from_millis(10));
+                }
+            }
+            first.map(end)
+        })
         .map(drop)
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod census;
 mod evaluation;
 mod facts;
+mod genus;
 mod grundy;
 mod play;
 mod position;
@@ -13,11 +14,12 @@ mod solve;
 pub(crate) mod values;
 
 pub use evaluation::{Detail, Evaluation};
+pub(crate) use genus::GenusSearch;
 pub use grundy::{Grundy, Outcome};
 pub use play::Game;
 pub use position::{Board, MAX_BOARD_CELLS, Move, Symbols};
 pub(crate) use position::{Key, Masks, MoveSet, clean, resembles_board, unwrap_cell};
-pub use rules::Rules;
 pub(crate) use rules::Variant;
+pub use rules::{Rules, RunGames};
 pub(crate) use solve::{Engine, EqualGames, Evaluator, Interrupt, KeyEntry, Needs, fnv_hash};
 pub use solve::{GameOptions, SolverKind};

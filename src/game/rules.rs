@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::base::{Error, quoted, serde_as_text};
 
 const MAX_DIGITS: usize = 255;
+const GRUNDYS_GAME: &str = "grundy";
 const NAMES: [(&str, &str); 4] =
     [("flip", "0.07"), ("dawsons-kayles", "0.07"), ("dawsons-chess", "0.137"), ("kayles", "0.77")];
 
@@ -23,8 +24,10 @@ const NAMES: [(&str, &str); 4] =
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Rules {
-    /// The digits that are not 0, by width.
+    /// The digits that are not 0, by width. Only the rules inside [`RunGames`] have a width of 0.
     flips: Vec<Flip>,
+    /// Whether a split must leave two runs of different lengths, as in Grundy's game.
+    needs_unequal_parts: bool,
 }
 
 /// One digit of an octal code.
@@ -75,6 +78,20 @@ impl Rules {
         self.flips == [Flip { width: 2, digit: 7 }]
     }
 
+    pub(crate) fn splits_without_flipping(&self) -> bool {
+        self.flips.first().is_some_and(|flip| flip.width == 0)
+    }
+
+    pub(crate) fn needs_unequal_parts(&self) -> bool {
+        self.needs_unequal_parts
+    }
+
+    /// The length of the shorter part, when `cells` are split as evenly as the rules allow.
+    #[inline(always)]
+    pub(crate) fn longest_left_part(&self, cells: usize) -> usize {
+        cells.saturating_sub(self.needs_unequal_parts.into()) / 2
+    }
+
     /// The most cells that one move flips.
     pub fn widest(&self) -> usize {
         self.flips.last().map_or(0, |flip| flip.width)
@@ -90,7 +107,7 @@ impl Rules {
     }
 
     pub(crate) fn has_move(&self, run: usize) -> bool {
-        self.move_count(run) > 0
+        self.move_count(run) > 0 && !(self.needs_unequal_parts && run == 2)
     }
 
     /// For each weight up to `weight`, the keys that are no heavier and have no run past `longest`.
@@ -110,7 +127,7 @@ impl Rules {
         self.flips.iter().filter(move |flip| flip.width <= run).flat_map(move |flip| {
             let rest = run - flip.width;
             let first = usize::from(!flip.fits(0, rest));
-            let last = if flip.leaves(2) { rest / 2 } else { 0 };
+            let last = if flip.leaves(2) { self.longest_left_part(rest) } else { 0 };
             (first..last + 1).map(move |left| {
                 let right = rest - left;
                 Split { left, right, moves: if left == right { 1 } else { 2 } }
@@ -137,46 +154,121 @@ impl Rules {
     /// # Ok::<(), flipgame::Error>(())
     /// ```
     pub fn list(text: &str) -> Result<Vec<Self>, Error> {
+        Self::parse_list(text, str::parse)
+    }
+
+    fn parse_list(text: &str, parse: fn(&str) -> Result<Self, Error>) -> Result<Vec<Self>, Error> {
         const MAX_RANGE_DIGITS: usize = 6;
         let mut codes = Vec::new();
         for part in text.split(',') {
             let Some((first, last)) = part.split_once("..") else {
-                codes.push(part.parse()?);
+                codes.push(parse(part)?);
                 continue;
             };
-            let ends = [first.parse::<Self>()?, last.parse()?];
-            let digits = ends
-                .iter()
-                .map(Self::widest)
-                .chain(
-                    [first, last]
-                        .map(|end| end.trim().split_once('.').map_or(0, |parts| parts.1.len())),
-                )
-                .max()
-                .unwrap_or(1);
-            let number = |rules: &Self| {
-                rules
-                    .flips
-                    .iter()
-                    .map(|flip| u32::from(flip.digit) << (3 * (digits - flip.width)))
-                    .sum::<u32>()
+            let ends = [parse(first)?, parse(last)?];
+            let written = [first, last]
+                .map(|end| end.trim().split_once('.').map_or(0, |parts| parts.1.len()));
+            let digits = ends.iter().map(Self::widest).chain(written).max().unwrap_or(1);
+            // The whole code as one octal number, with the digit before the point as its first.
+            let number = |rules: &Self| -> u32 {
+                let shifted = |flip: &Flip| u32::from(flip.digit) << (3 * (digits - flip.width));
+                rules.flips.iter().map(shifted).sum()
             };
-            if digits > MAX_RANGE_DIGITS || number(&ends[0]) > number(&ends[1]) {
+            if digits > MAX_RANGE_DIGITS
+                || ends.iter().any(Self::needs_unequal_parts)
+                || number(&ends[0]) > number(&ends[1])
+            {
                 return Err(Error::usage(format!("{} is no range of codes", quoted(part))).help(
                     format!("give the smaller code first, each of up to {MAX_RANGE_DIGITS} digits"),
                 ));
             }
             for code in number(&ends[0])..=number(&ends[1]) {
-                codes.push(format!("0.{code:0digits$o}").parse()?);
+                let (whole, fraction) = (code >> (3 * digits), code % (1 << (3 * digits)));
+                if whole == 0 || whole == 4 {
+                    codes.push(parse(&format!("{whole}.{fraction:0digits$o}"))?);
+                }
             }
         }
         Ok(codes)
+    }
+
+    /// Parses any game on runs, also one that splits a run without flipping.
+    fn parse_for_runs(text: &str) -> Result<Self, Error> {
+        let split = Flip { width: 0, digit: 4 };
+        if text.trim().eq_ignore_ascii_case(GRUNDYS_GAME) {
+            return Ok(Self { flips: vec![split], needs_unequal_parts: true });
+        }
+        let named = NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
+        let code = named.map_or(text.trim(), |(_, code)| code);
+        let (split, digits) = match code.split_once('.') {
+            Some(("0" | "", digits)) => (None, digits),
+            Some(("4", digits)) => (Some(split), digits),
+            _ => return refuse(text, "are not an octal code that begins with \"0.\""),
+        };
+        if !digits.bytes().all(|digit| matches!(digit, b'0'..=b'7')) {
+            return refuse(text, "may hold only the digits 0 to 7 after the point");
+        }
+        if digits.trim_end_matches('0').len() > MAX_DIGITS {
+            return refuse(text, &format!("have more than {MAX_DIGITS} digits"));
+        }
+        let flips =
+            digits.bytes().zip(1..).map(|(digit, width)| Flip { width, digit: digit - b'0' });
+        let flips: Vec<_> = split.into_iter().chain(flips).filter(|flip| flip.digit != 0).collect();
+        if flips.is_empty() {
+            refuse(text, "allow no move")
+        } else {
+            Ok(Self { flips, needs_unequal_parts: false })
+        }
+    }
+}
+
+fn refuse(text: &str, why: &str) -> Result<Rules, Error> {
+    let names = NAMES.map(|(name, _)| name).join(", ");
+    Err(Error::usage(format!("the rules {} {why}", quoted(text)))
+        .help(format!("give an octal code such as 0.07 or 0.137, or a name: {names}")))
+}
+
+/// One or more games for [`values`](crate::jobs::values), which needs runs but no boards.
+///
+/// It parses all that [`Rules::list`] does. It also takes the games that may split a run without
+/// flipping, which no board can show: codes that begin with `4.`, and `grundy` for Grundy's game.
+///
+/// ```
+/// use flipgame::{Rules, RunGames};
+///
+/// assert!("grundy,4.00..4.07".parse::<RunGames>().is_ok());
+/// assert!("4.07".parse::<Rules>().is_err());
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunGames {
+    codes: Vec<Rules>,
+    is_list: bool,
+}
+
+impl RunGames {
+    /// There is at least one.
+    pub(crate) fn codes(&self) -> &[Rules] {
+        &self.codes
+    }
+
+    /// Whether it was written as a list or a range, even if that has one code.
+    pub(crate) fn is_list(&self) -> bool {
+        self.is_list
+    }
+}
+
+impl FromStr for RunGames {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let codes = Rules::parse_list(text, Rules::parse_for_runs)?;
+        Ok(Self { codes, is_list: Rules::parse_for_runs(text).is_err() })
     }
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { flips: vec![Flip { width: 2, digit: 7 }] }
+        Self { flips: vec![Flip { width: 2, digit: 7 }], needs_unequal_parts: false }
     }
 }
 
@@ -184,38 +276,28 @@ impl FromStr for Rules {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let refuse = |why: &str| {
-            let names = NAMES.map(|(name, _)| name).join(", ");
-            Err(Error::usage(format!("the rules {} {why}", quoted(text)))
-                .help(format!("give an octal code such as 0.07 or 0.137, or a name: {names}")))
-        };
-        let named = NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
-        let code = named.map_or(text.trim(), |(_, code)| code);
-        let digits = match code.split_once('.') {
-            Some(("0" | "", digits)) => digits,
-            Some(("4", _)) => return refuse("split a run without a flip, which no board can show"),
-            _ => return refuse("are not an octal code that begins with \"0.\""),
-        };
-        if !digits.bytes().all(|digit| matches!(digit, b'0'..=b'7')) {
-            return refuse("may hold only the digits 0 to 7 after the point");
+        let rules = Self::parse_for_runs(text)?;
+        if rules.splits_without_flipping() {
+            let cause = format!(
+                "the rules {} split a run without a flip, which no board can show",
+                quoted(text)
+            );
+            return Err(Error::usage(cause).help("only the values command takes such rules"));
         }
-        if digits.trim_end_matches('0').len() > MAX_DIGITS {
-            return refuse(&format!("have more than {MAX_DIGITS} digits"));
-        }
-        let flips =
-            digits.bytes().zip(1..).map(|(digit, width)| Flip { width, digit: digit - b'0' });
-        let flips: Vec<_> = flips.filter(|flip| flip.digit != 0).collect();
-        if flips.is_empty() { refuse("allow no move") } else { Ok(Self { flips }) }
+        Ok(rules)
     }
 }
 
 impl fmt::Display for Rules {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut digits = vec!['0'; self.widest()];
-        for flip in &self.flips {
-            digits[flip.width - 1] = char::from(b'0' + flip.digit);
+        if self.needs_unequal_parts {
+            return f.write_str(GRUNDYS_GAME);
         }
-        write!(f, "0.{}", String::from_iter(digits))
+        let mut digits = vec!['0'; self.widest().max(1) + 1];
+        for flip in &self.flips {
+            digits[flip.width] = char::from(b'0' + flip.digit);
+        }
+        write!(f, "{}.{}", digits[0], String::from_iter(&digits[1..]))
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Progress(Arc<Counters>);
 
 #[derive(Debug, Default)]
 struct Counters {
+    /// Each further owner stands for some work that is not saved yet.
+    unsaved_work: Arc<()>,
     is_cancelled: AtomicBool,
     boards: AtomicU64,
     /// The work done and the total, in a unit of the job's choice. A total of 0 is unknown.
@@ -55,6 +57,16 @@ impl Progress {
             Some((done, all)) => format!("run values: {} of {}", grouped(done), grouped(all)),
             None => format!("{}, {per_second} boards/s", counted(self.boards(), "board")),
         }
+    }
+
+    /// Until the result is dropped, the job has work that it will save if it is cancelled.
+    pub(crate) fn hold_unsaved_work(&self) -> impl Sized + use<> {
+        self.0.unsaved_work.clone()
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn has_unsaved_work(&self) -> bool {
+        Arc::strong_count(&self.0.unsaved_work) > 1
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -9,6 +9,8 @@ use crate::base::Result;
 use crate::game::values::Period;
 use crate::game::{Interrupt, Rules};
 
+const DEFAULT_MAX_ORDER: usize = 8192;
+
 /// The work that may have been spent on a quotient in all. A unit takes about a nanosecond.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Effort(u64);
@@ -29,12 +31,20 @@ pub(crate) struct QuotientBuilder {
     /// For one run more. `None` once a candidate has grown too large to hold.
     candidate: Option<Quotient>,
     work: u64,
+    /// The most elements that a candidate may have. Its table of products grows as their square.
+    pub(crate) max_order: usize,
 }
 
 impl QuotientBuilder {
     pub(crate) fn new(rules: Rules, of_values: bool) -> Self {
         let proved = Quotient::trivial(of_values);
-        Self { rules, candidate: Some(proved.clone()), proved: proved.into(), work: 0 }
+        Self {
+            rules,
+            candidate: Some(proved.clone()),
+            proved: proved.into(),
+            work: 0,
+            max_order: DEFAULT_MAX_ORDER,
+        }
     }
 
     /// The steps are the same whatever was asked before, so the reach depends on `effort` alone.
@@ -67,7 +77,8 @@ impl QuotientBuilder {
         let run = candidate.by_run.len();
         candidate.by_run.push(0);
         if self.rules.has_move(run) {
-            let mut refined = Refined::new(&candidate, &[(run, 2)], &mut self.work)?;
+            let mut refined =
+                Refined::new(&candidate, &[(run, 2)], self.max_order, &mut self.work)?;
             refined.evaluate(&self.rules, &mut self.work);
             match refined.element_like_last_run() {
                 Some(element) => candidate.by_run[run] = element,
@@ -85,7 +96,7 @@ impl QuotientBuilder {
             failure.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() + 1)).collect();
         let longest = (2..=counters.len()).map(|runs| &counters[..runs]);
         counters.chunks(1).rev().chain(longest).find_map(|counters| {
-            let mut refined = Refined::new(candidate, counters, &mut self.work)?;
+            let mut refined = Refined::new(candidate, counters, self.max_order, &mut self.work)?;
             refined.sets_apart(failure).then_some(())?;
             refined.evaluate(&self.rules, &mut self.work);
             refined.reduce(&mut self.work)

@@ -5,8 +5,10 @@
 
 mod builder;
 mod monoid;
+mod presentation;
 mod refine;
 mod verify;
 
 pub(crate) use builder::{Effort, QuotientBuilder};
 pub(crate) use monoid::Quotient;
+pub(crate) use presentation::Presentation;

@@ -6,8 +6,8 @@ use super::monoid::Quotient;
 use super::verify::{Position, Reached};
 use crate::game::Rules;
 
-const MAX_ORDER: usize = 8192;
-const MAX_STATES: usize = 1 << 24;
+/// The states that a refined candidate may have, for each element that a candidate may have.
+const STATES_PER_ELEMENT: usize = 2048;
 
 /// The candidate times some counters. A state is an element, plus the order times their digits.
 pub(super) struct Refined<'a> {
@@ -19,6 +19,7 @@ pub(super) struct Refined<'a> {
     shift: u32,
     reached: Reached,
     values: Vec<u8>,
+    max_order: usize,
 }
 
 impl<'a> Refined<'a> {
@@ -26,12 +27,15 @@ impl<'a> Refined<'a> {
     pub(super) fn new(
         quotient: &'a Quotient,
         counters: &[(usize, usize)],
+        max_order: usize,
         work: &mut u64,
     ) -> Option<Self> {
         let shift = quotient.order().next_power_of_two().ilog2();
         let settings =
             counters.iter().try_fold(1usize, |all, counter| all.checked_mul(counter.1 + 2))?;
-        let size = settings.checked_mul(1 << shift).filter(|&size| size <= MAX_STATES)?;
+        let size = settings
+            .checked_mul(1 << shift)
+            .filter(|&size| size <= STATES_PER_ELEMENT * max_order)?;
         let (mut steps, mut step_of_run, mut known) =
             (Vec::new(), Vec::new(), FxHashMap::default());
         let mut reached = Reached::new(size, [0].into_iter());
@@ -61,7 +65,15 @@ impl<'a> Refined<'a> {
             *work += (index + settings) as u64;
             steps.push(step);
         }
-        Some(Self { quotient, step_of_run, steps, shift, reached, values: vec![1; size] })
+        Some(Self {
+            quotient,
+            step_of_run,
+            steps,
+            shift,
+            reached,
+            values: vec![1; size],
+            max_order,
+        })
     }
 
     #[inline(always)]
@@ -136,9 +148,9 @@ impl<'a> Refined<'a> {
             for (index, &state) in states.iter().enumerate() {
                 classes.entry(marks[state]).or_insert_with(|| {
                     firsts.push(index);
-                    firsts.len() as u16 - 1
+                    (firsts.len() - 1) as u16
                 });
-                if firsts.len() > MAX_ORDER {
+                if firsts.len() > self.max_order {
                     return None;
                 }
             }

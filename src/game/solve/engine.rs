@@ -1,6 +1,6 @@
 //! One game, and what all threads share about it: values, quotients and the search's tables.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -88,7 +88,7 @@ impl Engine {
         self.uses_theory && !self.variant.misere
     }
 
-    pub(crate) fn sequence(&self) -> std::sync::MutexGuard<'_, Sequence> {
+    pub(crate) fn sequence(&self) -> MutexGuard<'_, Sequence> {
         lock(self.sequence.get_or_init(|| Sequence::new(self.variant.rules.clone()).into()))
     }
 
@@ -106,12 +106,12 @@ impl Engine {
         run: usize,
         effort: Effort,
     ) -> Result<Arc<Quotient>> {
+        self.quotient_builder(of_values).reach(run, effort, &self.interrupt)
+    }
+
+    pub(crate) fn quotient_builder(&self, of_values: bool) -> MutexGuard<'_, QuotientBuilder> {
         let new = || QuotientBuilder::new(self.variant.rules.clone(), of_values).into();
-        lock(self.quotients[usize::from(of_values)].get_or_init(new)).reach(
-            run,
-            effort,
-            &self.interrupt,
-        )
+        lock(self.quotients[usize::from(of_values)].get_or_init(new))
     }
 
     pub(in crate::game) fn search(&self, question: Question, keys: &[&Key]) -> Result<Vec<u32>> {

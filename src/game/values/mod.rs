@@ -1,5 +1,10 @@
 //! The Sprague-Grundy values of single runs in normal play, computed from the rules.
 
+mod cells;
+mod check;
+mod colouring;
+mod guess;
+mod long;
 mod period;
 mod sparse;
 
@@ -8,6 +13,8 @@ use std::sync::Arc;
 use super::grundy::mex;
 use super::{Grundy, Interrupt, Rules};
 use crate::base::{Error, Result, grouped};
+pub(crate) use cells::Cells;
+pub(crate) use long::{LongSequence, MAX_LONG_RUN};
 pub(crate) use period::Period;
 use sparse::ValueTable;
 
@@ -15,6 +22,13 @@ use sparse::ValueTable;
 pub(crate) const MAX_RUN_WITHOUT_PERIOD: usize = 2_000_000;
 /// The work spent looking for a period before a longer run is refused: well under a second.
 const PERIOD_HUNT_WORK: u64 = 500_000_000;
+
+/// A table grows through fixed lengths, at each of which a period is looked for.
+const FIRST_STOP: usize = 256;
+
+fn stop_after(stop: usize) -> usize {
+    stop + (stop / 4).next_multiple_of(FIRST_STOP)
+}
 
 /// The values known at some moment. Cheap to clone.
 #[derive(Clone, Debug, Default)]
@@ -53,16 +67,6 @@ impl RunValues {
     pub(crate) fn of_ring(&self, rules: &Rules, ring: usize) -> Grundy {
         Grundy(mex(rules.ring_splits(ring).map(|split| self.of_run(split.right).0)))
     }
-
-    /// The period of runs, or of full rings, if the runs of up to `up_to` cells prove it.
-    pub(crate) fn period(&self, rules: &Rules, of_rings: bool, up_to: usize) -> Option<Period> {
-        let period = self.period.filter(|period| period.last_run_needed(rules) <= up_to)?;
-        Some(if of_rings {
-            period.of_rings(rules, |ring| self.of_ring(rules, ring))
-        } else {
-            period
-        })
-    }
 }
 
 /// The values of one game, extended on demand.
@@ -74,7 +78,6 @@ pub(crate) struct Sequence {
     /// Whether the period came within the work of a hunt, however it was in fact found. Only such
     /// a period lifts the limit, so that no refusal depends on what was asked before.
     is_period_cheap: bool,
-    /// The table grows through fixed lengths, at each of which a period is looked for.
     next_stop: usize,
     /// The longest run that is valued without a period.
     pub(crate) limit: usize,
@@ -89,7 +92,7 @@ impl Sequence {
             table,
             period: None,
             is_period_cheap: false,
-            next_stop: 256,
+            next_stop: FIRST_STOP,
             limit: MAX_RUN_WITHOUT_PERIOD,
             snapshot: RunValues::default(),
         }
@@ -116,7 +119,7 @@ impl Sequence {
             if self.table.len() == self.next_stop {
                 self.look_for_period();
                 self.table.choose_colouring();
-                self.next_stop += (self.next_stop / 4).next_multiple_of(256);
+                self.next_stop = stop_after(self.next_stop);
             }
         }
         if needs_period && !self.is_period_cheap {
@@ -129,12 +132,6 @@ impl Sequence {
             return Err(Error::limit(cause).help("keep the runs within the limit"));
         }
         Ok(())
-    }
-
-    /// The values once the table as it stands, between two stops, has been searched for a period.
-    pub(crate) fn with_latest_period(&self) -> RunValues {
-        let period = self.period.or_else(|| Period::prove(self.table.values(), &self.rules));
-        RunValues { table: self.table.values().into(), period, reach: self.table.len() }
     }
 
     fn look_for_period(&mut self) {

@@ -1,5 +1,8 @@
 //! Periods of value sequences, proved by the Guy-Smith theorem.
 
+use memchr::memmem::FinderRev;
+
+use super::cells::Cell;
 use crate::game::Rules;
 
 /// From `start` on, each value equals the one `length` later.
@@ -20,33 +23,23 @@ impl Period {
         2 * self.start.max(1) + 2 * self.length + rules.widest() - 1
     }
 
-    /// The smallest period that `values` prove, in linear time.
+    /// The smallest period that `values` prove, in linear time and without a second array.
     ///
-    /// This is the Z-algorithm on the reversed values: for each shift it finds how far back the
-    /// values equal their shifted selves.
-    pub(crate) fn prove(values: &[u16], rules: &Rules) -> Option<Self> {
-        let len = values.len();
-        let from_end = |index: usize| values[len - 1 - index];
-        let mut matches = vec![0u32; len / 2 + 1];
-        let (mut window_start, mut window_end) = (0, 0);
-        for length in 1..matches.len() {
-            let mut matched = match window_end > length {
-                true => (matches[length - window_start] as usize).min(window_end - length),
-                false => 0,
-            };
-            while length + matched < len && from_end(matched) == from_end(length + matched) {
-                matched += 1;
-            }
-            let period = Self { start: len - length - matched, length };
-            if period.last_run_needed(rules) < len {
-                return Some(period);
-            }
-            matches[length] = matched as u32;
-            if length + matched > window_end {
-                (window_start, window_end) = (length, length + matched);
-            }
+    /// A proof needs the second half of the values to equal their shifted selves. If any shift
+    /// proves a period, then by the theorem of Fine and Wilf the smallest matching shift does.
+    pub(crate) fn prove<T: Cell>(values: &[T], rules: &Rules) -> Option<Self> {
+        /// Searching for this short end first rules most tables out sooner.
+        const SAMPLE: usize = 4096;
+        if rules.needs_unequal_parts() || values.len() < 2 {
+            return None;
         }
-        None
+        let half = values.len() / 2;
+        smallest_shift(values, half.min(SAMPLE))?;
+        let length = smallest_shift(values, half)?;
+        let last_exception =
+            (0..values.len() - half - length).rfind(|&run| values[run] != values[run + length]);
+        let period = Self { start: last_exception.map_or(0, |run| run + 1), length };
+        (period.last_run_needed(rules) < values.len()).then_some(period)
     }
 
     /// The smallest and earliest period of full rings, if runs have this one.
@@ -63,5 +56,47 @@ impl Period {
             .unwrap_or(self.length);
         let last_exception = (0..self.start).rfind(|&at| !repeats(at, length));
         Self { start: last_exception.map_or(0, |at| at + 1), length }
+    }
+}
+
+/// How far back the last `count` values stand once more.
+fn smallest_shift<T: Cell>(values: &[T], count: usize) -> Option<usize> {
+    let (bytes, width) = (T::as_bytes(values), size_of::<T>());
+    let tail_start = bytes.len() - count * width;
+    let (finder, mut end) = (FinderRev::new(&bytes[tail_start..]), bytes.len() - width);
+    loop {
+        let found = finder.rfind(&bytes[..end])?;
+        if found % width == 0 {
+            return Some((tail_start - found) / width);
+        }
+        // The bytes matched across two values.
+        end = found + count * width - 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(19), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_search_agrees_with_trying_every_shift(
+            head in prop::collection::vec(prop::sample::select(&[0u16, 1, 256][..]), 0..8),
+            cycle in prop::collection::vec(prop::sample::select(&[0u16, 1, 256][..]), 1..8),
+            len in 0..40usize,
+        ) {
+            let values: Vec<u16> = head.iter().chain(cycle.iter().cycle()).copied().take(len).collect();
+            let rules = Rules::default();
+            let plain = (1..len).find_map(|length| {
+                let last_exception = (0..len - length).rfind(|&run| values[run] != values[run + length]);
+                let period = Period { start: last_exception.map_or(0, |run| run + 1), length };
+                (period.last_run_needed(&rules) < len).then_some(period)
+            });
+            prop_assert_eq!(Period::prove(&values, &rules), plain);
+        }
     }
 }

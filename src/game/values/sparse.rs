@@ -4,6 +4,7 @@
 //! parity, so a value of the other parity can come only from a split with a rare part, and those
 //! splits are few. A value of the known parity nearly always turns up early in a scan.
 
+use super::colouring::{Colouring, Histogram};
 use crate::base::{Error, Result, grouped, simd};
 use crate::game::Rules;
 
@@ -14,23 +15,13 @@ const SCANS_PER_MARK: usize = 8;
 /// Marking one more split saves every scan a split, so the marks grow until so few scans are left.
 const SCANS_PER_RUN: usize = 5;
 
-/// A run's colour is the parity of its value under `mask`, flipped for odd lengths if `by_length`.
-#[derive(Clone, Copy, Debug)]
-struct Colouring {
-    mask: u16,
-    by_length: bool,
-    rare: bool,
-}
-
-impl Colouring {
-    fn of(self, value: u16, length: usize) -> bool {
-        ((value & self.mask).count_ones() % 2 == 1) ^ (self.by_length && length % 2 == 1)
+/// Refuses a value whose xor with another could leave 16 bits.
+pub(super) fn check_value(rules: &Rules, run: usize, value: usize) -> Result<()> {
+    if value < VALUE_LIMIT / 2 {
+        return Ok(());
     }
-
-    /// Whether two runs of one colour, `cells` long together, can xor to `value`.
-    fn common_parts_can_give(self, value: u16, cells: usize) -> bool {
-        !self.of(value, cells)
-    }
+    let cause = format!("the values of {rules} outgrow 15 bits at a run of {} cells", grouped(run));
+    Err(Error::limit(cause).help("keep the runs shorter"))
 }
 
 #[derive(Debug)]
@@ -67,6 +58,15 @@ impl ValueTable {
         }
     }
 
+    /// Goes on from `values`, which begin with that of length 0.
+    pub(super) fn of_known(rules: Rules, values: Vec<u16>) -> Self {
+        let largest = values.iter().copied().max().unwrap_or(0);
+        let value_bound = (usize::from(largest) + 1).next_power_of_two();
+        let mut table = Self { values, reversed: Vec::new(), value_bound, ..Self::new(rules) };
+        table.choose_colouring();
+        table
+    }
+
     pub(super) fn len(&self) -> usize {
         self.values.len()
     }
@@ -99,20 +99,13 @@ impl ValueTable {
 
     #[inline(always)]
     fn push(&mut self, run: usize, value: usize) -> Result<()> {
-        if value >= VALUE_LIMIT / 2 {
-            let cause = format!(
-                "the values of {} outgrow 15 bits at a run of {} cells",
-                self.rules,
-                grouped(run)
-            );
-            return Err(Error::limit(cause).help("keep the runs shorter"));
-        }
+        check_value(&self.rules, run, value)?;
         self.value_bound = self.value_bound.max((value + 1).next_power_of_two());
         let value = value as u16;
         self.values.push(value);
         let from_end = self.reversed.len() - 1 - run;
         self.reversed[from_end] = value;
-        if self.colouring.is_some_and(|colouring| colouring.of(value, run) == colouring.rare) {
+        if self.colouring.is_some_and(|colouring| colouring.is_rare(value, run)) {
             self.rare_runs.push((run as u32, value));
         }
         Ok(())
@@ -120,8 +113,14 @@ impl ValueTable {
 
     /// The values of the left and the right parts of the splits of `cells` into two runs.
     #[inline(always)]
-    fn parts<'a>(values: &'a [u16], reversed: &'a [u16], cells: usize) -> (&'a [u16], &'a [u16]) {
-        (&values[1..][..cells / 2], &reversed[reversed.len() - cells..][..cells / 2])
+    fn parts<'a>(
+        rules: &Rules,
+        values: &'a [u16],
+        reversed: &'a [u16],
+        cells: usize,
+    ) -> (&'a [u16], &'a [u16]) {
+        let splits = rules.longest_left_part(cells);
+        (&values[1..][..splits], &reversed[reversed.len() - cells..][..splits])
     }
 
     #[inline(always)]
@@ -144,7 +143,9 @@ impl ValueTable {
         seen[..self.value_bound].fill(false);
         for flip in rules.flips() {
             let Some(cells) = values.len().checked_sub(flip.width) else { break };
-            seen[usize::from(values[cells])] |= flip.fits(0, cells);
+            if flip.fits(0, cells) {
+                seen[usize::from(values[cells])] = true;
+            }
             if !flip.leaves(2) {
                 continue;
             }
@@ -158,7 +159,11 @@ impl ValueTable {
                 #[inline(always)]
                 |&(run, value)| value ^ others[run as usize],
             );
-            let (left, right) = Self::parts(values, reversed, cells);
+            if rules.needs_unequal_parts() && cells % 2 == 0 {
+                // A rare run beside itself is no move here. Any other way to 0 is found by the scan.
+                seen[0] = false;
+            }
+            let (left, right) = Self::parts(rules, values, reversed, cells);
             let left = &left[..left.len().min(*marked)];
             mark_xors(seen, left, right);
             *work += (rare_runs.len() + left.len()) as u64;
@@ -178,7 +183,7 @@ impl ValueTable {
             for cells in
                 rules.splitting_widths().filter_map(|width| values.len().checked_sub(width))
             {
-                let (left, right) = Self::parts(values, reversed, cells);
+                let (left, right) = Self::parts(rules, values, reversed, cells);
                 if *marked >= left.len()
                     || colouring.is_some_and(|colouring| {
                         !colouring.common_parts_can_give(candidate as u16, cells)
@@ -198,43 +203,21 @@ impl ValueTable {
         }
     }
 
-    /// Picks the colouring with the fewest rare runs. A Walsh-Hadamard transform of the values'
-    /// histogram gives the imbalance of every colouring at once.
+    /// Picks the colouring with the fewest rare runs, if they are few enough.
     pub(super) fn choose_colouring(&mut self) {
-        let mut imbalance = vec![0i64; 2 * self.value_bound];
+        let mut histogram = Histogram::default();
         for (run, &value) in self.values.iter().enumerate().skip(1) {
-            imbalance[usize::from(value) << 1 | run & 1] += 1;
+            histogram.add(value, run, 1);
         }
-        for bit in 0..imbalance.len().ilog2() {
-            for low in (0..imbalance.len()).filter(|index| index >> bit & 1 == 0) {
-                let (a, b) = (imbalance[low], imbalance[low | 1 << bit]);
-                (imbalance[low], imbalance[low | 1 << bit]) = (a + b, a - b);
-            }
-        }
-        // The common colour has to be the one that two common runs cannot give. The length's parity
-        // can be part of that only if every splitting move changes it alike.
-        let parities = self.rules.splitting_widths().fold(0, |seen, width| seen | 1 << (width % 2));
-        let candidates =
-            (2..imbalance.len()).filter(|index| index & 1 == 0 || parities != 0b11).map(|index| {
-                let by_length = index & 1 == 1;
-                let rare = by_length && parities == 0b10;
-                let rare_runs = (self.len() as i64
-                    + if rare { -imbalance[index] } else { imbalance[index] })
-                    / 2;
-                (rare_runs, Colouring { mask: (index >> 1) as u16, by_length, rare })
-            });
         // A vector scan of all splits beats marking more rare ones than this.
-        let most_rare = self.len() as i64 / 24;
-        self.colouring = candidates
-            .min_by_key(|candidate| candidate.0)
-            .filter(|best| best.0 <= most_rare)
-            .map(|best| best.1);
+        let most_rare = self.len() / 24;
+        let best = histogram.best_colouring(&self.rules, self.len());
+        self.colouring = best.filter(|&(_, rare)| rare <= most_rare).map(|(best, _)| best);
         self.rare_runs.clear();
         if let Some(colouring) = self.colouring {
             let runs = (0..).zip(self.values.iter().copied()).skip(1);
-            self.rare_runs.extend(
-                runs.filter(|&(run, value)| colouring.of(value, run as usize) == colouring.rare),
-            );
+            self.rare_runs
+                .extend(runs.filter(|&(run, value)| colouring.is_rare(value, run as usize)));
         }
     }
 }

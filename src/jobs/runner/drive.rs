@@ -102,11 +102,6 @@ impl<T: Tally> BlockWriter<'_, '_, '_, '_, T> {
         self.events.drain(..).try_for_each(|(input, event)| ledger.record(input, event))
     }
 
-    /// Shows the rows so far, unless that would make small row groups.
-    pub(in crate::jobs) fn flush_text(&mut self) -> Result<()> {
-        if self.encoder.is_text() { self.flush() } else { Ok(()) }
-    }
-
     fn flush(&mut self) -> Result<()> {
         self.encoder.seal()?;
         let ledger = self.turn.writer()?;

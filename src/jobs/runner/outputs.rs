@@ -3,7 +3,7 @@
 use super::job::Frame;
 use super::report::Summary;
 use super::summary_file::SummaryFile;
-use crate::base::{Error, Result, counted, grouped};
+use crate::base::{Error, ErrorKind, Result, counted, grouped};
 use crate::jobs::MaxRejects;
 use crate::output::file::OutputFile;
 use crate::output::{Destination, Output, OutputOptions, Rejects};
@@ -14,6 +14,8 @@ pub(in crate::jobs) struct Outputs<'a> {
     pub(in crate::jobs) scores: Option<Destination<'a>>,
     pub(in crate::jobs) rejects: Option<Rejects<'a>>,
     max_rejects: Option<MaxRejects>,
+    /// Whether the rows so far get the output's name when the job is interrupted or meets a limit.
+    pub(in crate::jobs) keeps_rows_if_stopped: bool,
     pub(in crate::jobs) summary: Summary,
 }
 
@@ -56,6 +58,7 @@ impl<'a> Outputs<'a> {
                 .map(|path| Rejects::start(open_side(Output::Path(path), false)?))
                 .transpose()?,
             max_rejects,
+            keeps_rows_if_stopped: false,
             summary,
         })
     }
@@ -98,6 +101,11 @@ impl<'a> Outputs<'a> {
         worked: Result<()>,
         summary_file: Option<&mut SummaryFile>,
     ) -> Result<()> {
+        let is_stop =
+            |error: &Error| matches!(error.kind(), ErrorKind::Limit | ErrorKind::Interrupted);
+        if self.keeps_rows_if_stopped && worked.as_ref().is_err_and(is_stop) {
+            return OutputFile::commit_all(self.finish_tables()?).and(worked);
+        }
         let tables = worked.and_then(|()| self.finish_tables());
         self.summary.guarded_cells = self.main.guarded_cells();
         let keeps_rejects = match &tables {

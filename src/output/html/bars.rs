@@ -14,6 +14,7 @@ const MAX_LABELS: usize = 8;
 pub(crate) enum Height {
     WinRate,
     Boards,
+    Runs,
 }
 
 #[derive(Default, Serialize)]
@@ -71,6 +72,7 @@ impl Bars {
         let (step, y_label, unit) = match height {
             Height::WinRate => (25, "win rate", "%"),
             Height::Boards => (round_step(most.div_ceil(5)), "boards", ""),
+            Height::Runs => (round_step(most.div_ceil(5)), "runs", ""),
         };
         let top = if height == Height::WinRate { 100 } else { most.next_multiple_of(step) };
         let label_every = round_step(bins.len().div_ceil(MAX_LABELS) as u64) * width;
@@ -85,13 +87,13 @@ impl Bars {
                     let rate = (boards > 0).then(|| wins as f64 / boards as f64);
                     (rate.unwrap_or(0.0), format!(", win rate {}", percent(rate)))
                 }
-                Height::Boards => (boards as f64 / top as f64, String::new()),
+                Height::Boards | Height::Runs => (boards as f64 / top as f64, String::new()),
             };
             Bar {
                 title: format!(
                     "{x_label} {}{last}: {}{rate}",
                     grouped(first),
-                    counted(boards, "board")
+                    counted(boards, if height == Height::Runs { "run" } else { "board" })
                 ),
                 height: (boards > 0).then(|| format!("{:.2}", 100.0 * share)),
                 label: first.is_multiple_of(label_every).then(|| compact(first)),

@@ -30,7 +30,7 @@ pub(crate) struct Lines {
     title: String,
     x_label: String,
     y_label: &'static str,
-    ticks: [&'static str; 5],
+    ticks: [String; 5],
     labels: Vec<(String, String)>,
     label_width: usize,
     lines: Vec<Line>,
@@ -116,11 +116,54 @@ impl Lines {
             title: format!("{}{} by {x_label}", y_label[..1].to_uppercase(), &y_label[1..]),
             x_label: x_label.into(),
             y_label,
-            ticks: ["100%", "75%", "50%", "25%", "0%"],
+            ticks: ["100%", "75%", "50%", "25%", "0%"].map(String::from),
             labels,
             label_width: width,
             lines: chance.into_iter().chain(lines).collect(),
             note: format!("{note}{more}"),
+        }
+    }
+}
+
+impl Lines {
+    /// A dot for each of `dots` and a staircase through `records`. Both hold lengths with their values.
+    pub(crate) fn of_values(dots: &[(usize, u16)], records: &[(usize, u16)], last: usize) -> Self {
+        let largest = records.last().map_or(0, |&(_, value)| value);
+        let step = round_step(u64::from(largest).div_ceil(4));
+        let ends = [0.0, last.max(1) as f64];
+        let x = |length: usize| position(length as f64, &ends);
+        let y = |value: u16| 100.0 - 25.0 * f64::from(value) / step as f64;
+        let dot = |&(length, value): &(usize, u16)| format!("M{:.2} {:.2}h0", x(length), y(value));
+        let stair = |&(length, value): &(usize, u16)| format!("H{:.2}V{:.2}", x(length), y(value));
+        let stairs = format!(
+            "M{:.2} 100{}H{:.2}",
+            x(0),
+            String::from_iter(records.iter().map(stair)),
+            x(last)
+        );
+        let line = |name: &str, class: &str, path| Line {
+            name: name.into(),
+            class: class.into(),
+            path,
+            ..Line::default()
+        };
+        let is_sample = dots.len() <= last;
+        Self {
+            title: "Value by length".into(),
+            x_label: "length".into(),
+            y_label: "grundy",
+            ticks: [4, 3, 2, 1, 0].map(|index| compact(index * step)),
+            labels: round_labels(&ends).unwrap_or_default(),
+            label_width: 100 / MAX_LABELS,
+            lines: vec![
+                line("value", "s0", dots.iter().map(dot).collect()),
+                line("largest so far", "s1", stairs),
+            ],
+            note: if is_sample {
+                format!("The dots are a sample of {} lengths.", compact(dots.len() as u64))
+            } else {
+                String::new()
+            },
         }
     }
 }

@@ -1,0 +1,82 @@
+//! A long table of values: one byte for each while they fit, and two from then on.
+
+/// The integer that holds one value.
+pub(crate) trait Cell:
+    Copy + Eq + Ord + Default + Send + Sync + Into<u16> + TryFrom<u16>
+{
+    /// A value that is known to fit.
+    fn truncated(value: u16) -> Self;
+
+    /// The memory of some values, in the machine's byte order.
+    fn as_bytes(values: &[Self]) -> &[u8];
+}
+
+impl Cell for u8 {
+    #[inline(always)]
+    fn truncated(value: u16) -> Self {
+        value as u8
+    }
+
+    fn as_bytes(values: &[Self]) -> &[u8] {
+        values
+    }
+}
+
+impl Cell for u16 {
+    #[inline(always)]
+    fn truncated(value: u16) -> Self {
+        value
+    }
+
+    fn as_bytes(values: &[Self]) -> &[u8] {
+        // SAFETY: the same memory is read as bytes, which need no alignment and allow any bits.
+        unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
+    }
+}
+
+/// The values of the runs from length 0 on.
+#[derive(Clone, Debug)]
+pub(crate) enum Cells {
+    Narrow(Vec<u8>),
+    Wide(Vec<u16>),
+}
+
+/// Evaluates the same expression on the vector of either width.
+macro_rules! with_cells {
+    ($cells:expr, $values:ident => $body:expr) => {
+        match $cells {
+            Cells::Narrow($values) => $body,
+            Cells::Wide($values) => $body,
+        }
+    };
+}
+pub(super) use with_cells;
+
+impl Cells {
+    pub(crate) fn len(&self) -> usize {
+        with_cells!(self, values => values.len())
+    }
+
+    pub(crate) fn bytes_per_value(&self) -> usize {
+        if matches!(self, Self::Narrow(_)) { 1 } else { 2 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, run: usize) -> u16 {
+        match self {
+            Self::Narrow(values) => values[run].into(),
+            Self::Wide(values) => values[run],
+        }
+    }
+
+    /// Widens the table if the value needs it.
+    pub(super) fn push(&mut self, value: u16) {
+        match (&mut *self, u8::try_from(value)) {
+            (Self::Narrow(values), Ok(value)) => values.push(value),
+            (Self::Wide(values), _) => values.push(value),
+            (Self::Narrow(values), Err(_)) => {
+                *self = Self::Wide(values.iter().map(|&old| old.into()).chain([value]).collect());
+            }
+        }
+    }
+}

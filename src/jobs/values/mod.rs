@@ -1,0 +1,241 @@
+//! Research on one game: the values of single runs, their period, and the misère quotient.
+
+mod checkpoint;
+mod list;
+mod page;
+mod periods;
+mod quotients;
+mod sequence;
+
+use std::path::PathBuf;
+
+use super::runner::{Frame, Job, Outputs, Subject};
+use super::{RunOptions, Summary};
+use crate::base::{Error, Result};
+use crate::batch::Format;
+use crate::game::quotient::Effort;
+use crate::game::{GameOptions, Rules, RunGames, SolverKind};
+use crate::output::{Output, OutputOptions};
+use periods::Scanned;
+
+/// The options of [`values`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Values {
+    /// The longest run, or ring.
+    pub up_to: u64,
+    /// Writes only the period that these lengths prove, and where it starts.
+    pub period: bool,
+    /// Writes only the runs whose value is larger than all before it.
+    pub records: bool,
+    /// Writes only the rare runs. A notice says what makes a run rare.
+    pub rare: bool,
+    /// Writes `length grundy` pairs without a header, as the OEIS takes them.
+    pub b_file: bool,
+    /// Saves the values here as they are found, and goes on from what the file holds.
+    pub checkpoint: Option<PathBuf>,
+    /// In misère play: adds the column `genus`.
+    pub genus: bool,
+    /// In misère play: writes the size of the quotient up to each length.
+    pub quotient: bool,
+    /// In misère play: writes the quotient's generators and relations, as one JSON object.
+    pub presentation: bool,
+    /// With `quotient` or `presentation`: the most elements that a quotient may have on the way.
+    /// The default is 8,192, and the most is 65,535.
+    pub max_order: Option<u64>,
+    /// With `period`: scans these codes, in place of the game's own.
+    pub codes: Vec<Rules>,
+    /// Takes the place of `codes` and of the game's own rules. It may name games that split a run
+    /// without flipping.
+    pub games: Option<RunGames>,
+    /// The game.
+    pub game: GameOptions,
+    /// How to write.
+    pub output: OutputOptions,
+    /// Threads, progress and cancelling.
+    pub run: RunOptions,
+}
+
+/// What the job writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Product {
+    List,
+    Period,
+    Records,
+    Rare,
+    BFile,
+    Genus,
+    Quotient,
+    Presentation,
+}
+
+impl Values {
+    /// The game, and the codes to scan in its place.
+    fn games(&self) -> (GameOptions, &[Rules]) {
+        let Some(games) = &self.games else { return (self.game.clone(), &self.codes) };
+        let game = GameOptions { rules: games.codes()[0].clone(), ..self.game.clone() };
+        (game, if games.is_list() { games.codes() } else { &[] })
+    }
+
+    /// The one product that the options ask for.
+    fn product(&self) -> Result<Product> {
+        let flags = [
+            (self.quotient, "quotient", Product::Quotient),
+            (self.presentation, "presentation", Product::Presentation),
+            (self.genus, "genus", Product::Genus),
+            (self.period, "period", Product::Period),
+            (self.records, "records", Product::Records),
+            (self.rare, "rare", Product::Rare),
+            (self.b_file, "b_file", Product::BFile),
+        ];
+        let mut given = flags.into_iter().filter(|flag| flag.0);
+        let Some((_, name, product)) = given.next() else { return Ok(Product::List) };
+        let GameOptions { misere, circular, solver, .. } = self.game;
+        let is_plain = !misere && !circular && solver == SolverKind::Auto;
+        Err(match (product, given.next()) {
+            (_, Some((_, other, _))) => {
+                Error::usage(format!("`{name}` and `{other}` ask for different outputs"))
+                    .help("pass one of them")
+            }
+            (Product::Quotient | Product::Presentation | Product::Genus, _) if !misere => {
+                Error::usage(format!("`{name}` describes misère play")).help("pass `misere`")
+            }
+            (Product::Presentation, _) if circular => {
+                Error::usage("a `presentation` is that of runs, not of rings")
+                    .help("leave `circular` out")
+            }
+            (Product::Records | Product::Rare | Product::BFile, _) if !is_plain => {
+                Error::usage(format!("`{name}` is for the values of runs in normal play"))
+                    .help("leave out `misere`, `circular` and `solver`")
+            }
+            _ => return Ok(product),
+        })
+    }
+
+    /// Refuses the options that `product` would leave without effect.
+    fn check(&self, product: Product, format: Format) -> Result<()> {
+        let (game, codes) = self.games();
+        let uses_values = !game.misere && game.solver == SolverKind::Auto;
+        let builds_quotient = matches!(product, Product::Quotient | Product::Presentation);
+        let splits = codes.iter().chain([&game.rules]).any(Rules::splits_without_flipping);
+        let (cause, help) = if !codes.is_empty() && product != Product::Period {
+            ("several `rules` are scanned for their periods alone", "pass `period`, or one code")
+        } else if splits && (game.circular || game.solver != SolverKind::Auto) {
+            (
+                "a game that splits without flipping has no rings and no boards to search",
+                "leave out `circular` and `solver`",
+            )
+        } else if self.checkpoint.is_some() && !(uses_values && codes.is_empty()) {
+            (
+                "a `checkpoint` holds the values of one game in normal play",
+                "leave out `misere` and `solver`, and give one code",
+            )
+        } else if self.max_order.is_some() && !builds_quotient {
+            ("`max_order` limits a quotient", "pass `quotient` or `presentation`")
+        } else if self.max_order.is_some_and(|order| !(1..=u16::MAX.into()).contains(&order)) {
+            ("`max_order` is out of range", "give a number from 1 to 65,535")
+        } else if format == Format::Html
+            && (product != Product::List || !uses_values || game.circular)
+        {
+            (
+                "the page shows all values of runs in normal play",
+                "write csv, tsv, jsonl or parquet, or give only `rules` and `up_to`",
+            )
+        } else if format == Format::Parquet
+            && matches!(product, Product::BFile | Product::Presentation)
+        {
+            ("a `b_file` or a `presentation` is text, not Parquet", "name a .txt or .json file")
+        } else {
+            return Ok(());
+        };
+        Err(Error::usage(cause).help(help))
+    }
+}
+
+/// Writes `length`, `outcome` and `grundy` for one run, or one full ring, of each length from 0 on.
+///
+/// ```
+/// use flipgame::jobs::{self, Output, Values};
+///
+/// let mut options = Values::default();
+/// options.up_to = 1000;
+/// options.period = true;
+/// let mut csv = Vec::new();
+/// jobs::values(Output::Writer(&mut csv), &options)?;
+/// assert_eq!(csv, b"rules,period,preperiod\n0.07,34,53\n");
+/// # Ok::<(), flipgame::Error>(())
+/// ```
+pub fn values(output: Output, options: &Values) -> Result<Summary, Error> {
+    let (game, codes) = options.games();
+    // A quotient's rows reach a file only at the end, so a signal has to wait for that.
+    let keeps_rows = options.quotient && matches!(output, Output::Path(_) | Output::Folder(_));
+    let _unsaved = keeps_rows.then(|| options.run.progress.hold_unsaved_work());
+    let mut frame = Frame::new(output, &game, &options.output, &options.run);
+    frame.checkpoint = options.checkpoint.as_deref();
+    frame.may_be_page = true;
+    frame.run(|job, _, outputs| {
+        let product = options.product()?;
+        options.check(product, outputs.main.format)?;
+        let up_to = options.up_to.min(i64::MAX as u64 / 4) as usize;
+        outputs.summary.subject = Subject::Lengths;
+        if !codes.is_empty() {
+            periods::scan(job, outputs, &game, codes, up_to)
+        } else if game.misere {
+            misere_play(job, outputs, options, product, up_to)
+        } else {
+            normal_play(job, outputs, options, product, up_to)
+        }
+    })
+}
+
+fn normal_play(
+    job: &Job,
+    outputs: &mut Outputs,
+    options: &Values,
+    product: Product,
+    up_to: usize,
+) -> Result<()> {
+    let by_search = product == Product::List && !job.engine.uses_theory;
+    if by_search {
+        list::check_search_limit(job, up_to)?;
+    }
+    let sequence = sequence::compute(job, options.checkpoint.as_deref(), up_to)?;
+    let found = Scanned::of_values(&job.engine.variant, &sequence, up_to);
+    outputs.summary.findings.push(found.sentence(&job.engine.variant));
+    match product {
+        _ if by_search => list::write_searched(job, outputs, up_to),
+        Product::Period => found.write(job, outputs, up_to),
+        Product::Records => list::write_records(job, outputs, &sequence, up_to),
+        Product::Rare => list::write_rare(job, outputs, &sequence, up_to),
+        Product::BFile => list::write_b_file(job, outputs, &sequence, up_to),
+        _ if outputs.main.format == Format::Html => page::write(job, outputs, &sequence, up_to),
+        _ => list::write_values(job, outputs, &sequence, up_to),
+    }
+}
+
+fn misere_play(
+    job: &Job,
+    outputs: &mut Outputs,
+    options: &Values,
+    product: Product,
+    up_to: usize,
+) -> Result<()> {
+    let engine = &job.engine;
+    if let Some(order) = options.max_order {
+        engine.quotient_builder(false).max_order = order as usize;
+    }
+    match product {
+        Product::Period => {}
+        Product::Quotient => quotients::write_sizes(job, outputs, up_to)?,
+        Product::Presentation => quotients::write_presentation(job, outputs, up_to)?,
+        Product::Genus => list::write_genera(job, outputs, options.game.search_limit, up_to)?,
+        _ => {
+            list::check_search_limit(job, up_to)?;
+            list::write_searched(job, outputs, up_to)?;
+        }
+    }
+    let effort = if product == Product::Period { Effort::FULL } else { Effort::QUICK };
+    let found = Scanned::of_quotient(engine, up_to, effort)?;
+    outputs.summary.findings.push(found.sentence(&engine.variant));
+    if product == Product::Period { found.write(job, outputs, up_to) } else { Ok(()) }
+}
