@@ -24,6 +24,7 @@ workspace = {{}}
 VARIATIONS = [
     ("default", "analyze", "short.csv", "default"),
     ("`--rules kayles`", "analyze --rules kayles", "short.csv", "default"),
+    ("`--rules 0.137`", "analyze --rules 0.137", "short.csv", "default"),
     ("`--circular`", "analyze --circular", "short.csv", "default"),
     ("`--solve`", "analyze --solve", "short.csv", "default"),
     ("`--format jsonl`", "analyze --format jsonl", "short.csv", "default"),

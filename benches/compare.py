@@ -9,6 +9,8 @@ import tempfile
 from pathlib import Path
 
 import bulk
+import folders
+import learning
 import research
 import tables
 import workloads
@@ -21,6 +23,9 @@ SECTIONS = {
     "variations": bulk.variations,
     "memory": bulk.memory,
     "parquet": tables.parquet,
+    "datasets": folders.datasets,
+    "generate": folders.generating,
+    "learning": learning.learning,
     "python": tables.python,
     "theory": research.theory,
     "values": research.values,

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -77,6 +78,8 @@ class Bench:
 
     def clear(self) -> None:
         """Every run writes a new file, and none pays for the writing of the one before."""
+        if self.out.is_dir():
+            shutil.rmtree(self.out)
         self.out.unlink(missing_ok=True)
         os.sync()
 

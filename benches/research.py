@@ -65,10 +65,16 @@ def theory(bench: Bench) -> None:
 
 def long_periods(bench: Bench) -> None:
     rows = []
-    for rules, period in [("0.376", "4,2268248"), ("0.354", "1180,10061916")]:
-        words = f"values --period --rules {rules} --up-to 25000000"
+    for rules, period in [
+        ("0.376", "4,2268248"),
+        ("0.354", "1180,10061916"),
+        ("0.454", "60620715,160949019"),
+    ]:
+        words = f"values --period --rules {rules} --up-to 2e9"
         rows.append(alone(bench, f"the period of {rules}", words, period))
-    table("Long periods", ["work", "time", "", "peak memory"], rows)
+    officers = "values --period --rules 0.6 --up-to 3000000"
+    rows.append(on_two_threads(bench, "values of 0.6 to 3,000,000", officers))
+    table("Long sequences", ["work", "time", "compared", "peak memory"], rows)
 
 
 def values(bench: Bench) -> None:

@@ -86,12 +86,14 @@ def python(bench: Bench) -> None:
     rows = read_table(bench.work / "short.parquet").slice(0, 2_000_000)
     frame, boards = rows.to_pandas(), rows["board"][:1_000_000].to_pylist()
     board, ring = "+++-++-+++++", flipgame.Game("kayles", circular=True, misere=True)
+    game, one_board = flipgame.Game(), ["+++-++-+" * 4]
     values = flipgame.values(up_to=32)["grundy"].to_pylist()
     times = race_calls(
         {
             "`can_win`": (lambda: flipgame.can_win(board), 100_000),
             "`Game.can_win`, misère Kayles on a ring": (lambda: ring.can_win(board), 100_000),
             "`analyze` of one board": (lambda: flipgame.analyze([board]), 1000),
+            "`Game.arrays` of one board": (lambda: game.arrays(one_board), 10_000),
             "Arrow": (lambda: flipgame.analyze(rows, solve=True), 1),
             "pandas": (lambda: flipgame.analyze(frame, solve=True, dtype_backend="pyarrow"), 1),
             "`Game.arrays`": (lambda: flipgame.Game().arrays(boards), 1),
@@ -99,7 +101,7 @@ def python(bench: Bench) -> None:
         }
     )
     times["a loop"] *= len(boards) / 100_000
-    lines = [[name, duration(times[name]), ""] for name in list(times)[:3]]
+    lines = [[name, duration(times[name]), ""] for name in list(times)[:4]]
     lines[1][2] = f"{ratio(times, lines[1][0], lines[0][0])} the time of `can_win`"
     pandas = f"{ratio(times, 'pandas', 'Arrow')} the time of Arrow"
     faster = f"{ratio(times, 'a loop', '`Game.arrays`')} faster than a loop (timed on a tenth)"

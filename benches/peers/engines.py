@@ -1,6 +1,8 @@
 """The main job in DuckDB and in Polars, from CSV to CSV or from Parquet to Parquet.
 
 Usage: engines.py duckdb|polars moves|verdicts SOURCE TARGET
+
+DuckDB also has the jobs `partitions` (moves, in folders by outcome) and `carry` (to JSON Lines).
 """
 
 import sys
@@ -19,16 +21,22 @@ def run_values() -> list[int]:
 def duckdb(job: str, source: str, target: str) -> None:
     import duckdb
 
+    if job == "carry":
+        rows = f"SELECT *, strlen(board) AS length FROM '{source}'"
+        duckdb.execute(f"SET threads = 1; COPY ({rows}) TO '{target}' (FORMAT json)")
+        return
     is_text = source.endswith(".csv")
     table = "read_csv($source, all_varchar = true)" if is_text else "read_parquet($source)"
     runs = "list_transform(str_split(board, '-'), lambda run: strlen(run))"
     moves = "list_transform(starts, lambda p: left(board, p - 1) || '--' || substr(board, p + 2))"
     if is_text:
         moves = f"nullif(array_to_string({moves}, ' '), '')"
+    grundy = f"ifnull(list_bit_xor(list_transform(runs, lambda n: {run_values()}[n + 1])), 0)"
+    outcome = f", if({grundy} = 0, 'lose', 'win') AS outcome" if job == "partitions" else ""
     query = f"""
         SELECT id, board, strlen(board) AS length, ifnull(list_sum(runs), 0)::BIGINT AS plus_count,
             len(runs) AS run_count, ifnull(list_max(runs), 0) AS longest_run,
-            len(starts) AS move_count, {moves} AS moves
+            len(starts) AS move_count, {moves} AS moves{outcome}
         FROM (SELECT *, list_filter({runs}, lambda cells: cells > 0) AS runs,
                 list_filter(range(1, strlen(board)), lambda p: substr(board, p, 2) = '++') AS starts
             FROM {table})"""
@@ -37,7 +45,8 @@ def duckdb(job: str, source: str, target: str) -> None:
             SELECT id, board, if(grundy = 0, 'lose', 'win') AS outcome, grundy
             FROM (SELECT *, list_bit_xor(list_transform({runs}, lambda n: {run_values()}[n + 1]))
                 AS grundy FROM {table})"""
-    copy = f"COPY ({query}) TO $target (FORMAT {'csv' if is_text else 'parquet'})"
+    partitions = ", PARTITION_BY outcome" if job == "partitions" else ""
+    copy = f"COPY ({query}) TO $target (FORMAT {'csv' if is_text else 'parquet'}{partitions})"
     duckdb.execute(copy, {"source": source, "target": target})
 
 

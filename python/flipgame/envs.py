@@ -115,14 +115,14 @@ class FlipVectorEnv(VectorEnv):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
         cells, self._legal, rewards = self._matches.step(np.asarray(actions, np.int64).tobytes())
         reward = np.frombuffer(rewards, np.int8).astype(np.float64)
-        truncated = np.zeros(self.num_envs, bool)
+        truncated: Any = np.zeros(self.num_envs, bool)
         return self._rows(cells, np.int8), reward, reward != 0, truncated, self._info()
 
     def _rows(self, data: bytearray, dtype: Any) -> Any:
         return np.frombuffer(data, dtype).reshape(self.num_envs, -1)
 
     def _info(self) -> Info:
-        everywhere = np.ones(self.num_envs, bool)
+        everywhere: Any = np.ones(self.num_envs, bool)
         return {"action_mask": self._rows(self._legal, np.int8), "_action_mask": everywhere}
 
     def action_masks(self) -> Any:

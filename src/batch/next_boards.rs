@@ -73,6 +73,26 @@ impl<'a> NextBoards<'a> {
                     };
                 }
             }
+            None if self.longest <= WINDOW
+                && let Some(widest @ ..=4) = moves.widest_in_one_word() =>
+            {
+                moves.for_each(
+                    board,
+                    #[inline(always)]
+                    // SAFETY: as above. Each of the flipped cells is within the overhang.
+                    |Move { start, width }| unsafe {
+                        at = source.write::<FRAME>(at, true, |cells| {
+                            // The two ends and the middle cover any such width, without a branch on it.
+                            *cells.add(start) = self.minus;
+                            *cells.add(start + width - 1) = self.minus;
+                            if widest > 2 {
+                                *cells.add(start + (width - 1) / 2) = self.minus;
+                                *cells.add(start + width / 2) = self.minus;
+                            }
+                        })
+                    },
+                )
+            }
             None => moves.for_each(
                 board,
                 #[inline(always)]

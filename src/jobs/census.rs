@@ -104,7 +104,11 @@ pub fn census(output: Output, options: &Census) -> Result<Summary, Error> {
             return Err(Error::usage("`density` is a chance that weights the win rate")
                 .help("give a number from 0 to 1, and leave `by=grundy` out"));
         }
-        let algebra = algebra(&job.engine, last, by_value)?;
+                let algebra = algebra(&job.engine, last, by_value)?;
+        if !job.engine.uses_theory {
+            let warning = "`solver=search` has no effect here, since a census visits no board; to count by search, pipe generate --all into summarize";
+            outputs.summary.warnings.push(warning.into());
+        }
         let examples = options.example.then(|| Examples::new(&algebra));
         let (mut counter, mut chances) = (
             Counter::<BigUint>::new(&algebra, 1.0),

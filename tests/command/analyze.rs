@@ -107,15 +107,13 @@ fn wrong_usage_has_status_2() {
 }
 
 #[test]
-fn help_opens_with_an_example_and_completions_know_the_flags() {
+fn help_opens_with_what_the_command_does_and_completions_know_the_flags() {
     for command in
         ["", "analyze", "show", "generate", "summarize", "grade", "values", "completions"]
     {
-        assert!(
-            run(&format!("{command} --help"))
-                .ok()
-                .starts_with(&format!("Example:\n  flipgame {command}"))
-        );
+        let help = run(&format!("{command} --help")).ok();
+        let (description, _) = help.split_once(&format!("\n  flipgame {command}")).unwrap();
+        assert!(!description.starts_with("Example") && description.contains("Example"), "{help}");
     }
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
         assert!(run(&format!("completions {shell}")).ok().contains("search-limit"));

@@ -50,12 +50,25 @@ fn a_reply_with_several_candidates_is_never_credited() {
     check("--task outcome", "unreadable", &["win or lose"]);
 }
 
+/// One pass over these takes a second of processor time. A pass for each part would take hours, and
+/// so meet the limit. Unlike the time on the clock, this does not depend on the machine's load.
+#[cfg(unix)]
 #[test]
 fn a_hostile_reply_is_read_in_one_pass() {
-    let replies =
-        ["\\boxed{", "<answer>", "<think>", "```\n", "*", "a"].map(|part| part.repeat(200_000));
-    check("", "unreadable", &replies.each_ref().map(String::as_str));
-    check("--extract (a*)*b", "unreadable", &[&replies[5]]);
+    let parts = [
+        "\\boxed{", "<answer>", "<think>", "</think>", "```\n", "*", "a", "Answer: ", "<|end|>",
+        "[",
+    ];
+    let rows = parts.map(|part| {
+        serde_json::json!({"board": "++++", "reply": part.repeat(400_000)}).to_string()
+    });
+    let scratch = Scratch::new();
+    scratch.write("replies.jsonl", rows.join("\n"));
+    for flags in ["", "--extract '(a*)*b'"] {
+        let grade = format!("flipgame grade replies.jsonl --answer-column reply --keep '' {flags}");
+        let verdicts = scratch.shell(&format!("ulimit -t 120; {grade}")).column("verdict");
+        assert_eq!(verdicts, parts.map(|_| "unreadable"));
+    }
 }
 
 #[test]

@@ -49,6 +49,24 @@ impl Move {
     }
 }
 
+/// The moves of up to this many widths are visited in one interleaved mask.
+const INTERLEAVED: usize = 4;
+
+/// Moves each bit to `INTERLEAVED` times its place.
+#[inline(always)]
+fn spread(bits: u32) -> u128 {
+    static OF_BYTE: [u32; 256] = {
+        let (mut table, mut byte) = ([0; 256], 1);
+        while byte < 256 {
+            table[byte] = table[byte / 2] << INTERLEAVED | byte as u32 & 1;
+            byte += 1;
+        }
+        table
+    };
+    let bytes = bits.to_le_bytes().into_iter().rev();
+    bytes.fold(0, |spread, byte| spread << 32 | u128::from(OF_BYTE[usize::from(byte)]))
+}
+
 /// What a move does to its run. On a full ring it leaves nothing on the left.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::game) struct Cut {
@@ -230,6 +248,11 @@ impl MoveSet {
         (self.layout.is_one_word() && self.widths == [2] && !self.may_wrap).then_some(&self.starts)
     }
 
+    /// The most cells that a move flips, if each board is one word and no move wraps round its end.
+    pub(crate) fn widest_in_one_word(&self) -> Option<usize> {
+        self.widths.last().copied().filter(|_| self.layout.is_one_word() && !self.may_wrap)
+    }
+
     /// Where each board's moves begin among those of all.
     pub(crate) fn firsts(&self) -> Vec<usize> {
         self.counts
@@ -326,6 +349,26 @@ impl MoveSet {
         if let [width] = self.widths[..] {
             for bit in bits(self.starts[word]) {
                 each(Move { start: 64 * index + bit, width }, word);
+            }
+            return;
+        }
+        if self.widths.len() <= INTERLEAVED {
+            // With the widths' bits interleaved, one loop meets the moves in order, and needs no
+            // branch for whether each width fits.
+            for first_cell in [0, 32] {
+                let plane = |plane: usize| {
+                    spread((self.starts[plane * self.words + word] >> first_cell) as u32) << plane
+                };
+                let mut moves = (0..self.widths.len()).fold(0, |moves, index| moves | plane(index));
+                while moves != 0 {
+                    let bit = moves.trailing_zeros() as usize;
+                    let (cell, plane) = (first_cell + bit / INTERLEAVED, bit % INTERLEAVED);
+                    each(
+                        Move { start: 64 * index + cell, width: self.widths[plane] },
+                        plane * self.words + word,
+                    );
+                    moves &= moves - 1;
+                }
             }
             return;
         }

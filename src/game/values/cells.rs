@@ -4,30 +4,17 @@
 pub(crate) trait Cell:
     Copy + Eq + Ord + Default + Send + Sync + Into<u16> + TryFrom<u16>
 {
-    /// A value that is known to fit.
-    fn truncated(value: u16) -> Self;
-
     /// The memory of some values, in the machine's byte order.
     fn as_bytes(values: &[Self]) -> &[u8];
 }
 
 impl Cell for u8 {
-    #[inline(always)]
-    fn truncated(value: u16) -> Self {
-        value as u8
-    }
-
     fn as_bytes(values: &[Self]) -> &[u8] {
         values
     }
 }
 
 impl Cell for u16 {
-    #[inline(always)]
-    fn truncated(value: u16) -> Self {
-        value
-    }
-
     fn as_bytes(values: &[Self]) -> &[u8] {
         // SAFETY: the same memory is read as bytes, which need no alignment and allow any bits.
         unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }

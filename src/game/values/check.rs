@@ -7,24 +7,16 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::cells::Cell;
-use super::colouring::{Colouring, Histogram};
-use crate::base::simd::{self, LANES};
+use super::colouring::{Colouring, NO_RANK, RANKS};
+use crate::base::simd::{self, Cpu, LANES};
 use crate::game::Rules;
 
 /// Probes split off a run of up to this many cells.
-const LONGEST_PROBE: usize = 16_384;
-const PROBES_PER_VALUE: usize = 2048;
-/// This many probes are tried between two looks at whether all lanes are done.
-const PROBE_GROUP: usize = 16;
+const LONGEST_PROBE: usize = 8192;
+/// With this many probes for each rank, under 1% of the rare values are left for a full scan.
+const PROBES_PER_RANK: usize = 6;
 /// The runs that one thread checks at a time.
 const RUNS_PER_TASK: usize = 16 * LANES;
-
-/// A move to a certain value, if the run that is `distance` cells shorter has the value `wanted`.
-#[derive(Clone, Copy, Debug)]
-struct Probe {
-    distance: u16,
-    wanted: u16,
-}
 
 /// The first run whose guess is wrong, and its true value.
 #[derive(Clone, Copy, Debug)]
@@ -36,52 +28,46 @@ pub(super) struct Miss {
 pub(super) struct Checker {
     rules: Rules,
     colouring: Colouring,
-    /// For each value, the probes that most often find a move to it.
-    probes: Vec<Vec<Probe>>,
+    /// The splits that are tried first: how much shorter each leaves the run, and the rank of the
+    /// common run that it splits off. All ranks take turns, so that each rare value has an equal chance.
+    probes: Vec<(u32, u8)>,
+    /// The largest distance in `probes`.
+    reach: usize,
 }
 
 impl Checker {
-    /// For the runs that follow `values`, which `histogram` has counted.
-    pub(super) fn new<T: Cell>(
-        rules: &Rules,
-        colouring: Colouring,
-        values: &[T],
-        histogram: &Histogram,
-    ) -> Self {
+    /// For the runs that follow `values`.
+    pub(super) fn new<T: Cell>(rules: &Rules, colouring: Colouring, values: &[T]) -> Self {
         // The part that is split off is the shorter one, so the two never have the same length.
         let longest = LONGEST_PROBE.min(values.len().saturating_sub(rules.widest() + 1) / 2);
-        let mut distances_by_value = vec![Vec::new(); histogram.bound()];
-        for (run, &value) in values.iter().enumerate().take(longest + 1).skip(1) {
-            let distances = rules.splitting_widths().map(|width| (width + run) as u16);
-            distances_by_value[usize::from(value.into())].extend(distances);
+        let mut by_rank = vec![Vec::new(); RANKS.into()];
+        for (run, &value) in values.iter().enumerate().take(longest + 1).skip(LANES) {
+            let rank = colouring.rank_of_run(value.into(), run);
+            if rank != NO_RANK {
+                let probes = rules.splitting_widths().map(|width| ((width + run) as u32, rank));
+                by_rank[usize::from(rank)].extend(probes);
+            }
         }
-        let mut by_frequency: Vec<usize> = (0..histogram.bound()).collect();
-        by_frequency.sort_by_key(|&value| std::cmp::Reverse(histogram.count(value)));
-        by_frequency.retain(|&value| histogram.count(value) > 0);
-        let probes_for = |value: usize| {
-            let probes = by_frequency.iter().flat_map(|&wanted| {
-                let distances = distances_by_value[value ^ wanted].iter();
-                distances.map(move |&distance| Probe { distance, wanted: wanted as u16 })
-            });
-            probes.take(PROBES_PER_VALUE).collect()
-        };
-        let probes = (0..histogram.bound()).map(probes_for).collect();
-        Self { rules: rules.clone(), colouring, probes }
+        let ranks = by_rank.iter().rposition(|probes| !probes.is_empty()).unwrap_or(0) + 1;
+        let count = PROBES_PER_RANK * ranks.next_power_of_two();
+        let turn = |turn: usize| by_rank.iter().filter_map(move |probes| probes.get(turn).copied());
+        let probes: Vec<_> = (0..count).flat_map(turn).take(count).collect();
+        let reach = probes.iter().map(|&(distance, _)| distance as usize).max().unwrap_or(0);
+        Self { rules: rules.clone(), colouring, probes, reach }
     }
 
     /// Checks the guesses of `runs` in the current thread pool.
     pub(super) fn first_miss<T: Cell>(&self, values: &[T], runs: Range<usize>) -> Option<Miss> {
-        let end = runs.end;
+        let (ranked_from, end) = (runs.start - self.reach, runs.end);
+        let ranks = self.colouring.ranks_of_runs(values, ranked_from..end);
         let tasks = runs.into_par_iter().step_by(RUNS_PER_TASK).with_max_len(1);
         tasks.find_map_first(|first| {
             simd::tuned(
                 #[inline(always)]
-                |_| {
+                |cpu| {
                     for tile in (first..end.min(first + RUNS_PER_TASK)).step_by(LANES) {
-                        let miss = match tile + LANES <= end {
-                            true => self.check_tile(values, tile),
-                            false => (tile..end).find_map(|run| self.miss(values, run)),
-                        };
+                        let miss =
+                            self.check_tile(cpu, values, &ranks[..tile - ranked_from], tile..end);
                         if miss.is_some() {
                             return miss;
                         }
@@ -92,89 +78,68 @@ impl Checker {
         })
     }
 
-    /// Checks `LANES` runs side by side, one value after the other.
+    /// Checks the first `LANES` of `runs`. `ranks` ends with that of the run before them.
     #[inline(always)]
-    fn check_tile<T: Cell>(&self, values: &[T], first: usize) -> Option<Miss> {
-        let guesses: &[T; LANES] = values[first..].first_chunk()?;
-        let largest: u16 = guesses.iter().copied().max()?.into();
-        let mut miss: Option<Miss> = None;
-        for value in 0..largest {
-            let is_rare = [0, 1].map(|parity| self.colouring.is_rare(value, first + parity));
-            if is_rare == [false; 2] {
-                continue;
-            }
-            // A lane is settled once its number is 0.
-            let mut unsettled = [T::default(); LANES];
-            for (lane, &guess) in guesses.iter().enumerate() {
-                if is_rare[lane % 2] && guess.into() > value {
-                    unsettled[lane] = guess;
-                }
-            }
-            if self.probe(values, first, value, &mut unsettled) {
-                continue;
-            }
-            let runs = (first..miss.map_or(first + LANES, |miss| miss.run)).zip(unsettled);
-            let mut doubtful = runs.filter(|&(_, lane)| lane != T::default()).map(|(run, _)| run);
-            if let Some(run) = doubtful.find(|&run| !self.has_move_to(values, run, value)) {
-                miss = Some(Miss { run, value });
+    fn check_tile<T: Cell>(
+        &self,
+        cpu: Cpu,
+        values: &[T],
+        ranks: &[u8],
+        runs: Range<usize>,
+    ) -> Option<Miss> {
+        for (run, marks) in runs.zip(cpu.mark_ranks(ranks, &self.probes)) {
+            let guess = values[run].into();
+            let value = self.true_value(values, run, guess, marks);
+            if value != guess {
+                return Some(Miss { run, value });
             }
         }
-        miss
+        None
     }
 
-    /// Settles the lanes for which a probe finds a move to `value`. Returns whether all are settled.
+    /// The value of one run, given its guess. `marks` has the ranks of rare values with a known move.
     #[inline(always)]
-    fn probe<T: Cell>(
+    pub(super) fn true_value<T: Cell>(
         &self,
         values: &[T],
-        first: usize,
-        value: u16,
-        unsettled: &mut [T; LANES],
-    ) -> bool {
-        let probes = self.probes.get(usize::from(value)).map_or(&[][..], Vec::as_slice);
-        let mut lanes = *unsettled;
-        for group in probes.as_chunks::<PROBE_GROUP>().0 {
-            for probe in group {
-                let others = &values[first - usize::from(probe.distance)..][..LANES];
-                let wanted = T::truncated(probe.wanted);
-                for lane in 0..LANES {
-                    lanes[lane] = if others[lane] == wanted { T::default() } else { lanes[lane] };
-                }
+        run: usize,
+        guess: u16,
+        mut marks: u128,
+    ) -> u16 {
+        let mut rank = marks.trailing_ones() as u16;
+        loop {
+            let value = self.colouring.rare_value(rank, run);
+            if value > guess {
+                return guess;
+            } else if !self.has_move_to(values, run, value) {
+                return value;
             }
-            if lanes == [T::default(); LANES] {
-                return true;
-            }
+            marks |= marks.wrapping_add(1);
+            rank = (rank + 1).max(marks.trailing_ones() as u16);
         }
-        *unsettled = lanes;
-        false
-    }
-
-    fn miss<T: Cell>(&self, values: &[T], run: usize) -> Option<Miss> {
-        let value = self.true_value(values, run, values[run].into());
-        (value != values[run].into()).then_some(Miss { run, value })
-    }
-
-    /// The value of one run, given its guess.
-    pub(super) fn true_value<T: Cell>(&self, values: &[T], run: usize, guess: u16) -> u16 {
-        let mut rare = (0..guess).filter(|&value| self.colouring.is_rare(value, run));
-        rare.find(|&value| !self.has_move_to(values, run, value)).unwrap_or(guess)
     }
 
     /// Looks through all the moves of a run.
     #[inline(always)]
     fn has_move_to<T: Cell>(&self, values: &[T], run: usize, value: u16) -> bool {
-        const STEP: usize = 512;
-        self.rules.flips().iter().filter(|flip| flip.width <= run).any(|flip| {
+        const STEP: usize = 256;
+        for flip in self.rules.flips().iter().filter(|flip| flip.width <= run) {
             let cells = run - flip.width;
             if flip.fits(0, cells) && values[cells].into() == value {
                 return true;
             }
             let splits = if flip.leaves(2) { self.rules.longest_left_part(cells) } else { 0 };
             let (left, right) = (&values[1..=splits], &values[cells - splits..cells]);
-            left.chunks(STEP).zip(right.rchunks(STEP)).any(|(left, right)| {
-                let xors = left.iter().zip(right.iter().rev()).map(|(&a, &b)| a.into() ^ b.into());
-                xors.fold(false, |is_found, xor: u16| is_found | (xor == value))
-            })
-        })
+            for (left, right) in left.chunks(STEP).zip(right.rchunks(STEP)) {
+                let mut closest = u16::MAX;
+                for (&left, &right) in left.iter().zip(right.iter().rev()) {
+                    closest = closest.min(left.into() ^ right.into() ^ value);
+                }
+                if closest == 0 {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }

@@ -1,8 +1,16 @@
 //! The division of runs into common and rare ones, on which the sparse-space method rests.
 
 use std::fmt;
+use std::ops::Range;
 
+use super::cells::Cell;
+use crate::base::simd;
 use crate::game::Rules;
+
+/// Values of a lower rank than this are marked in one `u128`.
+pub(super) const RANKS: u16 = 128;
+/// Stands for the rank of a run that is rare or has a large value. No xor with a rank changes that.
+pub(super) const NO_RANK: u8 = 0x80;
 
 /// A run's colour is the parity of its value under `mask`, flipped for odd lengths if `by_length`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +54,34 @@ impl Colouring {
         let value = rank & (dropped - 1) | (rank & !(dropped - 1)) << 1;
         if self.is_rare(value, length) { value | dropped } else { value }
     }
+
+    /// The rare value of this rank, for a run of `length`.
+    #[inline(always)]
+    pub(super) fn rare_value(self, rank: u16, length: usize) -> u16 {
+        self.common_value(rank, length) ^ 1 << self.mask.trailing_zeros()
+    }
+
+    /// The rank of a common run with a small value, and else [`NO_RANK`].
+    #[inline(always)]
+    pub(super) fn rank_of_run(self, value: u16, length: usize) -> u8 {
+        let rank = self.rank(value);
+        if (rank >= RANKS) | self.is_rare(value, length) { NO_RANK } else { rank as u8 }
+    }
+
+    pub(super) fn ranks_of_runs<T: Cell>(self, values: &[T], runs: Range<usize>) -> Vec<u8> {
+        let mut ranks = vec![0; runs.len()];
+        simd::tuned(
+            #[inline(always)]
+            |_| {
+                for (place, (rank, &value)) in
+                    ranks.iter_mut().zip(&values[runs.clone()]).enumerate()
+                {
+                    *rank = self.rank_of_run(value.into(), runs.start + place);
+                }
+            },
+        );
+        ranks
+    }
 }
 
 impl fmt::Display for Colouring {
@@ -75,11 +111,6 @@ impl Histogram {
 
     pub(crate) fn count(&self, value: usize) -> u64 {
         self.0.get(value).map_or(0, |[even, odd]| even + odd)
-    }
-
-    /// A power of two above every value, and so above every xor of two.
-    pub(crate) fn bound(&self) -> usize {
-        self.0.len().max(1)
     }
 
     /// The colouring with the fewest rare runs among `runs`, and their number.

@@ -4,14 +4,10 @@
 //! can give a common value, so the true value is the guess or else a smaller, rare one.
 
 use super::cells::Cell;
-use super::colouring::Colouring;
+use super::colouring::{Colouring, NO_RANK, RANKS};
 use crate::base::simd::{self, Cpu, LANES};
 use crate::game::Rules;
 
-/// Common values of a lower rank than this are marked in one `u128`.
-const RANKS: u16 = 128;
-/// Stands for the rank of a run that is rare or has a large value. No xor with a rank changes that.
-const NO_RANK: u8 = 0x80;
 /// How far back the ranks of runs are kept. This much stays in the processor's cache.
 const WINDOW: usize = 1 << 16;
 
@@ -76,9 +72,7 @@ impl Guesser {
 
     #[inline(always)]
     fn guess_with<T: Cell>(&self, cpu: Cpu, known: &[T], guesses: &mut [T]) -> usize {
-        let mut ranks: Vec<u8> = (known.len() - self.reach..known.len())
-            .map(|run| self.rank_of_run(known[run].into(), run))
-            .collect();
+        let mut ranks = self.colouring.ranks_of_runs(known, known.len() - self.reach..known.len());
         let mut far_marks = [0; LANES];
         for place in 0..guesses.len() {
             if place % LANES == 0 {
@@ -111,11 +105,6 @@ impl Guesser {
     pub(super) fn guess_one<T: Cell>(&self, known: &[T]) -> u16 {
         let rank = self.large_rank(known.len(), |run| known[run].into());
         self.colouring.common_value(rank, known.len())
-    }
-
-    fn rank_of_run(&self, value: u16, run: usize) -> u8 {
-        let rank = self.colouring.rank(value);
-        if rank >= RANKS || self.colouring.is_rare(value, run) { NO_RANK } else { rank as u8 }
     }
 
     /// The ranks of the common values that `moves` lead to.

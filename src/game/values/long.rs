@@ -17,7 +17,7 @@ use crate::game::grundy::mex;
 
 /// The longest run that is valued without a period that is quick to prove.
 pub(crate) const MAX_LONG_RUN: usize = 2_000_000_000;
-/// Guessing needs a table that is longer than any move and shows which values are frequent.
+/// Guessing needs a table that is much longer than any move.
 const FIRST_GUESS: usize = 8192;
 /// A wrong guess wastes a stretch, so guessing starts only if at most one recent run in this many is rare.
 const RUNS_PER_RARE_RUN: usize = 512;
@@ -179,7 +179,8 @@ impl LongSequence {
         len: usize,
         watch: &mut impl Watcher,
     ) -> Result<()> {
-        let checker = with_cells!(&self.cells, values => Checker::new(&self.rules, colouring, values, &self.histogram));
+        let checker =
+            with_cells!(&self.cells, values => Checker::new(&self.rules, colouring, values));
         while self.cells.len() < len {
             let guesser = Guesser::new(&self.rules, colouring, &self.rare_runs, self.cells.len());
             let Some(value) = self.guess_until_miss(&guesser, &checker, len, watch)? else { break };
@@ -211,7 +212,7 @@ impl LongSequence {
                 return Ok(Some(miss.value));
             } else if self.cells.len() == checked {
                 return Ok(Some(with_cells!(&self.cells, values => {
-                    checker.true_value(values, checked, guesser.guess_one(values))
+                    checker.true_value(values, checked, guesser.guess_one(values), 0)
                 })));
             }
             (checked, stretch) = (unchecked.end, longest.min(2 * stretch));

@@ -152,6 +152,17 @@ impl DelimitedDecoder {
             (row, walk.mark) =
                 (row + (line - before) as usize, walk.mark + 2 * (line - before) as usize);
         }
+        if text.get(walk.at) == Some(&b'"') && dialect.has_quotes() && !dialect.is_spaced {
+            for position in &mut batch.positions[row..capacity] {
+                let store = |column: usize, span| spans[column * capacity + row] = span;
+                let Some(next) = walk.quoted_row(text, marks, dialect.delimiter, width, store)
+                else {
+                    break;
+                };
+                *position = RowPosition { offset: line, start: walk.at as u32 };
+                (walk, row, line) = (next, row + 1, line + 1);
+            }
+        }
         'rows: for position in &mut batch.positions[row..capacity] {
             let mut next = walk;
             for column in 0..width {
@@ -248,6 +259,35 @@ impl DelimitedDecoder {
 }
 
 impl Walk {
+    /// Passes a row in which every cell is quoted and holds no mark, as many exporters write all rows.
+    #[inline(always)]
+    fn quoted_row(
+        mut self,
+        text: &[u8],
+        marks: &[u32],
+        delimiter: u8,
+        width: usize,
+        mut store: impl FnMut(usize, Span),
+    ) -> Option<Self> {
+        // Each cell has three marks: its two quotes, and the byte behind it.
+        let cells = marks.get(self.mark..self.mark + 3 * width)?.as_chunks::<3>().0;
+        self.mark += 3 * width;
+        for (column, &[_, close, _]) in cells.iter().enumerate() {
+            let close = close as usize;
+            let &[quote, behind, next] = text.get(close..)?.first_chunk()?;
+            let is_crlf = (behind == b'\r') & (next == b'\n');
+            let is_ended =
+                if column + 1 < width { behind == delimiter } else { is_crlf | (behind == b'\n') };
+            if (text[self.at] != b'"') | (quote != b'"') | !is_ended {
+                return None;
+            }
+            store(column, Span::new(self.at + 1, close, CellKind::Text));
+            self.at = close + 2 + usize::from(is_crlf);
+            self.mark += usize::from(is_crlf);
+        }
+        (self.mark <= marks.len()).then_some(Self { has_quotes: true, ..self })
+    }
+
     /// The next cell, unless its row is awkward or the marks have run out.
     #[inline(always)]
     fn cell(

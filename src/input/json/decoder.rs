@@ -7,6 +7,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::scan::{self, Member, cell_of, name_of};
+use super::template::Template;
 use crate::base::{Buffer, Error, Result, quoted};
 use crate::batch::{BadRow, Batch, CellKind, Span};
 use crate::game::{Symbols, resembles_board};
@@ -25,6 +26,8 @@ pub(in crate::input) struct JsonDecoder {
     rewritten: Buffer,
     /// Whether a late key has shown that the board column may be the wrong one.
     has_wrong_guess: bool,
+    /// The form of a row that has every column, in order. Empty until there has been one.
+    template: Template,
 }
 
 impl JsonDecoder {
@@ -36,7 +39,15 @@ impl JsonDecoder {
     ) {
         let first = cursor.at;
         self.rewritten.clear();
+        let slots = plain_slots(binding);
+        let mut uses_template = slots.is_some();
         while cursor.has_more_for(batch, first) {
+            if uses_template && !self.template.is_empty() {
+                // If a row does not fit, the rest of the batch probably will not either.
+                uses_template = false;
+                self.read_by_template(cursor, slots.as_deref().unwrap_or_default(), batch, first);
+                continue;
+            }
             let (text, position) = (&batch.text[..cursor.end], cursor.position());
             self.members.clear();
             let flat_end = scan::flat_members(text, cursor.at, |member| self.members.push(member))
@@ -50,6 +61,8 @@ impl JsonDecoder {
                     continue;
                 }
                 read = read.and_then(|()| scan::members(text, line, &mut self.members));
+            } else if self.template.is_empty() && self.has_every_column(text, binding) {
+                self.template = Template::of(text, line.start, &self.members);
             }
             match read.and_then(|()| self.add_row(binding, batch, flat_end.is_some())) {
                 Ok(()) => (batch.positions[batch.rows], batch.rows) = (position, batch.rows + 1),
@@ -60,6 +73,34 @@ impl JsonDecoder {
             }
         }
         batch.text.append(&self.rewritten);
+    }
+
+    fn has_every_column(&self, text: &[u8], binding: &Binding) -> bool {
+        let keys = self.members.iter().map(|(key, _)| &text[key.start + 1..key.end - 1]);
+        keys.eq(binding.layout.names.iter().map(String::as_bytes))
+    }
+
+    /// Reads rows for as long as they fit the template.
+    fn read_by_template(
+        &self,
+        cursor: &mut TextCursor,
+        slots: &[Option<usize>],
+        batch: &mut Batch,
+        first: usize,
+    ) {
+        while cursor.has_more_for(batch, first) {
+            let (text, spans) = (&batch.text[..cursor.valid_end], &mut batch.spans);
+            let store = |column: usize, cell| {
+                if let Some(slot) = slots[column] {
+                    spans[slot * batch.capacity + batch.rows] = cell;
+                }
+            };
+            let Some(end) = self.template.read(text, cursor.at, store) else { return };
+            batch.positions[batch.rows] = cursor.position();
+            batch.rows += 1;
+            cursor.at = after_line_end(&batch.text[..cursor.end], end);
+            cursor.line += 1;
+        }
     }
 
     #[inline]
@@ -170,4 +211,20 @@ impl JsonDecoder {
         }
         Ok(None)
     }
+}
+
+/// For each column the slot that takes it, unless some slot needs more than one whole column.
+fn plain_slots(binding: &Binding) -> Option<Vec<Option<usize>>> {
+    let mut slots = vec![None; binding.layout.names.len()];
+    for (slot, source) in binding.sources.iter().enumerate() {
+        match *source {
+            SlotSource::Column(column) => {
+                let is_whole = binding.selection.slots[slot].path.steps.is_empty();
+                (is_whole && slots[column].replace(slot).is_none()).then_some(())?;
+            }
+            SlotSource::LateKeys => return None,
+            SlotSource::Constant(_) => {}
+        }
+    }
+    Some(slots)
 }

@@ -4,6 +4,7 @@ pub(super) mod array;
 mod decoder;
 mod keys;
 mod scan;
+mod template;
 
 pub(super) use decoder::JsonDecoder;
 pub(super) use keys::{detect, is_likely};

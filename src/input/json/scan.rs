@@ -38,26 +38,14 @@ fn flat_object(
     let after = |at: usize, byte: u8| {
         (*text.get(at)? == byte).then(|| at + 1 + usize::from(text.get(at + 1) == Some(&b' ')))
     };
-    let string_end = |start: usize| {
-        let mut end = start + 1;
-        while let 0 = find_16(&window_of(text.get(end..)?), *b"\"\\", b' ') {
-            end += 16;
-        }
-        end += find_16(&window_of(&text[end..]), *b"\"\\", b' ').trailing_zeros() as usize;
-        (text[start] == b'"' && *text.get(end)? == b'"').then_some(end + 1)
-    };
-    let integer_end = |start: usize| {
-        let digits = text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-        (digits == 1 || (digits > 1 && text[start] != b'0')).then_some(start + digits)
-    };
     at = after(at, b'{')?;
     loop {
-        let key = at..string_end(at)?;
+        let key = at..string_end(text, at)?;
         at = after(key.end, b':')?;
         let end = match *text.get(at)? {
-            b'"' => string_end(at)?,
+            b'"' => string_end(text, at)?,
             b'{' => inner_end(text, at, depth)?,
-            _ => integer_end(at)?,
+            _ => integer_end(text, at)?,
         };
         each((key, at..end));
         if *text.get(end)? == b'}' {
@@ -65,6 +53,26 @@ fn flat_object(
         }
         at = after(end, b',')?;
     }
+}
+
+/// Where a string without escapes ends.
+#[inline(always)]
+pub(super) fn string_end(text: &[u8], start: usize) -> Option<usize> {
+    let mut end = start + 1;
+    loop {
+        let special = find_16(&window_of(text.get(end..)?), *b"\"\\", b' ');
+        end += special.trailing_zeros() as usize;
+        if special != 0 {
+            return (text[start] == b'"' && *text.get(end)? == b'"').then_some(end + 1);
+        }
+    }
+}
+
+/// Where a whole number without a sign ends.
+#[inline(always)]
+pub(super) fn integer_end(text: &[u8], start: usize) -> Option<usize> {
+    let digits = text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    (digits == 1 || (digits > 1 && text[start] != b'0')).then_some(start + digits)
 }
 
 /// Reads the object that fills a stretch of `text`.

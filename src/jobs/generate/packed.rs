@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::base::simd::{Cpu, WINDOW, window_of};
+use crate::base::simd::{WINDOW, find_16};
 use crate::base::{Error, Result, grouped};
 
 const MAX_HELD_BOARDS: u64 = 100_000_000;
@@ -22,7 +22,17 @@ pub(super) fn check_room(boards: u64, mean_length: usize) -> Result<()> {
 }
 
 pub(super) fn words_of(board: &[u8], plus: u8) -> impl Iterator<Item = u64> {
-    board.chunks(WINDOW).map(move |cells| Cpu::ANY.find(&window_of::<WINDOW>(cells), [plus], 0))
+    board.chunks(WINDOW).map(move |cells| match cells.last_chunk() {
+        // The last sixteen cells may overlap those before them, which sets the same bits twice.
+        Some(last) => {
+            let of_last = u64::from(find_16(last, [plus], 0)) << (cells.len() - 16);
+            let sixteens = cells.as_chunks().0.iter().enumerate();
+            sixteens.fold(of_last, |word, (index, cells)| {
+                word | u64::from(find_16(cells, [plus], 0)) << (16 * index)
+            })
+        }
+        None => cells.iter().rev().fold(0, |word, &cell| word << 1 | u64::from(cell == plus)),
+    })
 }
 
 /// Boards of one length, each as its fingerprint and then its cells.
@@ -38,7 +48,11 @@ impl PackedBoards {
     }
 
     pub(super) fn joined(length: usize, boards: &[&[u64]]) -> Self {
-        Self { words: boards.concat(), stride: 1 + length.div_ceil(64) }
+        let stride = 1 + length.div_ceil(64);
+        let mut words = Vec::with_capacity(boards.len() * stride);
+        // Word by word, since a call to copy costs more than the few words of a board.
+        boards.iter().copied().flatten().for_each(|&word| words.push(word));
+        Self { words, stride }
     }
 
     pub(super) fn len(&self) -> u64 {
@@ -54,7 +68,8 @@ impl PackedBoards {
     }
 
     pub(super) fn push(&mut self, fingerprint: u64, board: &[u8], plus: u8) {
-        self.words.extend([fingerprint].into_iter().chain(words_of(board, plus)));
+        self.words.push(fingerprint);
+        words_of(board, plus).for_each(|word| self.words.push(word));
     }
 
     pub(super) fn give_back_above(&mut self, boards: u64, seen: &mut FxHashSet<u64>) {

@@ -48,6 +48,15 @@ impl<'a> Sieve<'a> {
         let (needs, boards) =
             (request.needs() | Needs::OUTCOME.when(sample.balance), batch.text.len() / length);
         request.job.engine.interrupt.check()?;
+        let of_cells = |board: &[u8]| {
+            let words = words_of(board, request.symbols.plus);
+            words.fold(mix(length as u64), |fingerprint, word| mix(fingerprint ^ word))
+        };
+        if request.unique == Some(Unique::Board) && !request.sieves(sample) {
+            // There is one class, and no board needs to be evaluated.
+            let class = |board| Some(Class { index: 0, fingerprint: of_cells(board) });
+            return Ok(batch.text.chunks(length).all(|board| visit(class(board), board)));
+        }
         for first in (0..boards).step_by(BATCH_ROWS) {
             let mut count = BATCH_ROWS.min(boards - first);
             // A board past a limit counts only if it is reached.
@@ -68,8 +77,7 @@ impl<'a> Sieve<'a> {
                     + usize::from(sample.balance && evaluator.values[row] != 0);
                 let fingerprint = match request.unique {
                     None => 0,
-                    Some(Unique::Board) => words_of(board, request.symbols.plus)
-                        .fold(mix(length as u64), |fingerprint, word| mix(fingerprint ^ word)),
+                    Some(Unique::Board) => of_cells(board),
                     Some(Unique::Key) => mix(key.hash),
                     Some(Unique::Game) => mix(key.game_hash),
                 };

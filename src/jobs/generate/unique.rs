@@ -13,10 +13,11 @@ use crate::base::{Error, Result, grouped};
 pub(super) struct Picker<'a> {
     sieve: Sieve<'a>,
     by_key: bool,
-    /// For each length, a boards for each class.
+    /// For each length, the boards of each class.
     picked: Vec<Vec<PackedBoards>>,
     /// Two boards with one fingerprint count as one, which may skip a board but never repeats one.
-    seen: FxHashSet<u64>,
+    /// Keys share the first set. Boards have one for each length, which stays in the cache.
+    seen: Vec<FxHashSet<u64>>,
     round: u64,
 }
 
@@ -33,7 +34,7 @@ impl<'a> Picker<'a> {
                 });
                 (
                     sweep::key_count(variant, *lengths.end()).saturating_add(rings.count() as u64),
-                    "keys",
+                    if unique == Unique::Game { "games" } else { "keys" },
                 )
             }
             false => (
@@ -44,9 +45,12 @@ impl<'a> Picker<'a> {
                 "boards",
             ),
         };
-        if count > available {
+        // Keys are only a bound on games. Where all keys can be tried, that gives the true number.
+        let is_bound = unique == Unique::Game;
+        if count > available && !(is_bound && sweep::can_sweep(variant, *lengths.end(), true)) {
             let cause = format!(
-                "these lengths have only {} distinct {what}, fewer than the {} asked for",
+                "these lengths have {} {} distinct {what}, fewer than the {} asked for",
+                if is_bound { "at most" } else { "only" },
                 grouped(available),
                 grouped(count)
             );
@@ -55,10 +59,10 @@ impl<'a> Picker<'a> {
         check_room(count, lengths.start().midpoint(*lengths.end()))?;
         let picked = |length: usize| vec![PackedBoards::new(length); splits * sieve.sample.unit()];
         Ok(Self {
+            seen: vec![FxHashSet::default(); lengths.clone().count()],
             picked: lengths.map(picked).collect(),
             sieve,
             by_key,
-            seen: FxHashSet::default(),
             round: 0,
         })
     }
@@ -83,6 +87,9 @@ impl<'a> Picker<'a> {
         if missing == 0 {
             return Ok(());
         }
+        let seen = &mut seen[if *by_key { 0 } else { index }];
+        let all_boards = 2u64.saturating_pow(length.min(64) as u32);
+        seen.reserve(if *by_key { 0 } else { missing.min(all_boards) as usize });
         let can_sweep = sieve.sample.density.allows_every_board()
             && sweep::can_sweep(&request.job.engine.variant, length, *by_key);
         let patience = sieve.patience(if can_sweep { 200 } else { 2000 });
@@ -114,10 +121,11 @@ impl<'a> Picker<'a> {
 
     /// Leaves each split of a length no more than `units`, in whole units, and returns what it has.
     fn trim(&mut self, index: usize, units: &[u64]) -> Vec<u64> {
+        let seen = &mut self.seen[if self.by_key { 0 } else { index }];
         let splits = self.picked[index].chunks_mut(self.sieve.sample.unit()).zip(units);
         let trim = |(picked, &units): (&mut [PackedBoards], &u64)| {
             let whole = picked.iter().map(PackedBoards::len).fold(units, u64::min);
-            picked.iter_mut().for_each(|boards| boards.give_back_above(whole, &mut self.seen));
+            picked.iter_mut().for_each(|boards| boards.give_back_above(whole, seen));
             whole
         };
         splits.map(trim).collect()

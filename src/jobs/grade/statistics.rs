@@ -33,6 +33,8 @@ pub(super) struct ClusteredMean {
     rows: f64,
     /// The number of equal clusters that would be as informative (Kish's effective count).
     effective_clusters: f64,
+    /// The rows over those of the largest cluster, or the effective clusters if all are of one size.
+    fewest_trials: f64,
     /// Half the width of the interval, from the jackknife that leaves out one cluster at a time.
     margin: f64,
 }
@@ -50,17 +52,18 @@ impl ClusteredMean {
             1 => f64::INFINITY,
             _ => student_t((effective_clusters - 1.0).max(1.0)) * variance.sqrt(),
         };
-        Some(Self { mean, rows, effective_clusters, margin })
+        let fewest_trials = rows / clusters.iter().map(|cluster| cluster.rows).fold(0.0, f64::max);
+        Some(Self { mean, rows, effective_clusters, fewest_trials, margin })
     }
 
     /// For a share: Wilson's interval, for as many independent rows as would give the same margin.
     ///
-    /// That number is at least the effective clusters, as if each were a single trial. If all rows
+    /// That number is at least `fewest_trials`, as if the largest cluster were one trial. If all rows
     /// agree, nothing shows how dependent they are, so it is no more than that.
     pub(super) fn share_interval(&self) -> Interval {
         let spread = self.mean * (1.0 - self.mean);
         let trials = if spread > 0.0 { spread * (Z / self.margin).powi(2) } else { 0.0 };
-        let trials = trials.min(self.rows).max(self.effective_clusters);
+        let trials = trials.min(self.rows).max(self.fewest_trials);
         wilson(self.mean * trials, trials)
     }
 

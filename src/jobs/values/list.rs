@@ -205,7 +205,9 @@ pub(super) fn write_rare(
         return Err(Error::usage(cause).help("raise `up_to`"));
     };
     outputs.summary.notices.push(colouring.to_string());
-    let is_rare = |&(run, value): &(usize, u16)| run > 0 && colouring.is_rare(value, run);
+    let is_rare = |&(run, value): &(usize, u16)| colouring.is_rare(value, run);
+    // The histogram leaves out the run of no cells, which published counts include.
+    let count = count + usize::from(is_rare(&(0, 0)));
     let rare_among =
         |lengths: Range<usize>| lengths.map(|run| (run, sequence.of_run(run))).filter(is_rare);
     // A table that proves a period holds it twice. If it has all rare runs, no later run is rare.

@@ -121,6 +121,19 @@ impl<'a> RowParts<'a> {
                                 room,
                             )
                         }
+                        (
+                            &[
+                                Segment { cells: Some(cells), shorts: (0, 1), boards: None },
+                                Segment { cells: Some(next_board), boards: None, .. },
+                            ],
+                            &[short],
+                        ) => {
+                            let ([first], last) = (
+                                usual(cells, None),
+                                Segment { cells: Some(next_board), ..Segment::default() },
+                            );
+                            assemble::<0>(&[first, last], &[short], *rows, separator, room)
+                        }
                         _ => assemble::<0>(segments, shorts, *rows, separator, room),
                     }
                 };
