@@ -8,7 +8,7 @@ from typing import Any
 from harness import Bench, is_installed, require, say, seconds, table
 
 CELLS = 32
-PATTERN = r"(?i)final answer\W+([+-]+)"
+PATTERN = r"(?i)final answer:\s*([+-]+)"
 
 
 def rate(step: Any, steps_per_call: int = 1) -> float:

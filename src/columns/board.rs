@@ -21,7 +21,7 @@ pub(crate) struct Boards<'a> {
 /// let first = flipgame::Column::ALL[0];
 /// assert_eq!((first.name(), first.meaning()), ("length", "cells on the board"));
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Column {
     name: &'static str,
     pub(crate) kind: Kind,
@@ -29,6 +29,13 @@ pub struct Column {
     meaning: &'static str,
     /// The evaluator must have met the column's needs.
     pub(crate) compute: for<'a> fn(Boards<'a>) -> ColumnValues<'a>,
+}
+
+/// A plan's fingerprint rests on this text, so it leaves out the address of `compute`.
+impl std::fmt::Debug for Column {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Column").field(&self.name).finish()
+    }
 }
 
 macro_rules! columns {

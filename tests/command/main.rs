@@ -10,18 +10,22 @@ mod equal_games;
 mod exactness;
 #[cfg(unix)]
 mod faults;
+mod folders;
 mod generate;
 mod grade;
+mod lessons;
 mod limits;
 mod long_boards;
 mod output;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod plan;
 #[cfg(target_os = "linux")]
 mod process;
 mod quotients;
 mod released_api;
 mod replies;
+mod research;
 mod savings;
 mod scratch;
 mod show;

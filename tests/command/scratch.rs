@@ -29,6 +29,7 @@ impl Scratch {
     }
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();
         self
     }
@@ -39,6 +40,23 @@ impl Scratch {
 
     pub fn bytes(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> serde_json::Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    /// Waits for a running program to get somewhere. It gives up only long after any machine would.
+    #[track_caller]
+    pub fn wait_until(&self, is_there: impl Fn() -> bool) {
+        let pause = std::time::Duration::from_millis(5);
+        let arrived = (0..40_000).any(|_| {
+            is_there() || {
+                std::thread::sleep(pause);
+                false
+            }
+        });
+        assert!(arrived, "the folder holds {:?}", self.files());
     }
 
     pub fn files(&self) -> Vec<String> {

@@ -21,6 +21,8 @@ pub(crate) type Refusals = Vec<(usize, Error)>;
 pub(crate) struct Evaluator {
     pub(crate) engine: Arc<Engine>,
     pub(crate) search_limit: u64,
+    /// About how many bytes may go to remembering what depends on a board's key.
+    pub(crate) key_memory: usize,
     pub(crate) moves: MoveSet,
     /// Grundy values; if only outcomes were needed, any numbers that are 0 for a loss.
     pub(crate) values: Vec<u64>,
@@ -50,6 +52,7 @@ impl Evaluator {
         Self {
             engine: engine.clone(),
             search_limit: engine.search_limit,
+            key_memory: 2 << 20,
             moves: MoveSet::default(),
             values: Vec::new(),
             winning_moves: MoveSet::default(),
@@ -246,7 +249,7 @@ impl Evaluator {
                 equal_games,
             })
         });
-        keyed.cache.look_up(masks, &mut self.key_ids);
+        keyed.cache.look_up(masks, &mut self.key_ids, self.key_memory);
     }
 
     fn prepare_keys(&mut self, needs: Needs, refusals: &mut Refusals) -> Result<()> {

@@ -7,8 +7,6 @@ use crate::game::position::fold::Fold;
 use crate::game::position::moves::Cut;
 use crate::game::{Key, Masks, Needs, Rules};
 
-/// Roughly the memory past which all is forgotten.
-const MAX_BYTES: usize = 2 << 20;
 /// The code of a key that is a ring, or too large for one.
 const NO_CODE: u64 = u64::MAX;
 /// Runs below this have a prime.
@@ -61,8 +59,9 @@ impl KeyCache {
     }
 
     /// Replaces `ids` with each board's place among the entries, which holds until the next call.
-    pub(in crate::game) fn look_up(&mut self, masks: &Masks, ids: &mut Vec<u64>) {
-        if self.bytes > MAX_BYTES {
+    /// If the entries have grown past about `max_bytes`, they are all forgotten first.
+    pub(in crate::game) fn look_up(&mut self, masks: &Masks, ids: &mut Vec<u64>, max_bytes: usize) {
+        if self.bytes > max_bytes {
             (self.by_code, self.by_key, self.entries, self.bytes) = Default::default();
         }
         self.fold.apply(masks, ids, |_| NO_CODE, u64::saturating_mul);

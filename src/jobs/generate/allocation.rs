@@ -9,6 +9,7 @@ use super::sieve::Sieve;
 use super::unique::Picker;
 use crate::base::Buffer;
 use crate::base::{Error, Result, counted, grouped};
+use crate::game::Evaluator;
 
 /// Admits every board of 1 to 32 cells.
 const MAX_ALL: u64 = 1 << 33;
@@ -72,7 +73,8 @@ impl<'a> Allocation<'a> {
         let quotas = request
             .splits
             .map_or(vec![sample.count / unit], |splits| splits.quotas(sample.count / unit));
-        let mut sieve = Sieve::new(request, sample);
+        let mut evaluator = request.evaluator();
+        let mut sieve = Sieve::new(request, sample, &mut evaluator);
         let (shared, source) = match request.unique {
             None => (share_out(lengths, &quotas, &mut sieve)?, BoardSource::Drawn(sample)),
             Some(unique) => {
@@ -170,7 +172,13 @@ impl<'a> Allocation<'a> {
     }
 
     /// Appends the boards of a chunk to `cells`, back to back.
-    pub(super) fn make(&self, request: &Request, chunk: &Chunk, cells: &mut Buffer) -> Result<()> {
+    pub(super) fn make(
+        &self,
+        request: &Request,
+        chunk: &Chunk,
+        evaluator: &mut Evaluator,
+        cells: &mut Buffer,
+    ) -> Result<()> {
         let Chunk { length, boards, number, earlier, .. } = *chunk;
         let bits_to_cells = &request.bits_to_cells;
         match &self.source {
@@ -191,7 +199,12 @@ impl<'a> Allocation<'a> {
             BoardSource::Drawn(sample) => {
                 let (mut stream, mut found) =
                     (sample.stream(Purpose::Rows, length, number), Buffer::default());
-                Sieve::new(request, sample).fill(&mut stream, length, &chunk.units, &mut found)?;
+                Sieve::new(request, sample, evaluator).fill(
+                    &mut stream,
+                    length,
+                    &chunk.units,
+                    &mut found,
+                )?;
                 // The rarest class is found last, so the order would give the label away.
                 let mut boards: Vec<_> = found.chunks(length).collect();
                 stream.shuffle(&mut boards);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::random::{BitsToCells, Density, Purpose, RandomCells};
 use crate::batch::Batch;
-use crate::game::{Needs, Symbols};
+use crate::game::{Evaluator, Needs, Symbols};
 use crate::jobs::Splits;
 use crate::jobs::runner::Job;
 
@@ -62,6 +62,14 @@ impl Request<'_> {
             circular: self.job.engine.variant.circular,
             ..Batch::default()
         }
+    }
+
+    /// Drawing meets far more keys than a file of boards has, so the threads share more memory for them.
+    pub(super) fn evaluator(&self) -> Evaluator {
+        const KEY_MEMORY: usize = 24 << 20;
+        let mut evaluator = Evaluator::new(&self.job.engine);
+        evaluator.key_memory = evaluator.key_memory.max(KEY_MEMORY / self.job.threads);
+        evaluator
     }
 
     /// What it takes to tell whether a board may be used, and where.

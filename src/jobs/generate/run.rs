@@ -193,11 +193,11 @@ pub fn generate(exclude: Vec<Input>, output: Output, options: &Generate) -> Resu
                 Extent::last_if(chunks.peek().is_none())
             })
         };
-        let worker = || (Vec::new(), request.batch(), Evaluator::new(&job.engine));
+        let worker = || (Vec::new(), request.batch(), request.evaluator());
         let tally = drive(job, outputs, schema, worker, read, |(block, batch, evaluator), out| {
             block.drain(..).try_for_each(|chunk| {
                 batch.text.clear();
-                allocation.make(&request, &chunk, &mut batch.text)?;
+                allocation.make(&request, &chunk, evaluator, &mut batch.text)?;
                 job.progress.advance(chunk.boards);
                 write_chunk(options, &chunk, batch, evaluator, out)
             })

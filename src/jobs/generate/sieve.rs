@@ -24,17 +24,16 @@ pub(super) struct Sieve<'a> {
     pub(super) request: &'a Request<'a>,
     pub(super) sample: &'a Sample,
     batch: Batch,
-    evaluator: Evaluator,
+    evaluator: &'a mut Evaluator,
 }
 
 impl<'a> Sieve<'a> {
-    pub(super) fn new(request: &'a Request, sample: &'a Sample) -> Self {
-        Self {
-            request,
-            sample,
-            batch: request.batch(),
-            evaluator: Evaluator::new(&request.job.engine),
-        }
+    pub(super) fn new(
+        request: &'a Request,
+        sample: &'a Sample,
+        evaluator: &'a mut Evaluator,
+    ) -> Self {
+        Self { request, sample, batch: request.batch(), evaluator }
     }
 
     /// Shows each board in the batch's text to `visit`, with its class unless it is excluded, for as
