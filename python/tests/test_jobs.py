@@ -118,10 +118,11 @@ def test_an_illegal_move_is_refused():
             flipgame.Game().play("+-+", move)
 
 
-def test_the_documented_experiment_runs(docs, tmp_path, monkeypatch, capsys):
+def test_the_documented_player_learns(docs, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (script,) = docs("experiment.md", "python")
-    assert len(script.splitlines()) < 25
-    exec(script, {})
-    assert "'player': 'trained'" in capsys.readouterr().out
-    assert "<svg" in (tmp_path / "scores.html").read_text()
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    (script,), names = docs("experiment.md", "python"), {}
+    exec(script, names)
+    accuracy = list(names["scores"].accuracy)
+    assert accuracy[0] < 0.5 and accuracy[-1] > 0.8
+    assert (tmp_path / "learning.png").exists()

@@ -92,3 +92,10 @@ def test_whole_games_against_a_perfect_opponent():
 def test_help_lists_the_keywords():
     assert {"solve", "columns", "rules"} <= set(inspect.signature(flipgame.analyze).parameters)
     assert "per_move" in flipgame.analyze.__doc__
+
+
+def test_the_documented_learning_examples_run(docs):
+    blocks, names = docs("python.md", "python"), {}
+    first = next(place for place, block in enumerate(blocks) if "gymnasium" in block)
+    exec("".join(blocks[first : first + 4]), names)
+    assert names["compute_score"]("flip", "<answer>+--+</answer>", "++++") == 1.0

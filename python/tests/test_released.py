@@ -1,6 +1,6 @@
-"""The two promises, against the released commit: the same bytes out, and its files still open.
+"""The two promises, against each released commit: the same bytes out, and its files still open.
 
-FLIPGAME_RELEASED names that commit's program, which `.ci/run` builds.
+FLIPGAME_RELEASED names one such commit's program. `.ci/run` builds each, and runs this file for it.
 """
 
 import gzip
@@ -131,11 +131,28 @@ def test_the_other_commands(folder):
     same("analyze bad.csv", folder, status=1)
 
 
-def test_show_only_gains_its_reason(folder):
+def test_show_only_changes_its_reason(folder):
+    def unexplained(program, words):
+        lines = run(program, f"show {words}", folder)[1].splitlines()
+        return [line for line in lines if not line.startswith(b"because")]
+
     for words in ["+++-++++", "+-+++ --circular", "++++-++ --rules kayles --misere", "-"]:
-        lines = run(CURRENT, f"show {words}", folder)[1].splitlines(keepends=True)
-        unexplained = b"".join(line for line in lines if not line.startswith(b"because"))
-        assert unexplained == run(RELEASED, f"show {words}", folder)[1]
+        assert unexplained(CURRENT, words) == unexplained(RELEASED, words) != []
+
+
+def test_what_the_second_release_added(folder):
+    if run(RELEASED, "census --help", folder)[0] != 0:
+        pytest.skip("this release has none of these")
+    for words in [
+        "census --length 1..70 --by grundy --example",
+        "census --length 1..20 --misere --density 0.7 --format jsonl",
+        "generate --length 20..40 --count 2000 --seed 4 --balance --split a=.8,b=.2 --split-by game",
+        "generate --length 20..30 --count 200 --seed 4 --unique game --exclude short.csv",
+        "values --misere --quotient --up-to 28",
+        "values --period --rules 0.01..0.77 --up-to 3000",
+        "analyze notes.csv short.csv --union --source-column f --where length>9 --columns game_key",
+    ]:
+        same(words, folder)
 
 
 @pytest.mark.parametrize("ending", ["csv", "tsv.gz", "jsonl.zst", "parquet"])

@@ -53,3 +53,31 @@ def test_grading_and_names_with_dots(spark):
     graded = flipgame.spark.grade(frame, answer_column="model.reply")
     assert graded.columns[:3] == ["doc.cells", "model.reply", "verdict"]
     assert [row["verdict"] for row in graded.collect()] == ["winning", "blunder"]
+
+
+VALUES = [
+    "true", "1Y", "1S", "1", "1L", "1.5F", "1.5D", "1.25BD", "'é'", "X'00ff'", "NULL",
+    "DATE'2024-06-01'", "TIMESTAMP'2024-06-01 12:00:00'", "TIMESTAMP_NTZ'2024-06-01 12:00:00'",
+    "INTERVAL '1 02:03:04' DAY TO SECOND", "array(1, NULL)", "map(1, 'a')", "parse_json('[1]')",
+    "named_struct('t', TIMESTAMP'2024-06-01 12:00:00')", "CAST('a' AS VARCHAR(3))",
+]  # fmt: skip
+
+
+def test_every_sql_type_is_carried(spark):
+    cells = ", ".join(f"{value} AS c{place}" for place, value in enumerate(VALUES))
+    frame = spark.sql(f"SELECT '++++' AS cells, {cells}")
+    results = flipgame.spark.analyze(frame, columns=["length"])
+    assert results.drop("length").dtypes == frame.dtypes
+    assert results.drop("length").toJSON().collect() == frame.toJSON().collect()
+
+
+@pytest.mark.parametrize("value", ["INTERVAL '1-2' YEAR TO MONTH", "make_interval(1, 2)"])
+def test_a_type_that_spark_cannot_hand_over_is_refused_by_name(spark, value):
+    with pytest.raises(Exception, match="(?i)interval"):
+        flipgame.spark.analyze(spark.sql(f"SELECT '++' AS board, {value} AS x")).collect()
+
+
+def test_spark_reads_a_folder_of_parts(spark, tmp_path):
+    folder = f"{tmp_path}/out/"
+    flipgame.analyze(["++", "+", "++"], output=folder, format="parquet", partition_by="length")
+    assert sorted(row.length for row in spark.read.parquet(folder).collect()) == [1, 2, 2]

@@ -1,6 +1,64 @@
 //! The docs say what the program does.
 
-use crate::scratch::{Scratch, run};
+use crate::scratch::{Scratch, pipe, run};
+
+/// The commands of a page's `console` blocks, each with the output that the page shows for it.
+///
+/// A command begins with `$ `. It goes on after a line that ends in `\`, and in lines that begin with `> `.
+fn examples(page: &str) -> Vec<(String, String)> {
+    let blocks = page.split("```console\n").skip(1).map(|block| block.split("```").next().unwrap());
+    let mut examples: Vec<(String, String)> = Vec::new();
+    for line in blocks.flat_map(|block| block.split_inclusive('\n')) {
+        if let Some(command) = line.strip_prefix("$ ") {
+            examples.push((command.into(), String::new()));
+            continue;
+        }
+        let (command, output) = examples.last_mut().expect("a block begins with a command");
+        match line.strip_prefix("> ") {
+            Some(more) => *command += more,
+            None if command.ends_with("\\\n") => *command += line,
+            None => *output += line,
+        }
+    }
+    examples
+}
+
+/// Runs a page's examples in an empty folder, and describes those whose output differs from the page.
+#[cfg(unix)]
+fn stale_examples(page: &str) -> Vec<String> {
+    let (scratch, time) = (Scratch::new(), regex::Regex::new(r" in [\d.]+ s\b").unwrap());
+    let replay = |(command, shown): (String, String)| {
+        let printed = scratch.shell(&format!("set +e; exec 2>&1; export LC_ALL=C\n{command}")).out;
+        let is_same = time.replace_all(&printed, "") == time.replace_all(&shown, "");
+        (!is_same).then(|| format!("$ {command}the page shows:\n{shown}but it prints:\n{printed}"))
+    };
+    examples(page).into_iter().filter_map(replay).collect()
+}
+
+#[cfg(unix)]
+#[test]
+fn every_example_prints_what_its_page_shows() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut replayed = 0;
+    for path in docs
+        .filter(|path| path.extension().is_some_and(|end| end == "md"))
+        .chain([root.join("README.md")])
+    {
+        let page = std::fs::read_to_string(&path).unwrap();
+        let stale = stale_examples(&page);
+        assert!(stale.is_empty(), "{}:\n{}", path.display(), stale.join("\n"));
+        replayed += examples(&page).len();
+    }
+    assert!(replayed > 50, "only {replayed} examples were found");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_changed_example_is_noticed() {
+    let changed = include_str!("../../README.md").replace(",win,", ",lose,");
+    assert_eq!(stale_examples(&changed).len(), 1);
+}
 
 #[cfg(unix)]
 #[test]
@@ -19,11 +77,18 @@ fn every_column_has_its_line() {
     let lines =
         help.split("Columns (").nth(1).unwrap().lines().skip(1).filter(|line| !line.is_empty());
     let columns: Vec<_> = lines.map(|line| line[4..].split_once(' ').unwrap()).collect();
-    assert_eq!(columns.len(), 26);
+    assert_eq!(columns.len(), 28);
+    let names = Vec::from_iter(columns.iter().map(|column| column.0)).join(",");
+    let example =
+        pipe(&format!("analyze --columns {names}"), "board\n++++-+++\n").records().remove(0);
     for (name, meaning) in columns {
+        let shown = match name {
+            "prompt" | "explanation" => "see".into(),
+            _ => format!("`{}`", example[name]),
+        };
         assert!(
             include_str!("../../docs/columns.md")
-                .contains(&format!("| `{name}` | {} |", meaning.trim())),
+                .contains(&format!("| `{name}` | {} | {shown}", meaning.trim())),
             "{name}"
         );
     }

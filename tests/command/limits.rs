@@ -78,7 +78,7 @@ fn each_costly_column_has_its_limit() {
             .fails(1, "past the limit of")
             .says(flags.split(' ').next().unwrap());
     }
-    run("values --rules 0.6 --up-to 25000001").fails(1, "past the limit of 25,000,000");
+    run("values --rules 0.6 --up-to 2000000001").fails(1, "past the limit of 2,000,000,000");
     run("values --misere --solver search --up-to 1000").fails(1, "--search-limit");
 }
 

@@ -69,3 +69,34 @@ fn its_calls_keep_their_results() -> Result<(), Error> {
     assert_eq!((error.kind(), error.line()), (ErrorKind::Data, Some(3)));
     Ok(())
 }
+
+#[test]
+fn the_jobs_of_the_second_release_keep_their_calls() -> Result<(), Error> {
+    use flipgame::jobs::{
+        self, Analyze, Census, Generate, Grade, Input, Output, Summarize, Values,
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("in.csv");
+    std::fs::write(&path, "board,reply\n++++,1\n").unwrap();
+    let (input, mut out) = (|| vec![Input::Path(path.clone())], Vec::new());
+
+    let mut analyze = Analyze::default();
+    analyze.columns = Some(vec!["game_key".into()]);
+    analyze.rows.filters = vec!["length>3".parse()?];
+    (analyze.run.threads, analyze.output.format) = (1, Some(Format::Tsv));
+    jobs::analyze(input(), Output::Writer(&mut out), &analyze)?;
+    assert_eq!(std::mem::take(&mut out), b"board\treply\tgame_key\n++++\t1\truns:4\n");
+
+    let mut grade = Grade::default();
+    grade.answer_column = "reply".into();
+    assert_eq!(jobs::grade(input(), Output::Discard, None, &grade)?.boards, 1);
+    assert_eq!(jobs::summarize(input(), Output::Discard, &Summarize::default())?.wins, Some(1));
+    assert_eq!(jobs::generate(Vec::new(), Output::Discard, &Generate::default())?.boards, 2);
+    assert_eq!(jobs::census(Output::Discard, &Census::default())?.boards, 1);
+
+    let mut values = Values::default();
+    (values.up_to, values.period, values.codes) = (200, true, Rules::list("0.07,kayles")?);
+    jobs::values(Output::Writer(&mut out), &values)?;
+    assert!(out.ends_with(b"0.07,34,53,175,9\n0.77,12,71,167,8\n"));
+    Ok(())
+}

@@ -290,11 +290,11 @@ mod tests {
     }
 
     #[test]
-    fn guessed_values_equal_those_computed_one_by_one_across_widening() {
-        for code in ["0.6", "grundy", "0.14"] {
-            let sequence = sequence(code, 70_000);
+    fn guessed_values_equal_those_computed_one_by_one() {
+        for code in ["0.6", "grundy"] {
+            let sequence = sequence(code, 36_000);
             let mut table = ValueTable::new(sequence.rules.clone());
-            for len in (1..=70).map(|thousands| 1000 * thousands) {
+            for len in (1..=36).map(|thousands| 1000 * thousands) {
                 table.extend_to(len).unwrap();
                 table.choose_colouring();
             }

@@ -59,11 +59,13 @@ impl ClusteredMean {
     /// For a share: Wilson's interval, for as many independent rows as would give the same margin.
     ///
     /// That number is at least `fewest_trials`, as if the largest cluster were one trial. If all rows
-    /// agree, nothing shows how dependent they are, so it is no more than that.
+    /// agree, nothing shows how dependent they are, so it is no more than that. A few clusters may
+    /// agree by luck, so it is never more than the square of the effective clusters.
     pub(super) fn share_interval(&self) -> Interval {
         let spread = self.mean * (1.0 - self.mean);
         let trials = if spread > 0.0 { spread * (Z / self.margin).powi(2) } else { 0.0 };
-        let trials = trials.min(self.rows).max(self.fewest_trials);
+        let trials =
+            trials.min(self.rows).min(self.effective_clusters.powi(2)).max(self.fewest_trials);
         wilson(self.mean * trials, trials)
     }
 
