@@ -34,7 +34,7 @@ def parts(bench: Bench) -> list[list[str]]:
     for kind in ["csv", "parquet"]:
         many, one = (
             bench.command(f"analyze --format {kind}", some, "-o", target)
-            for target in [folder, bench.out]
+            for target in [folder, str(bench.out)]
         )
         rows.append(row(bench, f"{PARTS} parts of {kind}", many, "one file", one))
     resume = bench.command("analyze --format parquet --resume", shards, "-o", folder)

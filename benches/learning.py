@@ -12,7 +12,7 @@ PATTERN = r"(?i)final answer:\s*([+-]+)"
 
 
 def rate(step: Any, steps_per_call: int = 1) -> float:
-    """Steps a second. `step` returns the seconds that count, which leave out the player's choice."""
+    """Steps a second. `step` returns the seconds that count: not those of the player's choice."""
     spent, calls = 0.0, 0
     while spent < 0.5:
         spent, calls = spent + step(), calls + 1

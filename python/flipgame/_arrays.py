@@ -31,10 +31,10 @@ def arrays(game: _native.Game, boards: Any, lengths: Any) -> dict[str, Any]:
         from ._jobs import boards_of
 
         found = game.arrays_of_text(boards_of(boards))
-    (cells, sizes, legal, winning, grundy), stride = found
+    (flat_cells, sizes, legal, winning, grundy), stride = found
     count = len(sizes) // 8
     moves = (count, game.widest, stride)
-    cells = np.ndarray((count, stride), np.uint8, cells)
+    cells: Any = np.ndarray((count, stride), np.uint8, flat_cells)
     lengths = np.ndarray(count, np.int64, sizes)
     if game.options["circular"]:
         cells = cells.view(RingCells)

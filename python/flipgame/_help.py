@@ -64,6 +64,13 @@ KEYWORDS: dict[str, tuple[object, str]] = {
     "density": (0.5, "the chance that a cell is +"),
     "balance": (False, "as many wins as losses within each length and split"),
     "unique": (None, "no two rows with the same board, key or game key"),
+    "records": (False, "only the runs whose value is larger than all before it"),
+    "rare": (False, "only the rare runs"),
+    "b_file": (False, "write pairs of length and value to `output`, as the OEIS takes them"),
+    "checkpoint": (None, "a file that saves the values as they are found, to go on from later"),
+    "genus": (False, "in misère play, add the column genus"),
+    "presentation": (False, "in misère play, write the quotient's relations to `output` as JSON"),
+    "max_order": (None, "the most elements that a quotient may have on the way"),
 }
 
 

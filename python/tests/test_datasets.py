@@ -53,7 +53,7 @@ def test_the_guides_job_survives_a_kill(tmp_path, docs):
 
     ids = [n for n in range(400_000) if n // 2000 != 7]
     query = f"SELECT count(*), sum(id), count(DISTINCT outcome) FROM '{folder}/*/*.parquet'"
-    assert duckdb.sql(query).fetchone() == (len(ids), sum(ids), 2)
+    assert duckdb.sql(query).fetchall() == [(len(ids), sum(ids), 2)]
     assert sorted(pl.read_parquet(folder)["id"]) == sorted(pq.read_table(folder)["id"].to_pylist())
     assert sorted(flipgame.analyze(folder, columns=[])["id"].to_pylist()) == ids
 

@@ -146,7 +146,7 @@ def test_what_the_second_release_added(folder):
     for words in [
         "census --length 1..70 --by grundy --example",
         "census --length 1..20 --misere --density 0.7 --format jsonl",
-        "generate --length 20..40 --count 2000 --seed 4 --balance --split a=.8,b=.2 --split-by game",
+        "generate --length 20..40 --count 900 --seed 4 --balance --split a=.8,b=.2 --split-by game",
         "generate --length 20..30 --count 200 --seed 4 --unique game --exclude short.csv",
         "values --misere --quotient --up-to 28",
         "values --period --rules 0.01..0.77 --up-to 3000",

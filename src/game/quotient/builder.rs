@@ -33,6 +33,8 @@ pub(crate) struct QuotientBuilder {
     work: u64,
     /// The most elements that a candidate may have. Its table of products grows as their square.
     pub(crate) max_order: usize,
+    /// Whether it shares work with the current thread pool. No other task in that pool may use it.
+    pub(crate) is_parallel: bool,
 }
 
 impl QuotientBuilder {
@@ -65,7 +67,9 @@ impl QuotientBuilder {
         if candidate.by_run.len() == self.proved.by_run.len() {
             return self.with_next_run(candidate);
         }
-        if let Some(failure) = least_failure(&candidate, &self.rules, &mut self.work) {
+        if let Some(failure) =
+            least_failure(&candidate, &self.rules, self.is_parallel, &mut self.work)
+        {
             return self.mended(&candidate, &failure);
         }
         candidate.period = Period::prove(&candidate.by_run, &self.rules);
@@ -82,7 +86,7 @@ impl QuotientBuilder {
             refined.evaluate(&self.rules, &mut self.work);
             match refined.element_like_last_run() {
                 Some(element) => candidate.by_run[run] = element,
-                None => return refined.reduce(&mut self.work),
+                None => return refined.reduce(self.is_parallel, &mut self.work),
             }
         }
         Some(candidate)
@@ -99,7 +103,7 @@ impl QuotientBuilder {
             let mut refined = Refined::new(candidate, counters, self.max_order, &mut self.work)?;
             refined.sets_apart(failure).then_some(())?;
             refined.evaluate(&self.rules, &mut self.work);
-            refined.reduce(&mut self.work)
+            refined.reduce(self.is_parallel, &mut self.work)
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Enlarges a candidate by counting some runs apart, and reduces it to what its values tell apart.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::monoid::Quotient;
@@ -8,6 +9,7 @@ use crate::game::Rules;
 
 /// The states that a refined candidate may have, for each element that a candidate may have.
 const STATES_PER_ELEMENT: usize = 2048;
+const STATES_PER_TASK: usize = 8192;
 
 /// The candidate times some counters. A state is an element, plus the order times their digits.
 pub(super) struct Refined<'a> {
@@ -126,7 +128,7 @@ impl<'a> Refined<'a> {
     }
 
     /// Merges the states that no further runs tell apart.
-    pub(super) fn reduce(&self, work: &mut u64) -> Option<Quotient> {
+    pub(super) fn reduce(&self, is_parallel: bool, work: &mut u64) -> Option<Quotient> {
         let states: Vec<_> = self.reached.states.iter().map(|reached| reached.0 as usize).collect();
         let mut marks: Vec<u64> = self.values.iter().map(|&value| u64::from(value) + 1).collect();
         let (mut classes, mut firsts) = (FxHashMap::default(), Vec::new());
@@ -139,7 +141,10 @@ impl<'a> Refined<'a> {
                     .wrapping_mul(0x9e37_79b9_7f4a_7c15);
                     (mixed ^ mixed >> 29).wrapping_add(marks[state])
                 };
-                let next: Vec<_> = states.iter().map(mixed).collect();
+                let next: Vec<_> = match is_parallel {
+                    true => states.par_iter().with_min_len(STATES_PER_TASK).map(mixed).collect(),
+                    false => states.iter().map(mixed).collect(),
+                };
                 states.iter().zip(next).for_each(|(&state, mark)| marks[state] = mark);
             }
             *work += (states.len() * (2 * self.steps.len() + 8)) as u64;
@@ -170,11 +175,16 @@ impl<'a> Refined<'a> {
                 class(apply(step, self.shift, state)) == action[usize::from(class(state))]
             })
         };
-        if !self.steps.iter().zip(&actions).all(respects) {
+        let is_monoid = match is_parallel {
+            true => self.steps.par_iter().zip(&actions).all(respects),
+            false => self.steps.iter().zip(&actions).all(respects),
+        };
+        if !is_monoid {
             return None;
         }
         let order = firsts.len();
         let mut products: Vec<u16> = (0..order as u16).collect();
+        products.reserve_exact(order * order - order);
         for &first in &firsts[1..] {
             let (_, parent, run) = self.reached.states[first];
             let (parent, action) = (

@@ -46,6 +46,7 @@ struct Generator(usize, u16, Vec<u16>);
 pub(super) fn least_failure(
     quotient: &Quotient,
     rules: &Rules,
+    is_parallel: bool,
     work: &mut u64,
 ) -> Option<Position> {
     let mut generators: Vec<Generator> = Vec::new();
@@ -59,11 +60,17 @@ pub(super) fn least_failure(
         }
     }
     let largest = quotient.values.iter().copied().max().unwrap_or(1);
-    let mut least = keeps_its_value(quotient, &generators, work);
-    for value in 0..largest {
-        least = least.into_iter().chain(misses_value(quotient, &generators, value, work)).min();
-    }
-    least
+    let mut first_work = 0;
+    let mut first_check = || keeps_its_value(quotient, &generators, &mut first_work);
+    let mut second_check =
+        || (0..largest).filter_map(|value| misses_value(quotient, &generators, value, work)).min();
+    let (first, second) = if is_parallel {
+        rayon::join(first_check, second_check)
+    } else {
+        (first_check(), second_check())
+    };
+    *work += first_work;
+    first.into_iter().chain(second).min()
 }
 
 fn keeps_its_value(

@@ -33,8 +33,6 @@ pub(super) struct ClusteredMean {
     rows: f64,
     /// The number of equal clusters that would be as informative (Kish's effective count).
     effective_clusters: f64,
-    /// The rows over those of the largest cluster, or the effective clusters if all are of one size.
-    fewest_trials: f64,
     /// Half the width of the interval, from the jackknife that leaves out one cluster at a time.
     margin: f64,
 }
@@ -52,21 +50,25 @@ impl ClusteredMean {
             1 => f64::INFINITY,
             _ => student_t((effective_clusters - 1.0).max(1.0)) * variance.sqrt(),
         };
-        let fewest_trials = rows / clusters.iter().map(|cluster| cluster.rows).fold(0.0, f64::max);
-        Some(Self { mean, rows, effective_clusters, fewest_trials, margin })
+        Some(Self { mean, rows, effective_clusters, margin })
     }
 
     /// For a share: Wilson's interval, for as many independent rows as would give the same margin.
     ///
-    /// That number is at least `fewest_trials`, as if the largest cluster were one trial. If all rows
-    /// agree, nothing shows how dependent they are, so it is no more than that. A few clusters may
-    /// agree by luck, so it is never more than the square of the effective clusters.
+    /// That number is at least the effective clusters, as if each were a single trial. A few
+    /// clusters may agree by luck, so it is at most their square.
     pub(super) fn share_interval(&self) -> Interval {
-        let spread = self.mean * (1.0 - self.mean);
+        let (mean, clusters) = (self.mean, self.effective_clusters);
+        let spread = mean * (1.0 - mean);
         let trials = if spread > 0.0 { spread * (Z / self.margin).powi(2) } else { 0.0 };
-        let trials =
-            trials.min(self.rows).min(self.effective_clusters.powi(2)).max(self.fewest_trials);
-        wilson(self.mean * trials, trials)
+        let trials = trials.min(self.rows).min(clusters * clusters).max(clusters);
+        let Interval { low, high } = wilson(mean * trials, trials);
+        // However well the clusters agree, this share of all clusters may be unlike any that was met.
+        let unseen = Z * Z / (clusters + Z * Z);
+        Interval {
+            low: low.min(mean * (1.0 - unseen)),
+            high: high.max(mean + (1.0 - mean) * unseen),
+        }
     }
 
     /// For a difference of two shares. It allows for about one more cluster that disagrees, so that

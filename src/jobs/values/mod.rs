@@ -15,7 +15,7 @@ use crate::base::{Error, Result};
 use crate::batch::Format;
 use crate::game::quotient::Effort;
 use crate::game::{GameOptions, Rules, RunGames, SolverKind};
-use crate::output::{Output, OutputOptions};
+use crate::output::{Destination, Output, OutputOptions};
 use periods::Scanned;
 
 /// The options of [`values`].
@@ -113,7 +113,7 @@ impl Values {
     }
 
     /// Refuses the options that `product` would leave without effect.
-    fn check(&self, product: Product, format: Format) -> Result<()> {
+    fn check(&self, product: Product, output: &Destination) -> Result<()> {
         let (game, codes) = self.games();
         let uses_values = !game.misere && game.solver == SolverKind::Auto;
         let builds_quotient = matches!(product, Product::Quotient | Product::Presentation);
@@ -134,17 +134,18 @@ impl Values {
             ("`max_order` limits a quotient", "pass `quotient` or `presentation`")
         } else if self.max_order.is_some_and(|order| !(1..=u16::MAX.into()).contains(&order)) {
             ("`max_order` is out of range", "give a number from 1 to 65,535")
-        } else if format == Format::Html
+        } else if output.format == Format::Html
             && (product != Product::List || !uses_values || game.circular)
         {
             (
                 "the page shows all values of runs in normal play",
                 "write csv, tsv, jsonl or parquet, or give only `rules` and `up_to`",
             )
-        } else if format == Format::Parquet
-            && matches!(product, Product::BFile | Product::Presentation)
-        {
-            ("a `b_file` or a `presentation` is text, not Parquet", "name a .txt or .json file")
+        } else if output.is_typed && matches!(product, Product::BFile | Product::Presentation) {
+            (
+                "a `b_file` or a `presentation` is text, not a table",
+                "give `output` a .txt or .json file",
+            )
         } else {
             return Ok(());
         };
@@ -175,7 +176,7 @@ pub fn values(output: Output, options: &Values) -> Result<Summary, Error> {
     frame.may_be_page = true;
     frame.run(|job, _, outputs| {
         let product = options.product()?;
-        options.check(product, outputs.main.format)?;
+        options.check(product, &outputs.main)?;
         let up_to = options.up_to.min(i64::MAX as u64 / 4) as usize;
         outputs.summary.subject = Subject::Lengths;
         if !codes.is_empty() {

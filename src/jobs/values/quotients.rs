@@ -16,9 +16,13 @@ const SIZE_FIELDS: [(&str, Kind); 4] = [
 /// A presentation lists the word of every run, and is held in memory.
 const MAX_PRESENTED_RUN: usize = 1_000_000;
 
-/// The quotient of the runs of up to `length` cells, however long it takes.
+/// The quotient of the runs of up to `length` cells, however long it takes. Call it in a pool.
 fn quotient_up_to(job: &Job, length: usize) -> Result<Arc<Quotient>> {
-    let quotient = job.engine.quotient(false, length, Effort::UNLIMITED)?;
+    let mut builder = job.engine.quotient_builder(false);
+    builder.is_parallel = true;
+    let quotient = builder.reach(length, Effort::UNLIMITED, &job.engine.interrupt);
+    builder.is_parallel = false;
+    let quotient = quotient?;
     if length < quotient.reach() {
         return Ok(quotient);
     }
