@@ -42,6 +42,7 @@ pub fn run(words: Vec<OsString>) -> u8 {
     #[cfg(unix)]
     {
         process::fit_address_limit();
+        process::keep_freed_memory();
         if let Err(error) = process::watch_signals(INTERRUPTED) {
             say(format_args!("error: cannot watch for signals: {error}"));
             return 1;

@@ -85,3 +85,14 @@ pub(super) fn fit_address_limit() {
         }
     }
 }
+
+/// By default glibc hands each freed block's buffers back to the kernel, and the next block faults
+/// them in again. For Parquet that takes a third of the time.
+pub(super) fn keep_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `mallopt` takes no pointer.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 8 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
+    }
+}

@@ -46,6 +46,7 @@ impl QuotientBuilder {
             proved: proved.into(),
             work: 0,
             max_order: DEFAULT_MAX_ORDER,
+            is_parallel: false,
         }
     }
 
