@@ -14,7 +14,7 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 use crate::arrays::{ArrayBytes, Arrays, Rows};
 use crate::keywords::{Keywords, raise};
 
-/// As for a row of the command's output.
+/// The limit on a list of next boards, which is the same as on a row of the command's output.
 const MAX_STATES_BYTES: u64 = 64 << 20;
 /// The games that `can_win` and `next_states` keep, with all that they have computed.
 const KEPT_GAMES: usize = 8;
@@ -34,7 +34,7 @@ thread_local! {
     static LAST_CHECK: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
-/// Only long work asks this. It lets the signal handlers run.
+/// Runs Python's signal handlers, and tells whether one raised. Only long computations call this.
 fn is_interrupted() -> bool {
     if LAST_CHECK.get().is_none_or(|last| last.elapsed() > Duration::from_millis(20)) {
         RAISED.set(Python::attach(|py| py.check_signals()).err());

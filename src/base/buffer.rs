@@ -10,7 +10,7 @@ const KEPT_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Buffer {
-    /// All initialised; the content is the first `len`.
+    /// Every byte is initialised, but only the first `len` are the buffer's content.
     bytes: Vec<u8>,
     len: usize,
 }
@@ -58,7 +58,7 @@ impl Buffer {
         self.len += bytes.len();
     }
 
-    /// Appends the first `len` of `padded`, by one copy of fixed width where that does.
+    /// Appends the first `len` bytes of `padded`. A short text takes one copy of fixed width.
     #[inline(always)]
     pub(crate) fn append_padded(&mut self, padded: &[u8], len: usize) {
         match padded.first_chunk::<WINDOW>() {
@@ -99,7 +99,7 @@ impl Buffer {
         self.room(WINDOW);
     }
 
-    /// The content, and then bytes that mean nothing.
+    /// The content, followed by padding that a fixed-width read may run into.
     #[inline(always)]
     pub(crate) fn padded(&self) -> &[u8] {
         &self.bytes

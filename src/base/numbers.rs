@@ -25,7 +25,7 @@ pub(crate) fn append_int(value: u64, text: &mut Buffer) {
     text.advance(8 - zeros);
 }
 
-/// With nine decimals, rounded as its exact value demands.
+/// Appends a number with nine decimals, rounded exactly as `{:.9}` would.
 pub(crate) fn append_float(value: f64, text: &mut Buffer) {
     const SCALE: u64 = 1_000_000_000;
     let scaled = value * SCALE as f64;

@@ -154,7 +154,7 @@ mod portable {
     pub(crate) fn prefetch<T>(_place: &T) {}
 }
 
-/// Several times as fast as the standard one on text that is ASCII, as it never stops early.
+/// On ASCII text this is several times as fast as `[u8]::is_ascii`, because it never stops early.
 pub(crate) fn is_ascii(text: &[u8]) -> bool {
     tuned(
         #[inline(always)]
@@ -242,7 +242,8 @@ fn mark_ranks_avx2(ranks: &[u8], steps: &[(u32, u8)]) -> [u128; LANES] {
     marks.map(u128::from_le_bytes)
 }
 
-/// The same words, which the compiler must have worked out by this point.
+/// Returns its argument. The empty assembly makes the compiler finish the loads before any later
+/// store.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), allow(unused_mut))]
 pub(crate) fn in_registers([mut a, mut b, mut c, mut d]: [u64; 4]) -> [u64; 4] {

@@ -72,7 +72,7 @@ pub(crate) struct Batch {
     /// A block's text, and behind it the cells that had to be rewritten.
     pub(crate) text: Buffer,
     pub(crate) rows: usize,
-    /// For each column in turn, `capacity` cells.
+    /// The cells, column by column. Each column has room for `capacity` rows.
     pub(crate) spans: Vec<Span>,
     pub(crate) capacity: usize,
     /// The column of each slot. Slots may share one, and some columns have no slot.

@@ -214,7 +214,7 @@ impl<'a> ColumnValues<'a> {
         }
     }
 
-    /// These rows, in any order and as often as they are named.
+    /// A column of the given rows, which may come in any order and more than once.
     pub(crate) fn take(&self, rows: &[usize]) -> ColumnValues<'_> {
         self.borrowed().into_rows(rows)
     }

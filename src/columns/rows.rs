@@ -81,7 +81,7 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// From a value for each board to a value for each row.
+    /// Repeats each board's value for all the output rows of that board.
     fn spread(&self, of_boards: ColumnValues<'a>) -> ColumnValues<'a> {
         match self.board_of_row {
             Some(boards) => of_boards.into_rows(boards),

@@ -19,7 +19,7 @@ pub(crate) struct Genus {
 }
 
 impl Genus {
-    /// With `heaps` Nim heaps of size two beside the position.
+    /// The misère value of the position beside `heaps` Nim heaps of size two.
     pub(crate) fn misere_value(&self, heaps: usize) -> u32 {
         let settled = self.misere_values.len() - 2;
         self.misere_values[if heaps < settled { heaps } else { settled + (heaps - settled) % 2 }]

@@ -86,7 +86,7 @@ impl Figures {
 #[derive(Default)]
 struct Groupings {
     asked: Groups<Figures>,
-    /// By length, by number of moves and by Grundy value.
+    /// The figures for the page's three charts: by length, by number of moves and by Grundy value.
     charted: [Groups<Figures>; 3],
 }
 

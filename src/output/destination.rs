@@ -37,7 +37,7 @@ impl Output<'_> {
         if is_folder { Self::Folder(path) } else { Self::Path(path) }
     }
 
-    /// Its name in a message.
+    /// The output's name in a message.
     pub(crate) fn name(&self) -> String {
         match self {
             Self::Path(path) | Self::Folder(path) => path.display().to_string(),

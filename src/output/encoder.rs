@@ -22,7 +22,7 @@ const RECORD_BATCH_BYTES: usize = 8 << 20;
 /// How an output is encoded. It makes an encoder for each worker.
 #[derive(Clone)]
 pub(crate) enum Encoding {
-    /// For a job that only counts.
+    /// No rows are encoded, because the job only counts them.
     Nothing,
     Text {
         fields: Vec<Field>,

@@ -27,7 +27,7 @@ impl<W> Turn<'_, W> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Extent {
     Usual,
-    /// It waits for its turn, and meanwhile no other is read.
+    /// The block needs much memory. It waits for its turn, and meanwhile no other block is read.
     Large,
     Last,
 }

@@ -11,7 +11,7 @@ const DOUBTS: &str = "not no never cannot neither nor or either if whether unles
 const RETRACTIONS: &str = "wrong incorrect mistake blunder actually wait instead oops scratch \
     maybe perhaps unsure kidding";
 
-/// Each may stand before a move or a list of moves.
+/// The phrases that may stand before a move or a list of moves.
 const LEAD_INS: [&str; 13] = [
     "i play",
     "i choose",

@@ -14,7 +14,8 @@ const GROUP: usize = 16;
 /// Runs up to this long are in a fold's own table.
 const SHORT_RUNS: usize = 128;
 
-/// The value of each short run, where that of no cells changes nothing, and what follows from them.
+/// The value of each short run, and the byte tables built from them. The empty run's value must be
+/// the identity.
 #[derive(Clone, Debug)]
 pub(in crate::game) struct Fold {
     pub(in crate::game) of_run: [u64; SHORT_RUNS],
@@ -51,7 +52,7 @@ impl Fold {
         Box::new(Self { of_run, inner })
     }
 
-    /// Replaces `results`. The two functions are those that the fold was made with.
+    /// Fills `results` with one value for each board. Pass the same two functions as to `new`.
     #[inline(always)]
     pub(in crate::game) fn apply(
         &self,
@@ -94,7 +95,8 @@ impl Fold {
         combine(value, of_run(open))
     }
 
-    /// Goes on from the value of the runs that have ended, and the cells of the one that has not.
+    /// Folds one more word of a board. The state is the value of the finished runs and the length
+    /// of the open one.
     #[inline(always)]
     fn bytes(
         &self,
@@ -137,7 +139,8 @@ impl Masks {
     }
 }
 
-/// Takes a cell off every run of every board, and counts for each how long it lasts.
+/// Finds each board's longest run, by shortening all its runs one cell at a time until none is
+/// left.
 #[inline(always)]
 fn rounds_to_empty(boards: &[u64]) -> [u64; GROUP] {
     let mut group: [u64; GROUP] = boards

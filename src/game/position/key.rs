@@ -1,4 +1,5 @@
-//! A board reduced to what decides its game: the runs that have a move, in no place.
+//! A board reduced to what decides its game: the lengths of the runs that have a move, without
+//! their positions.
 
 use crate::game::{Masks, Rules, Symbols, Variant};
 
@@ -47,7 +48,7 @@ impl Key {
         key
     }
 
-    /// From clean text, for a board that is in no batch.
+    /// The key of a single board, from text that holds only `+` and `-`.
     pub(crate) fn of_board(cells: &[u8], symbols: Symbols, variant: &Variant) -> Self {
         let mut masks = Masks::default();
         masks.load(cells, std::iter::once(0..cells.len()), symbols, variant.circular);
@@ -79,7 +80,7 @@ impl Key {
         }
     }
 
-    /// The key less one run of `len` cells, and so no ring.
+    /// The key without one run of `len` cells. The result is never a ring.
     pub(crate) fn without(&self, len: usize) -> Self {
         let less =
             |runs: &Runs| Runs { count: runs.count - u32::from(runs.len as usize == len), ..*runs };

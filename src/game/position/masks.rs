@@ -111,7 +111,7 @@ impl Masks {
         is_clean
     }
 
-    /// One run, or a full ring.
+    /// The masks of one board that is all `+`: a single run, or a full ring.
     pub(crate) fn all_plus(len: usize, circular: bool) -> Self {
         let mut masks = Self::default();
         masks.load(&vec![b'+'; len], std::iter::once(0..len), Symbols::default(), circular);
@@ -224,7 +224,8 @@ impl Masks {
     }
 }
 
-/// The `+` among the first `CELLS` of `cells`. Whatever is no symbol is added to `strays`.
+/// The mask of the `+` among the first `CELLS` bytes. Bytes that are neither symbol set their bit
+/// in `strays`.
 #[inline(always)]
 fn read<const CELLS: usize>(
     cpu: Cpu,

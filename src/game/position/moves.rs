@@ -78,7 +78,8 @@ pub(in crate::game) struct Cut {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MoveSet {
     pub(crate) counts: Vec<u64>,
-    /// For each width in turn, a word for each word of the boards.
+    /// The masks of the moves' first cells: one plane for each width, laid out like the boards'
+    /// masks.
     starts: Vec<u64>,
     widths: Vec<usize>,
     layout: Layout,
@@ -160,7 +161,8 @@ impl MoveSet {
         }
     }
 
-    /// Becomes those of `all` that `picks` accepts, in the rows that `looks_at` accepts.
+    /// Replaces this set with the moves of `all` that `picks` accepts. Rows that `looks_at` refuses
+    /// get no moves.
     #[inline(always)]
     pub(in crate::game) fn pick(
         &mut self,
@@ -205,7 +207,8 @@ impl MoveSet {
         );
     }
 
-    /// Becomes the pairs that change each board's value by `changes`, found a run at a time.
+    /// Replaces this set with the Flip Game moves that xor each board's value with its entry in
+    /// `changes`. It looks up a whole run at a time.
     pub(in crate::game) fn pick_pairs(
         &mut self,
         (pairs, masks, rules): (&[u64], &Masks, &Rules),

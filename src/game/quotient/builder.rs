@@ -11,16 +11,18 @@ use crate::game::{Interrupt, Rules};
 
 const DEFAULT_MAX_ORDER: usize = 8192;
 
-/// The work that may have been spent on a quotient in all. A unit takes about a nanosecond.
+/// A budget for all the work on one quotient. A unit takes about a nanosecond.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Effort(u64);
 
 impl Effort {
-    /// Spent on any misère board, since a search could do the rest.
+    /// The budget for any misère board. It is small, because the search can answer what the
+    /// quotient does not.
     pub(crate) const QUICK: Self = Self(20_000_000);
-    /// Spent before a board is refused. It never shrinks, so that what was answered stays so.
+    /// The budget before a board is refused. Never lower it: a board that one release answers, all
+    /// later ones must.
     pub(crate) const FULL: Self = Self(1_000_000_000);
-    /// Spent when the quotient itself is asked for.
+    /// The budget when the user asks for the quotient itself.
     pub(crate) const UNLIMITED: Self = Self(u64::MAX);
 }
 
@@ -28,7 +30,8 @@ impl Effort {
 pub(crate) struct QuotientBuilder {
     rules: Rules,
     proved: Arc<Quotient>,
-    /// For one run more. `None` once a candidate has grown too large to hold.
+    /// The unproved quotient that covers one more run than `proved`. `None` once it has passed
+    /// `max_order`.
     candidate: Option<Quotient>,
     work: u64,
     /// The most elements that a candidate may have. Its table of products grows as their square.
@@ -93,7 +96,8 @@ impl QuotientBuilder {
         Some(candidate)
     }
 
-    /// Counts some of the failure's runs apart, so that it has a state of its own.
+    /// Refines the candidate with counters for some runs of `failure`, until that position has a
+    /// state of its own.
     ///
     /// One run is tried first, shortest first: candidates on the way then stay far smaller.
     fn mended(&mut self, candidate: &Quotient, failure: &Position) -> Option<Quotient> {

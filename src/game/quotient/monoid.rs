@@ -16,7 +16,7 @@ pub(crate) struct Quotient {
 }
 
 impl Quotient {
-    /// That of the run of no cells.
+    /// The quotient that covers only the empty run.
     pub(super) fn trivial(of_values: bool) -> Self {
         Self { of_values, values: vec![1], products: vec![0], by_run: vec![0], period: None }
     }
@@ -29,7 +29,7 @@ impl Quotient {
         self.values.iter().filter(|&&value| value == 0).count()
     }
 
-    /// The shortest run that it does not cover.
+    /// The shortest run that the quotient does not cover.
     pub(crate) fn reach(&self) -> usize {
         if self.period.is_some() { usize::MAX } else { self.by_run.len() }
     }
@@ -45,7 +45,7 @@ impl Quotient {
         self.products[a as usize * self.order() + b as usize].into()
     }
 
-    /// The products of one element with each.
+    /// One row of the multiplication table.
     pub(super) fn row(&self, element: u16) -> &[u16] {
         &self.products[usize::from(element) * self.order()..][..self.order()]
     }

@@ -1,4 +1,5 @@
-//! Enlarges a candidate by counting some runs apart, and reduces it to what its values tell apart.
+//! Enlarges a candidate quotient with counters for some runs, and then merges the states that are
+//! equivalent.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -11,7 +12,8 @@ use crate::game::Rules;
 const STATES_PER_ELEMENT: usize = 2048;
 const STATES_PER_TASK: usize = 8192;
 
-/// The candidate times some counters. A state is an element, plus the order times their digits.
+/// The product of a candidate quotient and some counters. A state has an element in its low `shift`
+/// bits, and the counters' values above them.
 pub(super) struct Refined<'a> {
     quotient: &'a Quotient,
     /// For each run, where it takes each state, as an index into `steps`.
@@ -83,7 +85,7 @@ impl<'a> Refined<'a> {
         apply(&self.steps[self.step_of_run[run]], self.shift, state)
     }
 
-    /// Whether no lesser position shares this one's state.
+    /// Whether `position` is the least position that has its state.
     pub(super) fn sets_apart(&self, position: &Position) -> bool {
         let state = position.iter().fold(0, |state, &run| self.with_run(state, run));
         let index = self.reached.states.iter().position(|reached| reached.0 as usize == state);
@@ -116,7 +118,8 @@ impl<'a> Refined<'a> {
         }
     }
 
-    /// An element of the candidate that acts as one more of the last run does, counted by the only counter.
+    /// An existing element that the new run can map to, because both give the same value beside
+    /// every element. The only counter must be the new run's.
     pub(super) fn element_like_last_run(&self) -> Option<u16> {
         let with_one = &self.values[1 << self.shift..];
         (0..self.quotient.order() as u16).find(|&element| {
@@ -132,7 +135,8 @@ impl<'a> Refined<'a> {
         let states: Vec<_> = self.reached.states.iter().map(|reached| reached.0 as usize).collect();
         let mut marks: Vec<u64> = self.values.iter().map(|&value| u64::from(value) + 1).collect();
         let (mut classes, mut firsts) = (FxHashMap::default(), Vec::new());
-        // A state's mark takes in those of its neighbours, until that tells no more states apart.
+        // Partition refinement by hashing: mix each state's mark with its successors' marks, until
+        // the number of classes stops growing.
         loop {
             for step in &self.steps {
                 let mixed = |&state: &usize| {

@@ -22,7 +22,7 @@ pub(crate) struct Bound {
     gap: Option<usize>,
     /// Entry `w` counts the positions of at most weight `w`.
     up_to_weight: Vec<u64>,
-    /// Without the misère forms, and with them.
+    /// The atoms without the misère simplifications, and with them.
     atoms: [Option<Atoms>; 2],
 }
 

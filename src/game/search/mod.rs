@@ -89,7 +89,8 @@ impl Search {
         let mut packed = self
             .solve(&codes, self.threads, interrupt, |walk| self.advance_packed(walk))?
             .into_iter();
-        // Lists stand behind a lock, so a helper would only be in the way.
+        // The table of unpacked positions is behind a lock, so more threads would only contend for
+        // it.
         let mut listed =
             self.solve(&lists, 0, interrupt, |walk| self.advance_listed(walk))?.into_iter();
         let answer = |is_packed| if is_packed { packed.next() } else { listed.next() };
@@ -110,7 +111,7 @@ impl Search {
         walk.advance(&Listed { atoms: &tables.atoms, table: &tables.listed }, STINT);
     }
 
-    /// A walk that takes a while gets helpers, until `threads` are walking.
+    /// A search that takes a while is joined by idle threads, up to `threads` in all.
     fn solve<P: Clone + Send + Sync>(
         &self,
         roots: &[P],

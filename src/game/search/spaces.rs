@@ -40,7 +40,8 @@ impl Space for Packed<'_> {
 
     #[inline]
     fn expand(&self, &code: &u64, only_winning_moves: bool, children: &mut Vec<Child<u64>>) {
-        // Each distinct atom with the code of all the rest. A word has at most 15 distinct primes.
+        // Each distinct atom of a position, with the code of the position without it. A `u64` has
+        // at most 15 distinct prime factors.
         let (mut present, mut count) = ([(0, 0); 16], 0);
         let twos = code.trailing_zeros();
         let (mut unfactored, mut total) = (code >> twos, 0);

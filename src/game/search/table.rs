@@ -31,7 +31,8 @@ impl AnswerTable {
         Self { buckets: buckets.collect(), stored: 0.into(), max_bytes }
     }
 
-    /// By the hash's high bits, so that growing reads and writes the buckets in their order.
+    /// The bucket comes from the hash's high bits, so that growing the table reads and writes
+    /// buckets in order.
     #[inline]
     fn bucket(&self, code: u64) -> &Bucket {
         let mixed = code.wrapping_mul(0x9e37_79b9_7f4a_7c15);

@@ -30,7 +30,8 @@ impl Question {
     }
 }
 
-/// Equal misère games may last for different numbers of plies.
+/// Misère simplifications do not apply to the remoteness, since equal games may last for different
+/// numbers of plies.
 pub(super) fn uses_forms(variant: &Variant, question: Question, uses_theory: bool) -> bool {
     uses_theory && variant.misere && question != Question::Remoteness
 }
@@ -43,7 +44,8 @@ pub(super) struct Goal {
     pub(super) uses_values: bool,
 }
 
-/// A position being solved. Its unsolved children and the answers so far top the shared stacks.
+/// A position that is being solved. Its unsolved children and its answers so far are on top of the
+/// shared stacks.
 struct Frame<P> {
     position: P,
     first_pending: usize,
@@ -56,7 +58,7 @@ pub(super) struct Walk<P> {
     order: usize,
     frames: Vec<Frame<P>>,
     pending: Vec<Child<P>>,
-    /// In the end, those of the roots.
+    /// The stack of answers. When the walk is done, it holds one for each root position.
     pub(super) answers: Vec<u32>,
 }
 

@@ -61,13 +61,13 @@ pub(crate) struct Engine {
     pub(crate) interrupt: Interrupt,
     threads: usize,
     sequence: OnceLock<Mutex<Sequence>>,
-    /// For outcomes, and for values.
+    /// The misère quotient for outcomes, and the finer one for Grundy values.
     quotients: [OnceLock<Mutex<QuotientBuilder>>; 2],
     searches: [OnceLock<Search>; 3],
 }
 
 impl Engine {
-    /// One search may use `threads`.
+    /// `threads` is the most that may work on one search.
     pub(crate) fn new(options: &GameOptions, threads: usize, interrupt: Interrupt) -> Arc<Self> {
         let GameOptions { circular, misere, search_limit, .. } = *options;
         let (sequence, quotients, searches) = Default::default();

@@ -14,7 +14,8 @@ type Sum = Vec<usize>;
 #[derive(Debug)]
 pub(crate) struct EqualGames {
     rules: Rules,
-    /// For each length, the runs that stand for it, and its options.
+    /// For each run length, the simplest sum of runs that equals it, and the positions that it can
+    /// move to.
     by_run: Vec<(Sum, Vec<Sum>)>,
 }
 
@@ -61,7 +62,8 @@ impl EqualGames {
         }
     }
 
-    /// A sum of runs below `bound` that has these options. It is one move above any of them.
+    /// A sum of runs shorter than `bound` that has exactly these options. Candidates come from
+    /// undoing one move in an option.
     fn sum_with(&self, options: &[Sum], bound: usize) -> Option<Sum> {
         let Some(option) = options.first() else { return Some(Sum::new()) };
         let simplest =

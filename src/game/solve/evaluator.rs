@@ -39,7 +39,7 @@ pub(crate) struct Evaluator {
     keyed: Option<Box<Keyed>>,
 }
 
-/// The state for results that depend on a board's key. It is built on first use.
+/// The caches for results that depend only on a board's key. They are built on first use.
 struct Keyed {
     cache: KeyCache,
     bound: Bound,
@@ -84,7 +84,8 @@ impl Evaluator {
         Ok(refusals)
     }
 
-    /// If any board is refused there are no results, and no search has begun.
+    /// Computes `needs` for every board. If any board is past a limit, it returns those and
+    /// computes nothing.
     pub(crate) fn evaluate(&mut self, masks: &Masks, needs: Needs) -> Result<Refusals> {
         self.evaluate_watched(masks, needs, &mut |_| {})
     }

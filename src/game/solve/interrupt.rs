@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::base::{Error, Result};
 
-/// The default never interrupts.
+/// A test for whether to give up. The default never interrupts.
 #[derive(Clone, Default)]
 pub(crate) struct Interrupt(Option<Arc<dyn Fn() -> bool + Send + Sync + RefUnwindSafe>>);
 

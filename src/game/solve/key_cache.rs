@@ -19,14 +19,14 @@ pub(crate) fn fnv_hash(text: impl IntoIterator<Item = u8>) -> u64 {
     })
 }
 
-/// Only what was needed is filled in.
+/// What is known about one key. A field is filled in only once some column has needed it.
 #[derive(Debug, Default)]
 pub(crate) struct KeyEntry {
     pub(in crate::game) key: Key,
     code: u64,
-    /// The needs that it was last found to meet.
+    /// The needs for which the fields below are filled in.
     pub(in crate::game) meets: Needs,
-    /// By `Question`.
+    /// The search's answers, indexed by `Question`.
     pub(in crate::game) answers: [Option<u32>; 3],
     pub(crate) text: String,
     pub(crate) hash: u64,

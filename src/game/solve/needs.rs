@@ -23,11 +23,11 @@ impl Needs {
     pub(crate) const RANDOM_WIN: Self = Self(1 << 13);
     pub(crate) const RANDOM_PLIES: Self = Self(1 << 14);
 
-    /// Whatever tells who wins.
+    /// The needs that require knowing who wins.
     pub(crate) const VERDICT: Self = Self(0b1111 << 1);
-    /// Whatever comes from the key: `REMOTENESS` and all after it.
+    /// The needs that are cached by the board's key: `REMOTENESS` and all later bits.
     pub(crate) const KEYED: Self = Self(u16::MAX << 5);
-    /// `PLIES` and all after it.
+    /// The needs that `Facts` answers: `PLIES` and all later bits.
     pub(crate) const FACTS: Self = Self(u16::MAX << 9);
 
     /// Whether any of `other` is needed.

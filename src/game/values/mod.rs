@@ -30,12 +30,12 @@ fn stop_after(stop: usize) -> usize {
     stop + (stop / 4).next_multiple_of(FIRST_STOP)
 }
 
-/// The values known at some moment. Cheap to clone.
+/// A snapshot of the run values found so far. It is cheap to clone.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RunValues {
     table: Arc<[u16]>,
     period: Option<Period>,
-    /// Runs shorter than this are answered.
+    /// The snapshot covers the runs that are shorter than this.
     reach: usize,
 }
 
@@ -55,7 +55,8 @@ impl RunValues {
         Grundy(self.table.iter().take(up_to.saturating_add(1)).copied().max().unwrap_or(0).into())
     }
 
-    /// The period of runs, however long it took to prove.
+    /// The period of runs, even if its proof took too long for it to lift the limit on a run's
+    /// length.
     pub(crate) fn known_period(&self) -> Option<Period> {
         self.period
     }

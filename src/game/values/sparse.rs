@@ -12,7 +12,8 @@ const VALUE_LIMIT: usize = 1 << 16;
 const GROUP: usize = 16;
 /// About how many splits a vector scan passes in the time that marking one takes.
 const SCANS_PER_MARK: usize = 8;
-/// Marking one more split saves every scan a split, so the marks grow until so few scans are left.
+/// The number of scans for each run that `marked` is tuned towards. Marking more splits leaves
+/// fewer values to scan for.
 const SCANS_PER_RUN: usize = 5;
 
 /// Refuses a value whose xor with another could leave 16 bits.
@@ -28,7 +29,8 @@ pub(super) fn check_value(rules: &Rules, run: usize, value: usize) -> Result<()>
 pub(super) struct ValueTable {
     rules: Rules,
     values: Vec<u16>,
-    /// Ends with the values in reverse, so that both parts of a split are read forwards.
+    /// The values in reverse order, at the end of this vector, so that both parts of a split are
+    /// read forwards.
     reversed: Vec<u16>,
     /// `None` while no colouring makes the rare runs few.
     colouring: Option<Colouring>,

@@ -22,7 +22,7 @@ pub(in crate::input) struct DelimitedDecoder {
     board: usize,
     /// The places of the separators, line ends, quotes and whatever else an encoder has to look at.
     marks: Vec<u32>,
-    /// Those that are not yet passed.
+    /// The range of `marks` that has not been read yet.
     unread: Range<usize>,
     record: RecordParser,
 }

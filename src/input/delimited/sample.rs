@@ -18,7 +18,7 @@ const SAMPLE_CELL_BYTES: usize = 64 << 10;
 /// A record that is not blank.
 #[derive(Clone)]
 pub(super) struct Record {
-    /// Its byte range in the head.
+    /// The record's byte range in the head of the file.
     pub(super) start: usize,
     pub(super) end: usize,
     /// The number of records before it, blank ones included.

@@ -181,7 +181,7 @@ fn range_of(value: &RawValue, offset: usize) -> Range<usize> {
     start..start + value.get().len()
 }
 
-/// With the address that places count from.
+/// Collects an object's members. The second field is the address that their offsets count from.
 struct Members<'m>(&'m mut Vec<Member>, usize);
 
 impl<'a> Visitor<'a> for Members<'_> {

@@ -20,7 +20,7 @@ pub(in crate::input) struct Evidence {
 }
 
 impl Evidence {
-    /// For a column that was not sampled, and is no candidate.
+    /// The counts for a column that was not sampled. They rule it out as the board column.
     #[cfg(feature = "arrow")]
     pub(in crate::input) const NOT_BOARDS: Self = Self { filled: 1, boards: 0 };
 

@@ -37,10 +37,10 @@ pub(crate) struct Slot {
 /// What becomes of a JSON key that the first rows lack.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum LateKeys {
-    /// It is not carried, so it does not matter.
+    /// The key is not carried, so it does not matter.
     #[default]
     Ignored,
-    /// Its row is bad, because the output has no column for it.
+    /// The row is bad, because the output has no column for the key.
     Refused,
     /// It goes to JSON output, through one more slot behind all others.
     Passed { taken_names: FxHashSet<String> },

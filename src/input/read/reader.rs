@@ -17,9 +17,9 @@ const LEAST_PART_BYTES: usize = 1 << 10;
 /// The work that one thread takes at a time: some rows, from as many inputs as it takes.
 #[derive(Default)]
 pub(crate) struct Block {
-    /// Its text holds the text of all parts.
+    /// The batch that is reused for every part. Its text holds the text of all parts.
     pub(crate) batch: Batch,
-    /// Each with the number of its input.
+    /// The parts of the block, each with the number of its input.
     pub(crate) parts: Vec<(usize, Part)>,
 }
 

@@ -34,7 +34,7 @@ pub(in crate::input) struct Batches {
     /// For each column that cannot be read unchanged, the name of its type.
     pub(super) unreadable: Vec<Option<&'static str>>,
     has_rows: bool,
-    /// For the progress bar. It is 0 if the table is no file.
+    /// How far one row advances the progress bar. It is 0 if the table is no file.
     pub(in crate::input) stored_bytes_per_row: f64,
     store: Box<dyn Store>,
     stream: Option<BatchStream>,

@@ -14,7 +14,8 @@ use crate::game::Evaluator;
 /// Admits every board of 1 to 32 cells.
 const MAX_ALL: u64 = 1 << 33;
 const MAX_LENGTHS: usize = 100_000;
-/// Part of what a seed means, so it never changes.
+/// Each chunk has its own random stream, so changing this size would change the boards of every
+/// seed.
 const CHUNK_BYTES: usize = 1 << 18;
 
 pub(super) struct Allocation<'a> {
@@ -26,7 +27,7 @@ pub(super) struct Allocation<'a> {
 enum BoardSource<'a> {
     All,
     Drawn(&'a Sample),
-    /// Chosen beforehand, in units of so many.
+    /// Boards that were chosen beforehand, and how many of them make a unit of a quota.
     Picked(u64, Vec<PackedBoards>),
 }
 

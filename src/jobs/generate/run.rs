@@ -259,7 +259,7 @@ fn excluded_games(
     symbols: Symbols,
 ) -> Result<FxHashSet<u64>> {
     let mut games = Games::default();
-    // Each on its own, since they need not have their boards in columns of one name.
+    // Each file gets its own plan, since the files may name their board columns differently.
     for source in sources {
         let input = InputOptions { symbols, ..InputOptions::default() };
         let request = plan::Request { needs: Needs::GAME_KEY, ..plan::Request::new(&input, &[]) };

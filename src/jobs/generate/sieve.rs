@@ -9,14 +9,15 @@ use crate::base::{Buffer, Result};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::game::{Evaluator, Needs};
 
-/// A class counts as there once a trial has met it this often. One rarer would take too long to fill.
+/// A length has boards of a class if a trial draws this many. A rarer class would take too long to
+/// fill.
 const TRIAL_HITS: u64 = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Class {
     /// The classes of one split stand side by side.
     pub(super) index: usize,
-    /// Of what must not be repeated.
+    /// A hash of whatever `unique` forbids repeating: the board, its key or its game key.
     pub(super) fingerprint: u64,
 }
 
@@ -179,7 +180,7 @@ impl<'a> Sieve<'a> {
     }
 }
 
-/// With repeats allowed, a class that is there at all never runs out.
+/// With repeats allowed, a class that occurs at all can fill any quota.
 impl Supply for Sieve<'_> {
     fn provide(&mut self, wanted: &UnitGrid) -> Result<UnitGrid> {
         let mut provided = wanted.clone();

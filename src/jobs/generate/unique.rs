@@ -15,7 +15,7 @@ pub(super) struct Picker<'a> {
     by_key: bool,
     /// For each length, the boards of each class.
     picked: Vec<Vec<PackedBoards>>,
-    /// Two boards with one fingerprint count as one, which may skip a board but never repeats one.
+    /// The fingerprints of the picked boards. A collision may skip a board, but never repeats one.
     /// Keys share the first set. Boards have one for each length, which stays in the cache.
     seen: Vec<FxHashSet<u64>>,
     round: u64,
@@ -78,7 +78,7 @@ impl<'a> Picker<'a> {
         sieve.request.lengths.clone().zip(picked).map(join).collect()
     }
 
-    /// Draws until the picked of a length hold `wanted`, or nothing new is left.
+    /// Draws boards of one length until each class has its `wanted` number, or nothing new is left.
     fn top_up(&mut self, index: usize, length: usize, wanted: &[u64]) -> Result<()> {
         let Self { sieve, by_key, picked, seen, round } = self;
         let (request, picked) = (sieve.request, &mut picked[index]);

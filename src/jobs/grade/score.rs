@@ -84,7 +84,7 @@ impl Samples {
 pub(super) struct Score {
     pub(super) verdicts: [u64; Verdict::NAMES.len()],
     pub(super) all: Shares,
-    /// By the hash of the cluster column. Empty without one.
+    /// The counts of each cluster, by the hash of its value. Empty without a cluster column.
     pub(super) clusters: BTreeMap<u64, Shares>,
     /// By the hash of the board. Empty unless a baseline or pass@k needs it.
     pub(super) boards: BTreeMap<u64, Samples>,

@@ -8,7 +8,7 @@ use crate::jobs::MaxRejects;
 use crate::output::file::OutputFile;
 use crate::output::{Destination, Output, OutputOptions, Rejects};
 
-/// While the workers run, only the one whose turn it is has these.
+/// The job's open outputs and its summary. Only the worker whose turn it is to write has them.
 pub(in crate::jobs) struct Outputs<'a> {
     pub(in crate::jobs) main: Destination<'a>,
     pub(in crate::jobs) scores: Option<Destination<'a>>,

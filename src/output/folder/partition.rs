@@ -108,7 +108,7 @@ impl Partitioning {
 /// One encoder for each partition that the block at hand has rows for.
 pub(in crate::output) struct Partitioner {
     partitioning: Arc<Partitioning>,
-    /// By the partition's folder, which ends in `/`.
+    /// An encoder for each partition, by its folder's name, which ends in `/`.
     encoders: BTreeMap<String, Encoder>,
     pub(in crate::output) size: usize,
 }

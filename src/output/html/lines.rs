@@ -13,7 +13,7 @@ const MAX_DOTS: usize = 60;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Point {
-    /// Its place along the bottom.
+    /// The point's place on the x axis.
     pub(crate) place: usize,
     pub(crate) share: f64,
     pub(crate) interval: Option<(f64, f64)>,

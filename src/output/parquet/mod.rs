@@ -149,9 +149,9 @@ enum ColumnWriter {
 /// Collects batches into one row group at a time.
 pub(super) struct RowGroupEncoder {
     setup: Arc<Setup>,
-    /// For all fields but the lists of boards.
+    /// Builds the Arrow arrays of all fields but the lists of boards.
     arrays: ArrowEncoder,
-    /// For each leaf. Empty until the group has a row.
+    /// A writer for each leaf column. Empty until the row group has a row.
     writers: Vec<ColumnWriter>,
     /// About the decoded bytes of the group so far, without those in `arrays`.
     size: usize,

@@ -16,7 +16,8 @@ const MAX_REWRITTEN_BYTES: u64 = 3 << 30;
 /// How a column gets into the rows.
 enum Prepared {
     AsItIs,
-    /// With the place of its short cells, unless an earlier column has brought them in.
+    /// The column is packed into `shorts`. Only the first column of each entry there holds its
+    /// index.
     Packed(Option<usize>),
     Rewritten(Box<Text<'static>>),
 }

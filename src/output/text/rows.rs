@@ -19,7 +19,8 @@ pub(super) struct Cells<'a> {
     end: Option<u8>,
 }
 
-/// The parts of some short cells, and a mask for the row: 0 if all rows have the same.
+/// The three word arrays of some short cells, and a mask for the row number, which is 0 if all rows
+/// share one cell.
 #[derive(Clone, Copy)]
 struct Short<'a>([&'a [u64]; 3], usize);
 
@@ -31,7 +32,8 @@ struct BoardLists<'a> {
     board_of_row: &'a [usize],
 }
 
-/// What a row holds is a few of these, each with up to three parts in this order.
+/// A piece of every row: copied cells, then short cells, then a list of boards. Each part is
+/// optional.
 #[derive(Clone, Copy, Default)]
 struct Segment<'a> {
     cells: Option<Cells<'a>>,

@@ -50,7 +50,7 @@ impl ShortCells {
         self.parts.iter_mut().for_each(|part| part.resize(rows, 0));
     }
 
-    /// Each is below 100, and gets `end` behind it.
+    /// Appends each row's number, which must be below 100, and then `end`.
     pub(super) fn add_numbers(&mut self, numbers: &[u64], end: u8) {
         let (short, long) = (word(&[b"0", &[end]]), word(&[b"00", &[end]]));
         self.add(
