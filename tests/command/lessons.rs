@@ -5,7 +5,7 @@ use proptest::strategy::ValueTree;
 use serde_json::{Value, json};
 
 use crate::brute_force::Game;
-use crate::scratch::{Record, Scratch, pipe, records, run};
+use crate::scratch::{Record, pipe, records, run};
 
 /// Grades replies about `++++`, which wins by `+--+` alone.
 fn graded(flags: &str, replies: impl IntoIterator<Item = Value>) -> Vec<Record> {

@@ -86,7 +86,7 @@ impl Guesser {
             for &(distance, rank) in &self.near {
                 marks |= BITS[usize::from(ranks[ranks.len() - distance as usize] ^ rank)];
             }
-            for rank in self.ranks_reached(&self.others, run, value_of) {
+            for rank in self.ranks_reached(run, value_of) {
                 marks |= BITS[usize::from(rank.min(RANKS))];
             }
             let rank = match marks.trailing_ones() as u16 {
@@ -107,15 +107,15 @@ impl Guesser {
         self.colouring.common_value(rank, known.len())
     }
 
-    /// The ranks of the common values that `moves` lead to.
+    /// The ranks of the common values that the moves in `others` lead to.
     #[inline(always)]
     fn ranks_reached(
         &self,
-        moves: &[RareMove],
+
         run: usize,
         value_of: impl Fn(usize) -> u16,
     ) -> impl Iterator<Item = u16> {
-        let possible = moves.iter().filter(move |step| step.distance < run);
+        let possible = self.others.iter().filter(move |step| step.distance < run);
         let values = possible.map(move |step| step.value ^ value_of(run - step.distance));
         values.map(move |value| match self.colouring.is_rare(value, run) {
             true => u16::MAX,
@@ -124,15 +124,19 @@ impl Guesser {
     }
 
     /// The plain way to a guess, for one that is past `RANKS`.
-    #[cold]
+    #[inline(never)]
     fn large_rank(&self, run: usize, value_of: impl Fn(usize) -> u16) -> u16 {
-        let mut is_marked = vec![false; self.all.len() + 1];
-        for rank in self.ranks_reached(&self.all, run, value_of) {
-            if let Some(is_marked) = is_marked.get_mut(usize::from(rank)) {
+        // The moves cannot mark more ranks than there are moves, and a value is below twice its rank plus two.
+        let mut is_marked = vec![false; 2 * self.all.len() + 2];
+        for step in self.all.iter().filter(|step| step.distance < run) {
+            let value = step.value ^ value_of(run - step.distance);
+            if let Some(is_marked) = is_marked.get_mut(usize::from(value)) {
                 *is_marked = true;
             }
         }
-        is_marked.iter().take_while(|&&is_marked| is_marked).count() as u16
+        let is_marked =
+            |&rank: &u16| is_marked[usize::from(self.colouring.common_value(rank, run))];
+        (0..u16::MAX).take_while(is_marked).count() as u16
     }
 }
 

@@ -8,4 +8,6 @@ mod template;
 
 pub(super) use decoder::JsonDecoder;
 pub(super) use keys::{detect, is_likely};
-pub(super) use scan::{find, list_position};
+pub(super) use scan::find;
+#[cfg(feature = "arrow")]
+pub(super) use scan::list_position;
