@@ -169,3 +169,15 @@ def test_a_fork_beside_a_busy_thread_does_not_hang():
             os._exit(game.grundy("+++") - 1)
         os._exit(os.waitstatus_to_exitcode(os.wait()[1]))"""
     subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+
+
+def test_types_that_cannot_be_kept_are_refused_by_name(tmp_path):
+    variant, interval = tmp_path / "variant.parquet", tmp_path / "interval.parquet"
+    duckdb.sql(f"COPY (SELECT '++' AS board, {{'a': 1}}::VARIANT AS x) TO '{variant}'")
+    fields = [{"name": "board", "type": "string"}, {"name": "x", "type": "interval day to second"}]
+    notes = {"org.apache.spark.sql.parquet.row.metadata": json.dumps({"fields": fields})}
+    pq.write_table(pa.table({"board": ["++"], "x": [5]}, metadata=notes), interval)
+    for path, name in [(variant, "VARIANT"), (interval, "Spark interval")]:
+        with pytest.raises(ValueError, match=name):
+            flipgame.analyze(path)
+        assert len(flipgame.analyze(path, keep="board")) == 1

@@ -39,6 +39,7 @@ fn as_path(path: &Option<PathBuf>) -> Option<PathBuf> {
 #[command(next_help_heading = "Game")]
 pub(super) struct GameFlags {
     /// The moves that are allowed: an octal code, or flip, dawsons-kayles, dawsons-chess or kayles
+    /// (values also takes grundy, and codes that begin with "4.")
     #[arg(long, value_name = "CODE", default_value = "0.07")]
     pub(super) rules: String,
     /// The last cell touches the first

@@ -40,6 +40,8 @@ pub(crate) struct LongSequence {
     /// The colouring in use, with the length and the value of each counted run that is rare.
     colouring: Option<Colouring>,
     rare_runs: Vec<(usize, u16)>,
+    /// The table that computes values one by one. It is dropped once guessing takes over.
+    exact: Option<ValueTable>,
     /// The length for which memory is set aside.
     planned_len: usize,
 }
@@ -55,6 +57,7 @@ impl LongSequence {
             counted: 1,
             colouring: None,
             rare_runs: Vec::new(),
+            exact: None,
             planned_len: 0,
         }
     }
@@ -164,12 +167,15 @@ impl LongSequence {
 
     fn compute_exactly(&mut self, len: usize, watch: &mut impl Watcher) -> Result<()> {
         let known = (0..self.cells.len()).map(|run| self.cells.get(run));
-        let mut table = ValueTable::of_known(self.rules.clone(), known.collect());
+        let fresh = || ValueTable::of_known(self.rules.clone(), known.collect());
+        let mut table = self.exact.take().unwrap_or_else(fresh);
         while self.cells.len() < len {
             table.extend_to(len.min(table.len() + EXACT_STEP))?;
             table.values()[self.cells.len()..].iter().try_for_each(|&value| self.push(value))?;
             watch(&self.cells, self.cells.len())?;
         }
+        table.choose_colouring();
+        self.exact = Some(table);
         Ok(())
     }
 
@@ -179,6 +185,7 @@ impl LongSequence {
         len: usize,
         watch: &mut impl Watcher,
     ) -> Result<()> {
+        self.exact = None;
         let checker =
             with_cells!(&self.cells, values => Checker::new(&self.rules, colouring, values));
         while self.cells.len() < len {
