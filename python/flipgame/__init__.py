@@ -80,8 +80,9 @@ class Game(_native.Game):
         """NumPy arrays for a network, from boards or from rows of 0 and 1, padded to the longest.
 
         `cells` is (board, cell) and `lengths` (board). `legal` and `winning` are (board, width,
-        start), with the width 1 at index 0. `grundy` is (board). Padded rows of 0 and 1 need
-        their `lengths` on a ring, where a 0 at the end would cut the ring open.
+        start), with the width 1 at index 0. `grundy` is (board). On a ring, a padding 0 would cut
+        the ring open, so pass `lengths` with padded rows of your own. The `cells` that this method
+        returns remember their lengths.
         """
         from ._arrays import arrays
 

@@ -11,7 +11,8 @@ use crate::game::Rules;
 /// How far back the ranks of runs are kept. This much stays in the processor's cache.
 const WINDOW: usize = 1 << 16;
 
-/// A move that leaves the run `distance` cells shorter, beside a rare run or nothing of `value`.
+/// A move that leaves a run `distance` cells shorter than before. It also leaves a rare run of
+/// `value`, or else nothing, and then `value` is 0.
 #[derive(Clone, Copy, Debug)]
 struct RareMove {
     distance: usize,
@@ -20,13 +21,15 @@ struct RareMove {
 
 pub(super) struct Guesser {
     colouring: Colouring,
+    /// Every move that can lead to a common value. `far`, `near` and `others` share these out.
     all: Vec<RareMove>,
     /// The distance and the rank of each move that reaches back past a whole tile of `LANES` runs.
     /// These are marked for the tile at once.
     far: Vec<(u32, u8)>,
     /// The same for the moves that stay inside the tile.
     near: Vec<(u32, u8)>,
-    /// The moves that ranks cannot stand for.
+    /// The moves that are marked one by one: those that do not split, have a large rank, or reach
+    /// too far back.
     others: Vec<RareMove>,
     /// The largest distance in `far` and `near`.
     reach: usize,
@@ -111,7 +114,6 @@ impl Guesser {
     #[inline(always)]
     fn ranks_reached(
         &self,
-
         run: usize,
         value_of: impl Fn(usize) -> u16,
     ) -> impl Iterator<Item = u16> {
@@ -126,7 +128,8 @@ impl Guesser {
     /// The plain way to a guess, for one that is past `RANKS`.
     #[inline(never)]
     fn large_rank(&self, run: usize, value_of: impl Fn(usize) -> u16) -> u16 {
-        // The moves cannot mark more ranks than there are moves, and a value is below twice its rank plus two.
+        // The guess's rank is at most the number of moves, and a value is at most twice its rank
+        // plus one.
         let mut is_marked = vec![false; 2 * self.all.len() + 2];
         for step in self.all.iter().filter(|step| step.distance < run) {
             let value = step.value ^ value_of(run - step.distance);

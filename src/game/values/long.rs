@@ -26,7 +26,8 @@ const LONGEST_STRETCH: usize = 1 << 17;
 /// The runs that are computed one by one between two reports to the caller.
 const EXACT_STEP: usize = 256;
 
-/// Is shown the table, and how much of it is checked, several times a second. An error stops the work.
+/// A callback that gets the table and its number of checked values, several times a second. An
+/// error from it stops the work.
 pub(crate) trait Watcher: FnMut(&Cells, usize) -> Result<()> {}
 impl<F: FnMut(&Cells, usize) -> Result<()>> Watcher for F {}
 
@@ -37,7 +38,8 @@ pub(crate) struct LongSequence {
     /// Counts the runs from length 1 to just before `counted`.
     histogram: Histogram,
     counted: usize,
-    /// The colouring in use, with the length and the value of each counted run that is rare.
+    /// The colouring that guesses use, or `None` while values are computed one by one. `rare_runs`
+    /// has the length and the value of each run that it makes rare.
     colouring: Option<Colouring>,
     rare_runs: Vec<(usize, u16)>,
     /// The table that computes values one by one. It is dropped once guessing takes over.

@@ -39,13 +39,11 @@ impl JsonDecoder {
     ) {
         let first = cursor.at;
         self.rewritten.clear();
-        let slots = plain_slots(binding);
-        let mut uses_template = slots.is_some();
+        let mut template_slots = plain_slots(binding);
         while cursor.has_more_for(batch, first) {
-            if uses_template && !self.template.is_empty() {
-                // If a row does not fit, the rest of the batch probably will not either.
-                uses_template = false;
-                self.read_by_template(cursor, slots.as_deref().unwrap_or_default(), batch, first);
+            // The template is tried once in a batch: if a row does not fit, later ones probably will not.
+            if let Some(slots) = template_slots.take_if(|_| !self.template.is_empty()) {
+                self.read_by_template(cursor, &slots, batch, first);
                 continue;
             }
             let (text, position) = (&batch.text[..cursor.end], cursor.position());

@@ -16,7 +16,8 @@ pub(super) struct Picker<'a> {
     /// For each length, the boards of each class.
     picked: Vec<Vec<PackedBoards>>,
     /// The fingerprints of the picked boards. A collision may skip a board, but never repeats one.
-    /// Keys share the first set. Boards have one for each length, which stays in the cache.
+    /// Keys recur across lengths, so they all use the first set. Boards get a set for each length,
+    /// which is small enough to stay in the processor's cache.
     seen: Vec<FxHashSet<u64>>,
     round: u64,
 }
