@@ -1,6 +1,7 @@
 import os
 import sys
 
+import pyarrow as pa
 import pytest
 from pyspark.sql import SparkSession
 
@@ -10,6 +11,8 @@ import flipgame.spark
 @pytest.fixture(scope="module")
 def spark():
     os.environ["PYSPARK_PYTHON"] = sys.executable
+    # Java takes the encoding of file names from the locale.
+    os.environ["LC_ALL"] = "C.UTF-8"
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     session = (
         SparkSession.builder.master("local[2]")
@@ -81,3 +84,15 @@ def test_spark_reads_a_folder_of_parts(spark, tmp_path):
     folder = f"{tmp_path}/out/"
     flipgame.analyze(["++", "+", "++"], output=folder, format="parquet", partition_by="length")
     assert sorted(row.length for row in spark.read.parquet(folder).collect()) == [1, 2, 2]
+
+
+def test_spark_reads_each_partition_value_as_it_was(spark, tmp_path):
+    values = ["é", "日本😀", "NULL", "a b+c", "50%20", "../x=y"]
+    table = pa.table({"board": ["++"] * len(values), "größe m": values})
+    folder = f"{tmp_path}/out/"
+    flipgame.analyze(table, output=folder, format="parquet", partition_by="größe m")
+    assert sorted(row["größe m"] for row in spark.read.parquet(folder).collect()) == sorted(values)
+
+    spark.read.parquet(folder).write.partitionBy("größe m").parquet(f"{tmp_path}/theirs")
+    ours = flipgame.analyze(tmp_path / "theirs", keep=["größe m"], columns=[])
+    assert sorted(ours["größe m"].to_pylist()) == sorted(values)

@@ -64,27 +64,3 @@ impl OutputSchema {
         }
     }
 }
-
-/// A cast that fails where the default would put a null.
-#[cfg(feature = "arrow")]
-pub(crate) fn cast(
-    array: &dyn arrow_array::Array,
-    to: &arrow_schema::DataType,
-) -> Result<arrow_array::ArrayRef, arrow_schema::ArrowError> {
-    let options = arrow_cast::CastOptions { safe: false, ..Default::default() };
-    arrow_cast::cast_with_options(array, to, &options)
-}
-
-/// Integers are signed, as Spark has no others.
-#[cfg(feature = "arrow")]
-pub(crate) fn in_arrow(kind: Kind) -> arrow_schema::DataType {
-    use arrow_schema::DataType;
-    match kind {
-        Kind::Int => DataType::Int64,
-        Kind::Float => DataType::Float64,
-        Kind::Bool => DataType::Boolean,
-        Kind::Word | Kind::Board | Kind::Carried | Kind::Members => DataType::Utf8,
-        Kind::Ints => DataType::new_list(DataType::Int64, true),
-        Kind::Boards => DataType::new_list(DataType::Utf8, true),
-    }
-}

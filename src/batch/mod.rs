@@ -1,14 +1,16 @@
 //! The batch, which every format decodes to and encodes from, and its typed columns.
 
+#[cfg(feature = "arrow")]
+mod arrow_types;
 mod field;
 mod format;
 pub(crate) mod next_boards;
 mod rows;
 mod values;
 
-pub(crate) use field::{Field, Kind, OutputSchema};
 #[cfg(feature = "arrow")]
-pub(crate) use field::{cast, in_arrow};
+pub(crate) use arrow_types::{cast, in_arrow, with_leaves};
+pub(crate) use field::{Field, Kind, OutputSchema};
 pub use format::Format;
 #[cfg(not(feature = "parquet"))]
 pub(crate) use format::built_without_parquet;

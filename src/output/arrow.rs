@@ -212,14 +212,15 @@ impl Builder {
         let Self { numbers, bytes, string_ends, list_ends, null_rows, source } =
             std::mem::replace(self, next);
         if let Some(source) = source {
-            return match numbers.windows(2).fold(true, |all, pair| all & (pair[1] == pair[0] + 1)) {
-                true => Ok(source.slice(numbers[0] as usize, rows)),
-                false => arrow_select::take::take(
-                    &source,
-                    &UInt64Array::from_iter_values(numbers.iter().map(|&row| row as u64)),
-                    None,
-                ),
+            let is_range =
+                numbers.windows(2).fold(true, |all, pair| all & (pair[1] == pair[0] + 1));
+            let values = if is_range {
+                source.slice(numbers[0] as usize, rows)
+            } else {
+                let places = UInt64Array::from_iter_values(numbers.iter().map(|&row| row as u64));
+                arrow_select::take::take(&source, &places, None)?
             };
+            return if values.data_type() == wanted { Ok(values) } else { cast(&values, wanted) };
         }
         if null_rows.len() == rows {
             return Ok(new_null_array(wanted, rows));

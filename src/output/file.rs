@@ -261,8 +261,8 @@ fn resolve(path: &Path) -> io::Result<Resolved> {
     Err(io::Error::other("too many levels of symbolic links"))
 }
 
-/// What makes two names the same regular file.
-#[derive(Debug, PartialEq, Eq)]
+/// What makes two names the same file.
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Identity {
     Existing(os::FileId),
     Future(PathBuf),
@@ -276,6 +276,13 @@ impl Identity {
             (Ok(metadata), _) if let Some(id) = os::file_id(&metadata) => Some(Self::Existing(id)),
             (_, Ok(Resolved::Path(path))) => Some(Self::Future(path)),
             _ => None,
+        }
+    }
+
+    pub(crate) fn of_folder(path: &Path) -> io::Result<Self> {
+        match os::file_id(&fs::metadata(path)?) {
+            Some(id) => Ok(Self::Existing(id)),
+            None => fs::canonicalize(path).map(Self::Future),
         }
     }
 

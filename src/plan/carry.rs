@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::metadata::carried_metadata;
 use super::names::Resolver;
-use super::{Request, Target};
+use super::{Request, RowKind, Target};
 use crate::base::{Error, Result, quoted};
 use crate::batch::{Batch, Field, Format, Kind, OutputSchema};
 use crate::columns::{ColumnRef, NamedColumn};
@@ -42,7 +42,8 @@ pub(super) fn output_columns(
         };
         let unchanged =
             columns.iter().zip(&fields).filter(is_unchanged).map(|(_, field)| &*field.name);
-        metadata = carried_metadata(resolver.survey, &unchanged.collect());
+        let keeps_row_order = request.row_kind == RowKind::Board && partitions.is_empty();
+        metadata = carried_metadata(resolver.survey, &unchanged.collect(), keeps_row_order);
     }
     let may_have_json = resolver.survey.files.len() > 1
         || resolver.survey.layouts().any(|(_, layout)| layout.is_json());

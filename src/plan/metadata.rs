@@ -6,11 +6,14 @@ use serde_json::{Value, json};
 use crate::input::Survey;
 
 /// The notes on which all inputs agree, about the columns that keep their name and their type.
+/// `keeps_row_order` says that rows are neither repeated nor sorted into partitions.
 pub(super) fn carried_metadata(
     survey: &Survey,
     unchanged: &FxHashSet<&str>,
+    keeps_row_order: bool,
 ) -> Vec<(String, String)> {
-    let pandas = notes_of_all(survey, "pandas").and_then(|all| pandas_notes(&all, unchanged));
+    let pandas = notes_of_all(survey, "pandas")
+        .and_then(|all| pandas_notes(&all, unchanged, keeps_row_order));
     let hub =
         notes_of_all(survey, "huggingface").and_then(|all| huggingface_notes(&all, unchanged));
     let notes = [("pandas", pandas), ("huggingface", hub)].into_iter();
@@ -21,8 +24,13 @@ fn notes_of_all(survey: &Survey, key: &str) -> Option<Vec<Value>> {
     survey.layouts().map(|(_, layout)| serde_json::from_str(layout.metadata(key)?).ok()).collect()
 }
 
-/// pandas keeps its index and its nullable types here. A range of row numbers holds for one input.
-fn pandas_notes(all: &[Value], unchanged: &FxHashSet<&str>) -> Option<Value> {
+/// pandas keeps its index and its nullable types here. An index that is a mere range of numbers
+/// holds only for the rows of one input, in their order.
+fn pandas_notes(
+    all: &[Value],
+    unchanged: &FxHashSet<&str>,
+    keeps_row_order: bool,
+) -> Option<Value> {
     let mut notes = all.first()?.clone();
     for list in ["columns", "index_columns"] {
         let entries = notes.get_mut(list)?.as_array_mut()?;
@@ -32,7 +40,7 @@ fn pandas_notes(all: &[Value], unchanged: &FxHashSet<&str>) -> Option<Value> {
         }
         entries.retain(|entry| match entry.as_str().or(entry["field_name"].as_str()) {
             Some(name) => unchanged.contains(name),
-            None => all.len() == 1,
+            None => all.len() == 1 && keeps_row_order,
         });
     }
     Some(notes)

@@ -134,18 +134,30 @@ fn a_result_may_replace_its_namesake() {
 #[test]
 fn a_table_with_a_log_is_refused_by_name() {
     for (marker, name) in [
-        ("t/_delta_log/0.json", "Delta"),
+        ("t/_delta_log/00000000000000000000.json", "Delta"),
         ("t/metadata/v1.metadata.json", "Iceberg"),
+        ("t/metadata/00001-2cd22b57.gz.metadata.json", "Iceberg"),
         ("t/.hoodie/hoodie.properties", "Hudi"),
     ] {
         let scratch = Scratch::new();
-        scratch
-            .write("t/a.csv", "board\n++\n")
-            .write(marker, "{}")
-            .run("analyze t")
-            .fails(1, name)
-            .says("Spark");
+        scratch.write("t/2024/06/a.parquet", "").write(marker, "{}");
+        for folder in [".", "t", "t/2024", "t/2024/06"] {
+            scratch.run(&format!("analyze {folder}")).fails(1, name).says("Spark");
+        }
+        scratch.write("t/exports/a.csv", "board\n++\n").run("analyze t/exports").ok();
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn two_partitions_never_share_a_folder() {
+    let scratch = Scratch::new();
+    let words = "analyze in -o out/ --partition-by k --resume";
+    scratch.write("in/1.csv", "board,k\n++,a\n").run(words).ok();
+    // The link stands in for a file system that ignores letter case.
+    std::os::unix::fs::symlink("k=a", scratch.path("out/k=A")).ok();
+    scratch.write("in/2.csv", "board,k\n++,A\n").run(words).fails(1, "one folder");
+    assert_eq!(fs::read_dir(scratch.path("out/k=a")).unwrap().count(), 1);
 }
 
 #[test]

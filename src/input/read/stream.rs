@@ -163,7 +163,7 @@ impl<'a> Stream<'a> {
         match &self.content {
             Content::Text(input, _) => input.charset.notice(),
             #[cfg(feature = "arrow")]
-            Content::Table(_) => None,
+            Content::Table(batches) => batches.last_notice.get().cloned(),
         }
     }
 }

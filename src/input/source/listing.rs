@@ -4,13 +4,13 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::Path;
 
-use crate::base::{Error, Result, literal, os};
-use crate::batch::NULL_PARTITION;
-use crate::input::Input;
+use rustc_hash::FxHashSet;
 
-/// The files beside a Hugging Face dataset's Arrow or Parquet files that hold no rows.
-const DATASET_METADATA: [&str; 4] =
-    ["dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"];
+use super::hugging_face;
+use super::logged_table::LoggedTable;
+use crate::base::{Error, Result, literal, os};
+use crate::batch::{Endings, Format, NULL_PARTITION};
+use crate::input::Input;
 
 /// One input: a file or a stream, and never a folder.
 pub(crate) struct Source<'a> {
@@ -29,7 +29,7 @@ impl Source<'_> {
     }
 }
 
-/// Adds a notice for each file of a folder that is skipped.
+/// Adds a notice for each file of a folder that is skipped, and for files taken out of a table.
 pub(crate) fn list<'a>(
     inputs: Vec<Input<'a>>,
     notices: &mut Vec<String>,
@@ -37,6 +37,7 @@ pub(crate) fn list<'a>(
     if inputs.iter().filter(|input| matches!(input, Input::Stdin)).count() > 1 {
         return Err(Error::usage("standard input is named twice").help("give - once"));
     }
+    notices.extend(notices_of_tables(&inputs));
     let mut sources = Vec::new();
     for input in inputs {
         let (name, metadata) = match &input {
@@ -65,17 +66,32 @@ pub(crate) fn list<'a>(
     Ok(sources)
 }
 
+/// Files that are named one by one are read even inside a table: its own library may have chosen
+/// them. But so may a shell's `*`, which knows nothing of deleted rows.
+fn notices_of_tables(inputs: &[Input]) -> Vec<String> {
+    let (mut folders, mut notices) = (FxHashSet::default(), Vec::new());
+    for input in inputs {
+        if let Input::Path(path) = input
+            && is_parquet(path)
+            && folders.insert(path.parent())
+            && let Some(notice) = LoggedTable::around(path).map(|table| table.notice())
+            && !notices.contains(&notice)
+        {
+            notices.push(notice);
+        }
+    }
+    notices
+}
+
+fn is_parquet(path: &Path) -> bool {
+    Endings::of(path).format() == Some(Format::Parquet)
+}
+
 fn unreadable(path: &Path, error: io::Error) -> Error {
     Error::io("open it", error).in_file(&path.display().to_string())
 }
 
 fn files_under(folder: &Path, notices: &mut Vec<String>) -> Result<Vec<Source<'static>>> {
-    // A partition of a table is no safer to read than the table.
-    let mut inner = fs::canonicalize(folder).map_err(|error| unreadable(folder, error))?;
-    let is_inner = |name: &std::ffi::OsStr| name == "data" || name.to_string_lossy().contains('=');
-    while inner.file_name().is_some_and(is_inner) && inner.pop() {
-        refuse_table_format(&inner)?;
-    }
     let is_visible = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let is_partition =
@@ -86,7 +102,7 @@ fn files_under(folder: &Path, notices: &mut Vec<String>) -> Result<Vec<Source<'s
         let path = error.path().unwrap_or(folder).to_owned();
         unreadable(&path, error.into())
     };
-    let mut sources = Vec::new();
+    let (mut sources, mut leftovers) = (Vec::new(), FxHashSet::default());
     for entry in walkdir::WalkDir::new(folder)
         .follow_links(true)
         .sort_by_file_name()
@@ -95,10 +111,18 @@ fn files_under(folder: &Path, notices: &mut Vec<String>) -> Result<Vec<Source<'s
     {
         let entry = entry.map_err(failed)?;
         if entry.file_type().is_dir() {
-            refuse_table_format(entry.path())?;
-        } else if is_documentation(entry.path()) {
+            if let Some(table) = LoggedTable::at(entry.path()) {
+                return Err(table.refusal());
+            }
+            leftovers.extend(hugging_face::leftovers(entry.path())?);
+        } else if is_readme_or_licence(entry.path()) || hugging_face::is_metadata(entry.path()) {
             notices.push(format!(
                 "skipped {}, which describes the dataset",
+                literal(entry.path().display())
+            ));
+        } else if leftovers.contains(entry.path()) {
+            notices.push(format!(
+                "skipped {}, which is no part of the Hugging Face dataset beside it",
                 literal(entry.path().display())
             ));
         } else if entry.file_type().is_file() {
@@ -115,6 +139,12 @@ fn files_under(folder: &Path, notices: &mut Vec<String>) -> Result<Vec<Source<'s
             });
         }
     }
+    // A partition of a table is no safer to read than the table.
+    if sources.iter().any(|source| is_parquet(Path::new(&source.name)))
+        && let Some(table) = LoggedTable::around(folder)
+    {
+        return Err(table.refusal());
+    }
     if sources.is_empty() {
         let error = Error::data("the folder holds no file")
             .help("names that begin with . or _ are passed over; name such files one by one");
@@ -123,42 +153,14 @@ fn files_under(folder: &Path, notices: &mut Vec<String>) -> Result<Vec<Source<'s
     Ok(sources)
 }
 
-/// Refuses a table whose files still hold rows that its log has deleted.
-fn refuse_table_format(folder: &Path) -> Result<()> {
-    let is_iceberg = || {
-        let mut entries = fs::read_dir(folder.join("metadata")).into_iter().flatten().flatten();
-        entries.any(|entry| entry.file_name().to_string_lossy().contains(".metadata.json"))
-    };
-    let (format, in_python) = if folder.join("_delta_log").is_dir() {
-        ("Delta", "DeltaTable(path).to_pyarrow_dataset()")
-    } else if is_iceberg() {
-        ("Iceberg", "table.scan().to_arrow_batch_reader()")
-    } else if folder.join(".hoodie").is_dir() {
-        ("Hudi", "pyarrow.Table.from_batches(table.read_snapshot())")
-    } else {
-        return Ok(());
-    };
-    let spark = format!("spark.read.format(\"{}\").load(path)", format.to_lowercase());
-    Err(Error::data(format!(
-        "this folder is a table in the {format} format, whose files may hold deleted rows"
-    ))
-    .in_file(&folder.display().to_string())
-    .help(format!("in Python, call flipgame.analyze({in_python})"))
-    .or_help(&format!("in Spark flipgame.spark.analyze({spark})")))
-}
-
-/// Whether a file is a README, a licence, or the metadata of a Hugging Face dataset.
-fn is_documentation(path: &Path) -> bool {
+fn is_readme_or_licence(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let (stem, ending) = name.split_once('.').unwrap_or((&name, ""));
-    let is_prose = ["", "md", "txt", "rst"].contains(&ending);
-    // Any program might call its rows state.json, so that name counts only beside the others.
-    let is_saved_dataset =
-        || name != "state.json" || path.with_file_name("dataset_info.json").exists();
-    (is_prose && ["readme", "license", "licence", "copying"].contains(&stem))
-        || (DATASET_METADATA.contains(&&name[..]) && is_saved_dataset())
+    ["readme", "license", "licence", "copying"].contains(&stem)
+        && ["", "md", "txt", "rst"].contains(&ending)
 }
 
+/// The name and the value in a folder's name such as `day=1`.
 fn partition(folder: &str) -> Option<(String, Option<String>)> {
     let (name, value) = folder.split_once('=').filter(|(name, _)| !name.is_empty())?;
     let decoded = |text: &str| {

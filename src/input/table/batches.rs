@@ -1,5 +1,7 @@
 //! A table's columns, and its record batches cut again into parts of blocks.
 
+use std::sync::{Arc, OnceLock};
+
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader};
 use arrow_schema::{DataType, FieldRef, SchemaRef};
@@ -36,6 +38,8 @@ pub(in crate::input) struct Batches {
     has_rows: bool,
     /// How far one row advances the progress bar. It is 0 if the table is no file.
     pub(in crate::input) stored_bytes_per_row: f64,
+    /// What the source of the batches has to say once it has ended.
+    pub(in crate::input) last_notice: Arc<OnceLock<String>>,
     store: Box<dyn Store>,
     stream: Option<BatchStream>,
     /// The rest of a batch that was too large for one block, and the bytes of its mean row.
@@ -79,6 +83,7 @@ impl Batches {
             unreadable,
             has_rows,
             stored_bytes_per_row: 0.0,
+            last_notice: Arc::default(),
             store,
             stream: None,
             held: None,

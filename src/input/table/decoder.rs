@@ -8,10 +8,10 @@ use arrow_array::{Array, ArrayRef, LargeStringArray, RecordBatch, StructArray};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 
 use super::paths::{array_at, field_at};
-use super::printing::{bytes_of, in_utc, printer};
+use super::printing::{bytes_of, printable, printer};
 use super::types::unreadable;
 use crate::base::{Buffer, Error, Result, append_int, literal};
-use crate::batch::{BadRow, Batch, CellKind, RowPosition, Span, cast};
+use crate::batch::{BadRow, Batch, CellKind, RowPosition, Span, cast, with_leaves};
 use crate::input::read::{Binding, Purpose, SlotSource};
 
 /// The text at which a batch should be full.
@@ -52,7 +52,7 @@ impl TableDecoder {
                 typed[index] = Some((widened, 0));
             }
             if slot.typed.is_none() || index == Batch::BOARD {
-                printed[index] = Some(in_utc(&field, &array).map_err(unreadable)?);
+                printed[index] = Some(printable(&field, &array).map_err(unreadable)?);
             }
         }
         Ok(Self { rows, typed, printed, step: 16 })
@@ -115,7 +115,7 @@ impl TableDecoder {
     pub(in crate::input) fn row_as_json(&self, row: usize) -> String {
         let row: ArrayRef = Arc::new(StructArray::from(self.rows.slice(row, 1)));
         let mut text = Buffer::default();
-        let printed = in_utc(&Field::new("", DataType::Null, true), &row)
+        let printed = printable(&Field::new("", DataType::Null, true), &row)
             .and_then(|(field, row)| printer(&field, &row)?(0, &mut text));
         printed.map_or_else(|error| error.to_string(), |_| String::from_utf8_lossy(&text).into())
     }
@@ -184,7 +184,7 @@ fn widened(array: &ArrayRef, to: &DataType) -> Result<ArrayRef, ArrowError> {
     let wide = cast(array, to)?;
     let integers = |data_type: &DataType| {
         let mut count = 0;
-        super::types::with_leaves(&Field::new("", data_type.clone(), true), &mut |leaf| {
+        with_leaves(&Field::new("", data_type.clone(), true), &mut |leaf| {
             count += usize::from(leaf.data_type().is_integer());
             leaf
         });

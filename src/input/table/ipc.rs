@@ -1,50 +1,112 @@
 //! Arrow IPC, in its file form (Feather) and its stream form.
 
-use std::io::{BufReader, Read};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::sync::{Arc, OnceLock};
 
-use arrow_array::{RecordBatchIterator, RecordBatchReader};
+use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::ArrowError;
+use arrow_schema::{ArrowError, FieldRef, Schema, SchemaRef};
 
 use super::batches::Batches;
 use super::catching_panics;
+use super::joined::{joined_files, refuse_joined};
 use crate::base::{Error, Result, literal};
-use crate::input::source::opening::Opened;
+use crate::input::source::opening::{Opened, read_error};
+
+const MAGIC: &[u8] = b"ARROW1";
 
 pub(in crate::input) fn open(opened: Opened) -> Result<Batches> {
-    let is_file_form = opened.start.starts_with(b"ARROW1");
+    let is_file_form = opened.start.starts_with(MAGIC);
     let file = BufReader::new(opened.into_seekable()?);
-    let reader = catching_panics(|| -> Result<Box<dyn RecordBatchReader + Send>, ArrowError> {
-        Ok(match is_file_form {
-            true => Box::new(FileReader::try_new(file, None)?),
-            false => Box::new(StreamReader::try_new(WholeStream(file), None)?),
-        })
-    });
-    let mut reader = reader.map_err(|complaint| {
+    if is_file_form {
+        let mut reader = guarded(|| FileReader::try_new(file, None))?;
+        return batches_of(reader.schema(), move || next_of_file(&mut reader));
+    }
+    let mut reader = guarded(|| StreamReader::try_new(WholeMessages(file), None))?;
+    let notice = Arc::new(OnceLock::new());
+    let last_notice = notice.clone();
+    let mut batches = batches_of(reader.schema(), move || next_of_stream(&mut reader, &notice))?;
+    batches.last_notice = last_notice;
+    Ok(batches)
+}
+
+fn batches_of(
+    schema: SchemaRef,
+    mut next: impl FnMut() -> Result<Option<RecordBatch>> + Send + 'static,
+) -> Result<Batches> {
+    let unreadable = schema.fields().iter().map(unfit_type).collect();
+    let next = move || next().map_err(|error| ArrowError::ExternalError(error.into())).transpose();
+    let reader = RecordBatchIterator::new(std::iter::from_fn(next), schema);
+    let mut batches = Batches::of_stream(Box::new(reader), "Arrow IPC")?;
+    batches.unreadable = unreadable;
+    Ok(batches)
+}
+
+/// A VARIANT would come out as the bytes of its encoding.
+fn unfit_type(field: &FieldRef) -> Option<&'static str> {
+    let column = Schema::new([field.clone()]);
+    let mut parts = column.flattened_fields().into_iter();
+    parts
+        .any(|part| part.extension_type_name() == Some("arrow.parquet.variant"))
+        .then_some("a VARIANT")
+}
+
+fn next_of_file(reader: &mut FileReader<BufReader<File>>) -> Result<Option<RecordBatch>> {
+    let batch = guarded(|| reader.next().transpose())?;
+    if batch.is_none() {
+        let used = match reader.num_batches() {
+            0 => 0,
+            _ => reader.get_mut().stream_position().map_err(read_error)?,
+        };
+        refuse_joined(reader.get_ref().get_ref(), used, MAGIC)?;
+    }
+    Ok(batch)
+}
+
+fn next_of_stream(
+    reader: &mut StreamReader<WholeMessages>,
+    notice: &OnceLock<String>,
+) -> Result<Option<RecordBatch>> {
+    // The format makes the end marker optional, though the usual writers never omit it.
+    if reader.get_mut().is_at_end()? {
+        notice.get_or_init(|| {
+            "the stream has no end marker; if its writer was stopped, rows are missing".into()
+        });
+        return Ok(None);
+    }
+    let batch = guarded(|| reader.next().transpose())?;
+    if batch.is_none() && !reader.get_mut().is_at_end()? {
+        return Err(joined_files());
+    }
+    Ok(batch)
+}
+
+/// Fails at the end of the file. The library would take a message that is cut off within its first
+/// bytes for the end of the stream.
+struct WholeMessages(BufReader<File>);
+
+impl WholeMessages {
+    fn is_at_end(&mut self) -> Result<bool> {
+        Ok(self.0.fill_buf().map_err(read_error)?.is_empty())
+    }
+}
+
+impl Read for WholeMessages {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(buffer)? {
+            0 if !buffer.is_empty() => Err(io::Error::other("it ends within a message")),
+            count => Ok(count),
+        }
+    }
+}
+
+fn guarded<T>(decode: impl FnOnce() -> Result<T, ArrowError>) -> Result<T> {
+    catching_panics(decode).map_err(|complaint| {
         Error::data(format!(
             "cannot read it as Arrow; it may be cut off or damaged: {}",
             literal(complaint)
         ))
         .help("copy it again")
-    })?;
-    let schema = reader.schema();
-    let batches = std::iter::from_fn(move || {
-        catching_panics(|| reader.next().transpose()).map_err(ArrowError::IpcError).transpose()
-    });
-    Batches::of_stream(Box::new(RecordBatchIterator::new(batches, schema)), "Arrow IPC")
-}
-
-/// Fails at the end of the file. Writers end a stream with a marker, after which nothing is read,
-/// so a stream that reaches the end of its file has lost batches.
-struct WholeStream<R>(R);
-
-impl<R: Read> Read for WholeStream<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        match self.0.read(buffer)? {
-            0 if !buffer.is_empty() => {
-                Err(std::io::Error::other("the stream is cut off before its end marker"))
-            }
-            count => Ok(count),
-        }
-    }
+    })
 }

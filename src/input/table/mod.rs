@@ -3,7 +3,11 @@
 mod batches;
 mod decoder;
 #[cfg(feature = "parquet")]
+mod int96;
+#[cfg(feature = "parquet")]
 pub(super) mod ipc;
+#[cfg(feature = "parquet")]
+mod joined;
 #[cfg(feature = "parquet")]
 pub(super) mod parquet;
 #[cfg(feature = "parquet")]

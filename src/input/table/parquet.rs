@@ -10,11 +10,14 @@ use parquet::arrow::arrow_reader::{
 };
 use parquet::basic::Type;
 use parquet::column::page::{Page, PageReader};
-use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::file::metadata::{
+    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
+};
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::batches::{BatchStream, Batches, SAMPLE_ROWS, Store};
 use super::catching_panics;
+use super::joined::refuse_joined;
 use super::parquet_types::faithful_types;
 use crate::base::{Error, Result, literal};
 use crate::input::source::opening::{Opened, read_error};
@@ -31,17 +34,32 @@ struct ParquetFile {
 }
 
 pub(in crate::input) fn open(opened: Opened) -> Result<Batches> {
-    let file = opened.into_seekable()?;
+    let file = Arc::new(opened.into_seekable()?);
     let size = file.metadata().map_err(read_error)?.len();
-    let footer = Arc::new(guarded(|| ParquetMetaDataReader::new().parse_and_finish(&file))?);
-    let (metadata, unreadable) = faithful_types(&footer)?;
+    let footer = Arc::new(guarded(|| ParquetMetaDataReader::new().parse_and_finish(&*file))?);
+    refuse_joined(&file, end_of_contents(&footer), b"PAR1")?;
+    let (metadata, unreadable) = faithful_types(&file, &footer)?;
     let has_rows = footer.row_groups().iter().any(|group| group.num_rows() > 0);
     let schema = metadata.schema().clone();
-    let file = ParquetFile { file: file.into(), metadata };
+    let file = ParquetFile { file, metadata };
     let mut batches = Batches::new(schema, "Parquet", has_rows, Box::new(file));
     batches.unreadable = unreadable;
     batches.stored_bytes_per_row = size as f64 / footer.file_metadata().num_rows().max(1) as f64;
     Ok(batches)
+}
+
+/// The end of the last column chunk or page index, both of which may hold any text.
+fn end_of_contents(footer: &ParquetMetaData) -> u64 {
+    let ends = |chunk: &ColumnChunkMetaData| {
+        let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset());
+        let (index, index_len) = (chunk.column_index_offset(), chunk.column_index_length());
+        [
+            start.saturating_add(chunk.compressed_size()),
+            index.unwrap_or(0).saturating_add(index_len.unwrap_or(0).into()),
+        ]
+    };
+    let chunks = footer.row_groups().iter().flat_map(RowGroupMetaData::columns);
+    chunks.flat_map(ends).fold(0, i64::max) as u64
 }
 
 impl ParquetFile {

@@ -1,5 +1,6 @@
 //! The Arrow types under which a Parquet file's values do not change, and the types that have none.
 
+use std::fs::File;
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
@@ -10,15 +11,17 @@ use parquet::file::metadata::ParquetMetaData;
 use parquet::schema::types::{ColumnDescriptor, Type as SchemaNode};
 use serde_json::Value;
 
+use super::int96;
 use super::parquet::guarded;
-use super::types::with_leaves;
 use crate::base::Result;
+use crate::batch::with_leaves;
 
 /// Spark keeps its own schema here, with the types that Parquet has no name for.
 const SPARK_SCHEMA: &str = "org.apache.spark.sql.parquet.row.metadata";
 
 /// The types under which no value changes, and for each column that has none, what it holds.
 pub(super) fn faithful_types(
+    file: &Arc<File>,
     footer: &Arc<ParquetMetaData>,
 ) -> Result<(ArrowReaderMetadata, Vec<Option<&'static str>>)> {
     let load = |options| guarded(|| ArrowReaderMetadata::try_new(footer.clone(), options));
@@ -33,7 +36,7 @@ pub(super) fn faithful_types(
             leaf
         });
     }
-    let (columns, mut leaf) = (footer.file_metadata().schema_descr().columns(), 0);
+    let (columns, mut leaves) = (footer.file_metadata().schema_descr().columns(), 0..);
     let (mut fields, mut refusals) = (Vec::new(), Vec::new());
     let roots = footer.file_metadata().schema().get_fields();
     let spark = usual
@@ -47,10 +50,23 @@ pub(super) fn faithful_types(
         let mut refusal =
             unfit_spark_type(&spark["fields"][index]).or(is_variant.then_some("a VARIANT"));
         fields.push(with_leaves(field, &mut |field| {
-            leaf += 1;
-            let Some(column) = columns.get(leaf - 1) else { return field };
+            let leaf = leaves.next().expect("the count has no end");
+            let Some(column) = columns.get(leaf) else { return field };
             refusal = refusal.take().or(unfit_type(column, &field, has_unknown_types));
-            faithful_leaf(field, column, stored.get(leaf - 1), footer.num_row_groups())
+            // A writer that stores its Arrow schema, as pyarrow does, has named the unit and the zone.
+            if column.physical_type() != Type::INT96 || stored.get(leaf).is_some() {
+                return faithful_leaf(field, column, stored.get(leaf), footer.num_row_groups());
+            }
+            // Spark has only microseconds. A damaged column is reported if and when its rows are read.
+            let scanned =
+                spark.is_null().then(|| guarded(|| int96::exact_unit(file, footer, leaf)).ok());
+            match scanned.flatten().unwrap_or(Some(TimeUnit::Microsecond)) {
+                Some(unit) => field.with_data_type(DataType::Timestamp(unit, Some("UTC".into()))),
+                None => {
+                    refusal = Some("an INT96 timestamp with both nanoseconds and far-off years");
+                    field
+                }
+            }
         }));
         refusals.push(refusal);
     }
@@ -111,15 +127,11 @@ fn faithful_leaf(
         field.metadata_mut().insert("adjusted_to_utc".to_string(), String::new());
     }
     let data_type = match (field.data_type(), stored) {
-        // Nanoseconds reach only from 1677 to 2262. Spark's INT96 times are instants, while
-        // pyarrow, which stores its own schema, also writes local times so.
+        // The library reads INT96 as nanoseconds, which reach only from 1677 to 2262.
         (Timestamp(TimeUnit::Nanosecond, zone), _)
             if column.physical_type() == Type::INT96 && stored != Some(field.data_type()) =>
         {
-            Timestamp(
-                TimeUnit::Microsecond,
-                zone.clone().or(stored.is_none().then(|| "UTC".into())),
-            )
+            Timestamp(TimeUnit::Microsecond, zone.clone())
         }
         (Timestamp(unit, Some(_)), Some(Timestamp(_, Some(zone)))) => {
             Timestamp(*unit, Some(zone.clone()))

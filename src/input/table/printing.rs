@@ -9,9 +9,8 @@ use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_json::writer::{Encoder, EncoderFactory, EncoderOptions, NullableEncoder, make_encoder};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 
-use super::types::with_leaves;
 use crate::base::Buffer;
-use crate::batch::{CellKind, cast};
+use crate::batch::{CellKind, cast, with_leaves};
 
 /// Appends the value of a row that is not null.
 pub(super) type Printer<'a> =
@@ -50,12 +49,19 @@ pub(super) fn bytes_of<'a>(array: &'a dyn Array) -> Option<Box<dyn Fn(usize) -> 
     })
 }
 
-/// The same instants, with every time zone made UTC. Printing a named zone would take a database
-/// of them, which costs each start of the program several milliseconds.
-pub(super) fn in_utc(field: &Field, array: &ArrayRef) -> Result<(FieldRef, ArrayRef), ArrowError> {
+/// The same values, with runs spelt out and every time zone made UTC. Printing a named zone would
+/// take a database of them, which costs each start of the program several milliseconds.
+pub(super) fn printable(
+    field: &Field,
+    array: &ArrayRef,
+) -> Result<(FieldRef, ArrayRef), ArrowError> {
     fn retyped(data_type: &DataType) -> DataType {
         match data_type {
-            DataType::Timestamp(unit, Some(_)) => DataType::Timestamp(*unit, Some("+00:00".into())),
+            // An empty zone means none, and not UTC.
+            DataType::Timestamp(unit, Some(zone)) => {
+                DataType::Timestamp(*unit, (!zone.is_empty()).then(|| "+00:00".into()))
+            }
+            DataType::RunEndEncoded(_, values) => retyped(values.data_type()),
             DataType::Dictionary(keys, values) => {
                 DataType::Dictionary(keys.clone(), retyped(values).into())
             }

@@ -1,13 +1,16 @@
 //! Arrow types: which hold text, and the one that holds the values of several.
 
-use std::sync::Arc;
-
-use arrow_schema::{ArrowError, DataType, Field, FieldRef};
+use arrow_schema::{ArrowError, DataType, FieldRef};
 
 use crate::base::{Error, literal};
 
 pub(super) fn unreadable(error: ArrowError) -> Error {
-    Error::data(format!("cannot read the table: {}", literal(error))).help("write it again")
+    match error {
+        ArrowError::ExternalError(own) if own.is::<Error>() => *own.downcast().expect("it is ours"),
+        _ => {
+            Error::data(format!("cannot read the table: {}", literal(error))).help("write it again")
+        }
+    }
 }
 
 pub(super) fn is_text(data_type: &DataType) -> bool {
@@ -18,23 +21,6 @@ pub(super) fn is_text(data_type: &DataType) -> bool {
             matches!(other, Utf8 | LargeUtf8 | Utf8View | Binary | LargeBinary | BinaryView | Null)
         }
     }
-}
-
-/// The field with `change` made to each type in it that holds no other, depth first.
-pub(super) fn with_leaves(field: &Field, change: &mut impl FnMut(Field) -> Field) -> Field {
-    use DataType::*;
-    let mut inner = |field: &FieldRef| Arc::new(with_leaves(field, change));
-    let data_type = match field.data_type() {
-        List(item) => List(inner(item)),
-        LargeList(item) => LargeList(inner(item)),
-        ListView(item) => ListView(inner(item)),
-        LargeListView(item) => LargeListView(inner(item)),
-        FixedSizeList(item, len) => FixedSizeList(inner(item), *len),
-        Map(entries, is_sorted) => Map(inner(entries), *is_sorted),
-        Struct(fields) => Struct(fields.iter().map(inner).collect()),
-        _ => return change(field.clone()),
-    };
-    field.clone().with_data_type(data_type)
 }
 
 /// `None` if only text holds them all. The order of the fields decides nothing but names and notes.

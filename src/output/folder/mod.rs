@@ -13,9 +13,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) use partition::{Partitioner, Partitioning};
 
 use super::encoder::{Encoder, Encoding, State};
-use super::file::OutputFile;
+use super::file::{Identity, OutputFile};
 use super::table_writer::{Sink, TableWriter};
-use crate::base::{Error, Result, mix};
+use crate::base::{Error, Result, mix, quoted};
 use crate::batch::Format;
 use crate::game::fnv_hash;
 use partition::{MAX_PARTITIONS, too_many_partitions};
@@ -53,6 +53,8 @@ pub(crate) struct Folder {
     has_one_source: bool,
     /// The unfinished parts of the input at hand, by their partition's folder.
     parts: BTreeMap<String, TableWriter<'static>>,
+    /// The name under which each partition's folder was first written to.
+    partition_names: FxHashMap<Identity, String>,
     pub(super) guarded: u64,
 }
 
@@ -99,6 +101,7 @@ impl Folder {
             inputs: Vec::new(),
             has_one_source: false,
             parts: BTreeMap::new(),
+            partition_names: FxHashMap::default(),
             guarded: 0,
         })
     }
@@ -126,7 +129,8 @@ impl Folder {
             self.inputs.push(Input { id, stem, fingerprint, kept_counts: None });
         }
         self.take_lock()?;
-        self.remove_outdated().map_err(failed("clear the folder", &self.root))
+        let kept = self.remove_outdated().map_err(failed("clear the folder", &self.root))?;
+        kept.into_iter().try_for_each(|name| self.create_partition(name))
     }
 
     fn receipts(&self) -> PathBuf {
@@ -146,12 +150,13 @@ impl Folder {
         Ok(())
     }
 
-    fn remove_outdated(&mut self) -> io::Result<()> {
+    /// Returns the folders of the partitions that stay.
+    fn remove_outdated(&mut self) -> io::Result<FxHashSet<String>> {
         match fs::remove_file(self.root.join(SUCCESS)) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
             _ => {}
         }
-        let mut parts = self.existing_parts()?;
+        let (mut parts, mut kept) = (self.existing_parts()?, FxHashSet::default());
         let places: FxHashMap<u64, usize> =
             self.inputs.iter().map(|input| input.id).zip(0..).collect();
         for name in names_in(&self.receipts())? {
@@ -172,6 +177,7 @@ impl Folder {
                         && input.fingerprint != 0 =>
                 {
                     input.kept_counts = Some(receipt.counts);
+                    kept.extend(files.iter().map(|(path, _)| self.partition_of(path)));
                 }
                 _ => {
                     // The receipt goes last, since it is the proof that these files are ours.
@@ -180,7 +186,13 @@ impl Folder {
                 }
             }
         }
-        Ok(())
+        Ok(kept)
+    }
+
+    /// The folders between the root and a part, each ending in `/`.
+    fn partition_of(&self, part: &Path) -> String {
+        let folders = part.parent().and_then(|folder| folder.strip_prefix(&self.root).ok());
+        folders.into_iter().flatten().map(|name| format!("{}/", name.display())).collect()
     }
 
     /// The files that are named like parts, with their sizes, by the id in their names.
@@ -260,10 +272,8 @@ impl Folder {
             self.guarded += part.guarded;
             let Some(mut file) = part.take_file() else { continue };
             if self.is_partitioned {
-                let folder = self.root.join(folder);
-                file.close_for_now()
-                    .and_then(|()| fs::create_dir_all(&folder))
-                    .map_err(failed("create it", &folder))?;
+                file.close_for_now().map_err(|error| Error::output(error).in_file(file.name()))?;
+                self.create_partition(folder)?;
             }
             files.push(file);
         }
@@ -278,6 +288,21 @@ impl Folder {
         let path = self.receipts().join(receipt.file_name());
         File::create(&path).map_err(failed("create it", &path))?;
         OutputFile::commit_all(files)
+    }
+
+    /// On macOS and Windows `k=a` and `k=A` are one folder, in which one part would replace the other.
+    fn create_partition(&mut self, name: String) -> Result<()> {
+        let path = self.root.join(&name);
+        let identity = fs::create_dir_all(&path).and_then(|()| Identity::of_folder(&path));
+        let identity = identity.map_err(failed("create it", &path))?;
+        let first = self.partition_names.entry(identity).or_insert_with(|| name.clone());
+        if *first == name {
+            return Ok(());
+        }
+        let (first, second) = (quoted(&*first), quoted(name));
+        Err(Error::limit(format!("this file system takes {first} and {second} for one folder"))
+            .in_file(&self.root.display().to_string())
+            .help("give `partition_by` values that differ in more than letter case"))
     }
 
     /// Drops the unfinished parts of an input that turned out to be damaged.

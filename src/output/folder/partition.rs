@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use rustc_hash::FxHashMap;
 
 use crate::base::{Buffer, Error, Result, grouped, quoted};
@@ -14,8 +13,37 @@ use crate::output::encoder::{Encoder, Encoding};
 pub(super) const MAX_PARTITIONS: usize = 2000;
 /// The longest name that common file systems allow.
 const MAX_FOLDER_NAME: usize = 255;
-/// Everything else is escaped, so no value can hold a separator and lead outside the folder.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+/// The punctuation that Hive escapes, and that Windows forbids in a name. Separators are among it,
+/// so no value can lead outside the folder.
+const SPECIAL: &str = "\"#%'*/:=?\\{[]^<>|";
+
+/// Percent-encodes the characters that `is_special` picks, which must be ASCII. Spark takes each
+/// `%XX` for a whole character, and would garble encoded UTF-8.
+fn escaped(text: &str, is_special: impl Fn(usize, char) -> bool) -> String {
+    let spelt = |(place, character): (usize, char)| match is_special(place, character) {
+        true => format!("%{:02X}", u32::from(character)),
+        false => character.to_string(),
+    };
+    text.chars().enumerate().map(spelt).collect()
+}
+
+/// DuckDB and Polars do not decode names, so these are escaped only where they have to be. Readers
+/// skip a folder whose name begins with a dot or an underscore.
+fn escaped_name(name: &str) -> String {
+    escaped(name, |place, character| {
+        character.is_ascii_control()
+            || SPECIAL.contains(character)
+            || (place == 0 && "._".contains(character))
+    })
+}
+
+/// DuckDB 1.4 takes the word NULL for a null, unless a letter of it is escaped.
+fn escaped_value(value: &str) -> String {
+    escaped(value, |place, character| {
+        let is_plain = character.is_ascii_alphanumeric() || "-_.".contains(character);
+        (character.is_ascii() && !is_plain) || (place == 0 && value.eq_ignore_ascii_case("null"))
+    })
+}
 
 pub(super) fn too_many_partitions() -> Error {
     Error::limit(format!("one input fills more than {} partitions", grouped(MAX_PARTITIONS)))
@@ -31,15 +59,7 @@ pub(crate) struct Partitioning {
 
 impl Partitioning {
     pub(in crate::output) fn new(schema: &OutputSchema, of_parts: Encoding) -> Self {
-        let key = |&column: &usize| {
-            let name = percent_encode(schema.fields[column].name.as_bytes(), ESCAPED).to_string();
-            // Readers skip a folder whose name begins with a dot or an underscore.
-            let name = match name.as_bytes().first() {
-                Some(first @ (b'.' | b'_')) => format!("%{first:02X}{}", &name[1..]),
-                _ => name,
-            };
-            (column, name)
-        };
+        let key = |&column: &usize| (column, escaped_name(&schema.fields[column].name));
         Self { keys: schema.partitions.iter().map(key).collect(), of_parts }
     }
 
@@ -49,17 +69,18 @@ impl Partitioning {
             let value = columns[*column].printed(row, &mut scratch);
             let escaped = match value {
                 b"" => NULL_PARTITION.into(),
-                _ if value == NULL_PARTITION.as_bytes() => NULL_PARTITION.replacen('_', "%5F", 1),
-                _ => percent_encode(value, ESCAPED).to_string(),
+                _ => escaped_value(&String::from_utf8_lossy(value)),
             };
-            if name.is_empty() || name.len() + 1 + escaped.len() > MAX_FOLDER_NAME {
+            // Polars and pyarrow read the name for null as null, however it is escaped.
+            let is_reserved = value == NULL_PARTITION.as_bytes();
+            if is_reserved || name.is_empty() || name.len() + 1 + escaped.len() > MAX_FOLDER_NAME {
                 let cause = format!(
                     "the value {} of the column {} cannot name a folder",
                     quoted(value),
                     quoted(name)
                 );
                 return Err(Error::limit(cause)
-                    .help("give `partition_by` a named column with shorter values"));
+                    .help("give `partition_by` a named column with short, ordinary values"));
             }
             folder += &format!("{name}={escaped}/");
         }

@@ -1,8 +1,10 @@
 //! Parquet. Workers encode and compress whole row groups; the writer only joins them.
 
 mod categories;
+mod float_order;
 mod next_boards;
 mod pages;
+mod types;
 
 use std::sync::Arc;
 
@@ -76,7 +78,7 @@ impl Setup {
                 EnabledStatistics::None,
             );
         }
-        let schema = schema(table);
+        let schema = types::storable(&schema(table))?;
         let properties = properties.build();
         let (file, factory) = open(&schema, &properties)?;
         let columns = file.schema_descr();
@@ -117,24 +119,8 @@ impl FileWriter {
     pub(super) fn finish(self) -> Result<Vec<u8>> {
         let leaves = self.0.schema_descr().num_columns();
         let mut bytes = self.0.into_inner().map_err(unwritable)?;
-        use_classic_float_order(&mut bytes, leaves);
+        float_order::relabel(&mut bytes, leaves);
         Ok(bytes)
-    }
-}
-
-/// Marks float columns with `TYPE_ORDER` in place of `IEEE_754_TOTAL_ORDER`, which Polars up to
-/// 1.40 cannot parse. The library has no option for that.
-///
-/// The statistics stay valid: under `TYPE_ORDER` readers ignore a NaN, and take either zero for
-/// both. The orders are the footer's last field, each as three bytes of compact Thrift. Behind
-/// them come the footer's end, its length and the magic number.
-fn use_classic_float_order(file_end: &mut [u8], leaves: usize) {
-    const TYPE_ORDER: [u8; 3] = [0x1c, 0, 0];
-    const TOTAL_ORDER: [u8; 3] = [0x2c, 0, 0];
-    let Some(start) = file_end.len().checked_sub(3 * leaves + 1 + 4 + 4) else { return };
-    let orders = file_end[start..][..3 * leaves].as_chunks_mut().0;
-    if orders.iter().all(|order| [TYPE_ORDER, TOTAL_ORDER].contains(order)) {
-        orders.fill(TYPE_ORDER);
     }
 }
 
@@ -243,7 +229,9 @@ impl RowGroupEncoder {
         self.size = 0;
         let close = |(writer, (_, column)): (ColumnWriter, &(usize, ColumnDescPtr))| match writer {
             ColumnWriter::Library(writer) => {
-                writer.expect("it was just created").close().map(ColumnChunk::Library)
+                let mut chunk = writer.expect("it was just created").close()?;
+                float_order::adjust_statistics(&mut chunk.close_mut().metadata)?;
+                Ok(ColumnChunk::Library(chunk))
             }
             ColumnWriter::Categories(writer) => writer.close(column).map(ColumnChunk::Own),
             ColumnWriter::NextBoards(writer) => writer.close(column).map(ColumnChunk::Own),
