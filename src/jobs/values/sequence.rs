@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::checkpoint::Checkpoint;
-use crate::base::Result;
+use crate::base::{ErrorKind, Result};
 use crate::game::Engine;
 use crate::game::values::{Cells, LongSequence, MAX_LONG_RUN};
 use crate::jobs::runner::Job;
@@ -19,7 +19,10 @@ pub(super) fn start(engine: &Engine, known: Option<Cells>, up_to: usize) -> Resu
     if up_to > MAX_LONG_RUN {
         hunt_period()?;
     } else if let Err(too_large) = sequence.reserve(up_to) {
-        hunt_period().map_err(|_| too_large)?;
+        hunt_period().map_err(|error| match error.kind() {
+            ErrorKind::Interrupted => error,
+            _ => too_large,
+        })?;
     }
     Ok(sequence)
 }
