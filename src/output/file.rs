@@ -18,6 +18,8 @@ const WRITEBACK_BYTES: u64 = 16 << 20;
 const ALIGNMENT: usize = 64 << 10;
 /// It fills it faster still if the disk's blocks are set aside beforehand, at most this far ahead.
 const RESERVED_BYTES: u64 = 32 << 20;
+/// A smaller file reserves only what it writes, since giving the rest back would cost more.
+const LARGE_FILE_BYTES: u64 = 8 << 20;
 
 /// The temporary files that exist now. It is locked while one is made or renamed.
 static UNFINISHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
@@ -178,7 +180,7 @@ impl OutputFile {
         }
         let file = Self::reopened(&mut self.file, &self.rename)?;
         if end > self.reserved && end >= ALIGNMENT as u64 {
-            let ahead = end + end.min(RESERVED_BYTES);
+            let ahead = if end < LARGE_FILE_BYTES { end } else { end + end.min(RESERVED_BYTES) };
             self.reserved =
                 if os::reserve(&file.0, self.reserved..ahead) { ahead } else { u64::MAX };
         }
@@ -208,7 +210,7 @@ impl OutputFile {
         let Some(Blocking(file)) = self.file.as_ref().filter(|_| self.rename.is_some()) else {
             return Ok(());
         };
-        if self.reserved > 0 {
+        if self.reserved > self.written {
             file.set_len(self.written)?;
         }
         if self.replaces { file.sync_all() } else { Ok(()) }
