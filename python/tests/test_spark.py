@@ -96,3 +96,13 @@ def test_spark_reads_each_partition_value_as_it_was(spark, tmp_path):
     spark.read.parquet(folder).write.partitionBy("größe m").parquet(f"{tmp_path}/theirs")
     ours = flipgame.analyze(tmp_path / "theirs", keep=["größe m"], columns=[])
     assert sorted(ours["größe m"].to_pylist()) == sorted(values)
+
+
+def test_spark_reads_the_pages_that_flipgame_encodes_itself(spark, tmp_path):
+    boards = ["-"] * 20_000 + ["+" * (1 + n % 70) for n in range(3_000)] + ["-" * 5000 + "++"]
+    table, path = pa.table({"board": boards}), tmp_path / "out.parquet"
+    lists, nulls = {"columns": ["length", "moves"]}, {"columns": ["length"], "per_move": True}
+    for given, options in [(table, lists), (table[:22_000], nulls), (table[:1], nulls)]:
+        flipgame.analyze(given, output=path, **options)
+        theirs = spark.read.parquet(str(path)).toArrow()
+        assert theirs.to_pydict() == flipgame.analyze(given, **options).to_pydict()

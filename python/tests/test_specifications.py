@@ -116,6 +116,29 @@ def test_float_statistics_follow_the_order_that_the_footer_names(tmp_path, float
     assert len(pl.scan_parquet(path).filter(pl.col("mixed").is_nan()).collect()) == 1
 
 
+def test_integers_read_back_with_and_without_their_dictionary(tmp_path):
+    # Several pages: one all null, small values with nulls, and then values past the dictionary.
+    boards = ["-"] * 20_000 + ["-" * (n % 70) + "+" * (n % 3) + "-" for n in range(40_000)]
+    boards += ["-" * 5000 + "++", "+"] * 50 + ["++"] * 20_000
+    options = {"keep": [], "columns": ["length", "run_count"], "per_move": True}
+    expected, path = (
+        flipgame.analyze(pa.table({"board": boards}), **options),
+        tmp_path / "o.parquet",
+    )
+    flipgame.analyze(pa.table({"board": boards}), output=path, **options)
+    names = ["length", "run_count", "move_start"]
+    for read in [pq.read_table(path), pl.read_parquet(path), duckdb.sql(f"FROM '{path}'")]:
+        assert pa.table(read).select(names).to_pydict() == expected.select(names).to_pydict()
+    footer, first = pq.read_metadata(path), 0
+    for group in map(footer.row_group, range(footer.num_row_groups)):
+        for name in names:
+            values = expected[name].slice(first, group.num_rows)
+            stated = group.column(expected.column_names.index(name)).statistics
+            assert {"min": stated.min, "max": stated.max} == pc.min_max(values).as_py()
+            assert stated.null_count == values.null_count
+        first += group.num_rows
+
+
 def test_partition_values_read_back_as_they_were(tmp_path):
     values = ["é", "日本😀", "NULL", "a b+c", "50%20", "../x=y"]
     folder, name = f"{tmp_path}/out/", "größe m"

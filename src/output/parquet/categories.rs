@@ -7,12 +7,12 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 use parquet::basic::Encoding;
-use parquet::column::page::{CompressedPage, Page};
-use parquet::errors::{ParquetError, Result};
+use parquet::column::page::CompressedPage;
+use parquet::errors::Result;
 use parquet::schema::types::ColumnDescPtr;
 use rustc_hash::FxHashMap;
 
-use super::pages::{Chunk, chunk, data_page, push_levels, push_packed};
+use super::pages::{Chunk, chunk, data_page, dictionary_page, push_keys, push_presence};
 use crate::batch::cast;
 
 #[derive(Default)]
@@ -24,12 +24,6 @@ pub(super) struct Categories {
     latest: Option<(ArrayRef, Vec<u32>)>,
     pages: Vec<CompressedPage>,
     rows: usize,
-}
-
-fn compressed(plain: &[u8]) -> Result<Vec<u8>> {
-    snap::raw::Encoder::new()
-        .compress_vec(plain)
-        .map_err(|error| ParquetError::External(error.into()))
 }
 
 impl Categories {
@@ -54,37 +48,20 @@ impl Categories {
             self.latest = Some((values.clone(), places));
         }
         let places = self.latest.as_ref().map_or(&[][..], |latest| &latest.1);
-        let width = (self.places.len().max(2) - 1).ilog2() as usize / 8 + 1;
-        let (mut levels, mut keys) = (vec![0; column.len().div_ceil(8)], Vec::new());
+        let is_present = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+        let mut page = Vec::new();
+        push_presence(column.len(), Some(is_present), &mut page);
         let rows = if places.is_empty() { Vec::new() } else { dictionary.normalized_keys() };
-        for (row, key) in rows
-            .into_iter()
-            .enumerate()
-            .filter(|&(row, _)| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)))
-        {
-            levels[row / 8] |= 1 << (row % 8);
-            keys.extend_from_slice(&places[key].to_le_bytes()[..width]);
-        }
-        let (mut page, groups) = (Vec::new(), keys.len().div_ceil(8 * width));
-        keys.resize(8 * width * groups, 0);
-        push_levels(levels.len(), &levels, &mut page);
-        page.push(8 * width as u8);
-        push_packed(groups, &keys, &mut page);
-        self.pages.push(data_page(
-            compressed(&page)?,
-            page.len(),
-            column.len(),
-            Encoding::RLE_DICTIONARY,
-        ));
+        let present = rows.into_iter().enumerate().filter(|&(row, _)| is_present(row));
+        let keys: Vec<_> = present.map(|(_, key)| u64::from(places[key])).collect();
+        push_keys(&keys, self.places.len(), &mut page);
+        self.pages.push(data_page(&page, column.len(), Encoding::RLE_DICTIONARY)?);
         self.rows += column.len();
         Ok(())
     }
 
     pub(super) fn close(mut self, column: &ColumnDescPtr) -> Result<Chunk> {
-        let (buf, num_values) = (compressed(&self.entries)?.into(), self.places.len() as u32);
-        let page =
-            Page::DictionaryPage { buf, num_values, encoding: Encoding::PLAIN, is_sorted: false };
-        self.pages.insert(0, CompressedPage::new(page, self.entries.len()));
-        chunk(column, self.pages, self.rows)
+        self.pages.insert(0, dictionary_page(&self.entries, self.places.len())?);
+        chunk(column, self.pages, self.rows, None)
     }
 }

@@ -2,6 +2,7 @@
 
 mod categories;
 mod float_order;
+mod integers;
 mod next_boards;
 mod pages;
 mod types;
@@ -24,6 +25,7 @@ use super::arrow::{ArrowEncoder, schema, unwritable};
 use crate::base::Result;
 use crate::batch::{ColumnValues, Kind, OutputSchema};
 use categories::Categories;
+use integers::Integers;
 use next_boards::NextBoards;
 use pages::Chunk;
 
@@ -129,13 +131,19 @@ enum ColumnWriter {
     /// partitioned output has thousands of row groups under way.
     Library(Option<Box<ArrowColumnWriter>>),
     Categories(Categories),
+    Integers(Integers),
     NextBoards(NextBoards),
+}
+
+/// Whether a kind's writer takes its values as Arrow arrays, and not as they are computed.
+fn goes_through_arrow(kind: Kind) -> bool {
+    !matches!(kind, Kind::Int | Kind::Boards)
 }
 
 /// Collects batches into one row group at a time.
 pub(super) struct RowGroupEncoder {
     setup: Arc<Setup>,
-    /// Builds the Arrow arrays of all fields but the lists of boards.
+    /// Builds the arrays of the fields that go through Arrow.
     arrays: ArrowEncoder,
     /// A writer for each leaf column. Empty until the row group has a row.
     writers: Vec<ColumnWriter>,
@@ -145,8 +153,9 @@ pub(super) struct RowGroupEncoder {
 
 impl RowGroupEncoder {
     pub(super) fn new(setup: &Arc<Setup>) -> Self {
-        let others: Vec<_> =
-            (0..setup.kinds.len()).filter(|&field| setup.kinds[field] != Kind::Boards).collect();
+        let others: Vec<_> = (0..setup.kinds.len())
+            .filter(|&field| goes_through_arrow(setup.kinds[field]))
+            .collect();
         let schema = setup.schema.project(&others).expect("these are its own fields");
         let arrays =
             ArrowEncoder::new(schema.into(), others.iter().map(|&field| setup.kinds[field]));
@@ -164,6 +173,7 @@ impl RowGroupEncoder {
                 _ if kinds[field] == Kind::Boards => {
                     ColumnWriter::NextBoards(NextBoards::default())
                 }
+                _ if kinds[field] == Kind::Int => ColumnWriter::Integers(Integers::default()),
                 DataType::Dictionary(_, values) if values.is_string() => {
                     ColumnWriter::Categories(Categories::default())
                 }
@@ -172,17 +182,20 @@ impl RowGroupEncoder {
             self.writers = leaves.iter().map(writer).collect();
         }
         for (writer, &(field, _)) in self.writers.iter_mut().zip(leaves) {
-            if let (ColumnWriter::NextBoards(writer), ColumnValues::Lists(lists)) =
-                (writer, &columns[field])
-            {
-                self.size += writer.add(lists).map_err(unwritable)?;
-            }
+            let added = match (writer, &columns[field]) {
+                (ColumnWriter::NextBoards(writer), ColumnValues::Lists(lists)) => writer.add(lists),
+                (ColumnWriter::Integers(writer), ColumnValues::Ints(numbers)) => {
+                    writer.add(numbers)
+                }
+                _ => Ok(0),
+            };
+            self.size += added.map_err(unwritable)?;
         }
         self.arrays.encode(
             columns
                 .iter()
                 .zip(kinds)
-                .filter(|column| *column.1 != Kind::Boards)
+                .filter(|column| goes_through_arrow(*column.1))
                 .map(|column| column.0),
         )?;
         if self.arrays.size > 512 << 10 { self.encode_arrays() } else { Ok(()) }
@@ -200,10 +213,9 @@ impl RowGroupEncoder {
         }
         self.size += self.arrays.size;
         for batch in self.arrays.take()? {
-            let mut writers = self
-                .writers
-                .iter_mut()
-                .filter(|writer| !matches!(writer, ColumnWriter::NextBoards(_)));
+            let mut writers = self.writers.iter_mut().filter(|writer| {
+                matches!(writer, ColumnWriter::Library(_) | ColumnWriter::Categories(_))
+            });
             for (field, column) in batch.schema_ref().fields().iter().zip(batch.columns()) {
                 for (leaf, writer) in
                     compute_leaves(field, column).map_err(unwritable)?.iter().zip(&mut writers)
@@ -215,7 +227,7 @@ impl RowGroupEncoder {
                         ColumnWriter::Categories(writer) => {
                             writer.add(column).map_err(unwritable)?
                         }
-                        ColumnWriter::Library(None) | ColumnWriter::NextBoards(_) => {}
+                        _ => {}
                     }
                 }
             }
@@ -234,6 +246,7 @@ impl RowGroupEncoder {
                 Ok(ColumnChunk::Library(chunk))
             }
             ColumnWriter::Categories(writer) => writer.close(column).map(ColumnChunk::Own),
+            ColumnWriter::Integers(writer) => writer.close(column).map(ColumnChunk::Own),
             ColumnWriter::NextBoards(writer) => writer.close(column).map(ColumnChunk::Own),
         };
         self.writers

@@ -8,15 +8,19 @@ use parquet::column::page::CompressedPage;
 use parquet::errors::{ParquetError, Result};
 use parquet::schema::types::ColumnDescPtr;
 
-use super::pages::{Chunk, chunk, data_page, push_levels, push_varint};
+use super::pages::{Chunk, chunk, push_levels, push_varint, snappy_data_page};
 use crate::base::Buffer;
-use crate::base::simd::{self, WINDOW};
+use crate::base::simd::{self, WINDOW, bits};
 use crate::batch::{Item, Lists};
-use crate::game::Move;
+use crate::game::{Move, MoveSet};
 
 const PAGE_BYTES: usize = 1 << 20;
 /// A plain value has its length in front.
 const PREFIX: usize = 4;
+/// The longest literal whose tag is one byte.
+const SHORT_LITERAL: usize = 60;
+/// The longest board that is such a literal, with its length in front.
+const SHORT: usize = SHORT_LITERAL - PREFIX;
 
 #[derive(Default)]
 pub(super) struct NextBoards {
@@ -53,6 +57,7 @@ impl NextBoards {
         // Most entries go on with their list (1) and hold a board (3).
         self.repetitions.resize(entries.div_ceil(8), u8::MAX);
         self.definitions.resize(2 * entries.div_ceil(8), u8::MAX);
+        let pairs = moves.pairs();
         for &board in boards.iter() {
             let (count, span) = (moves.counts[board] as usize, cells.spans[board]);
             self.repetitions[self.entries / 8] &= !(1 << (self.entries % 8));
@@ -60,40 +65,11 @@ impl NextBoards {
                 !(u8::from(count == 0) << (2 * (self.entries % 4) + 1));
             (self.entries, self.plain_len) =
                 (self.entries + count.max(1), self.plain_len + count * (PREFIX + span.len()));
-            let (padded, len, snappy) =
-                (&cells.bytes.padded()[span.start as usize..], span.len(), &mut self.snappy);
-            // The cells that the last move flipped, and how far the last board is written.
-            let (mut last, mut written) = (None::<(usize, usize)>, len);
-            moves.for_each(
-                board,
-                #[inline(always)]
-                |step| {
-                    let end = step.start + step.width;
-                    let (from, to) = match last.replace((step.start, end)) {
-                        Some((_, last_end)) if last_end.max(end) > len => (0, len),
-                        Some((last_start, last_end)) => (last_start, last_end.max(end)),
-                        None => {
-                            literal_tag(PREFIX + len, snappy);
-                            snappy.append(&(len as u32).to_le_bytes());
-                            snappy.append_padded(padded, len);
-                            let start = snappy.len() - len;
-                            return step.flip(&mut snappy[start..], len, *minus);
-                        }
-                    };
-                    copy(len - written + PREFIX + from, PREFIX + len, snappy);
-                    literal_tag(to - from, snappy);
-                    snappy.append_padded(&padded[from..], to - from);
-                    let start = snappy.len() - (to - from);
-                    Move::new(step.start - from, step.width).flip(
-                        &mut snappy[start..],
-                        to - from,
-                        *minus,
-                    );
-                    written = to;
-                },
-            );
-            if written < len {
-                copy(len - written, PREFIX + len, snappy);
+            let (padded, len) = (&cells.bytes.padded()[span.start as usize..], span.len());
+            let (cells, snappy) = ((padded, len), &mut self.snappy);
+            match pairs {
+                Some(pairs) if len <= SHORT => push_pair_moves(pairs[board], cells, *minus, snappy),
+                _ => push_moves(moves, board, cells, *minus, snappy),
             }
         }
         self.rows += boards.len();
@@ -112,7 +88,7 @@ impl NextBoards {
         }
         push_varint(plain_len, &mut page);
         literal_tag(levels.len(), &mut tag);
-        self.pages.push(data_page(
+        self.pages.push(snappy_data_page(
             [&page[..], &tag, &levels, &self.snappy].concat(),
             plain_len,
             self.entries,
@@ -127,14 +103,89 @@ impl NextBoards {
         if self.entries > 0 {
             self.close_page()?;
         }
-        chunk(column, self.pages, self.rows)
+        chunk(column, self.pages, self.rows, None)
     }
+}
+
+/// Appends the next boards of one board, whose `len` cells begin `padded`.
+#[inline(always)]
+fn push_moves(
+    moves: &MoveSet,
+    board: usize,
+    (padded, len): (&[u8], usize),
+    minus: u8,
+    snappy: &mut Buffer,
+) {
+    // The cells that the last move flipped, and how far the last board is written.
+    let (mut last, mut written) = (None::<(usize, usize)>, len);
+    moves.for_each(
+        board,
+        #[inline(always)]
+        |step| {
+            let end = step.start + step.width;
+            let (from, to) = match last.replace((step.start, end)) {
+                Some((_, last_end)) if last_end.max(end) > len => (0, len),
+                Some((last_start, last_end)) => (last_start, last_end.max(end)),
+                None => {
+                    literal_tag(PREFIX + len, snappy);
+                    snappy.append(&(len as u32).to_le_bytes());
+                    snappy.append_padded(padded, len);
+                    let start = snappy.len() - len;
+                    return step.flip(&mut snappy[start..], len, minus);
+                }
+            };
+            copy(len - written + PREFIX + from, PREFIX + len, snappy);
+            literal_tag(to - from, snappy);
+            snappy.append_padded(&padded[from..], to - from);
+            let start = snappy.len() - (to - from);
+            Move::new(step.start - from, step.width).flip(&mut snappy[start..], to - from, minus);
+            written = to;
+        },
+    );
+    if written < len {
+        copy(len - written, PREFIX + len, snappy);
+    }
+}
+
+/// The same bytes as `push_moves`, for a short board whose moves flip the pairs at `starts`.
+///
+/// Each next board then takes one copy and one literal, with tags of fixed size.
+#[inline(always)]
+fn push_pair_moves(starts: u64, (padded, len): (&[u8], usize), minus: u8, snappy: &mut Buffer) {
+    let mut starts = bits(starts);
+    let Some(mut last) = starts.next() else { return };
+
+    let back = PREFIX + len;
+    let literal_tag = |len: usize| (len as u32 - 1) << 2;
+    // Three bytes: the length, the kind of copy, and the distance.
+    let copy_tag = |len: usize| (len as u32).wrapping_sub(1) << 2 & 0xff | 2 | (back as u32) << 8;
+
+    // A move takes four bytes of tags, its own two cells and those since the move before it. So
+    // all moves together take at most seven bytes for each cell.
+    let room = snappy.room(1 + back + 7 * len + 2 * WINDOW);
+    room[0] = literal_tag(back) as u8;
+    room[1..][..PREFIX].copy_from_slice(&(len as u32).to_le_bytes());
+    room[1 + PREFIX..][..WINDOW].copy_from_slice(&padded[..WINDOW]);
+    room[1 + PREFIX + last..][..2].fill(minus);
+    let (mut end, mut written) = (1 + back, len);
+    for start in starts {
+        let literal = start + 2 - last;
+        let tags = copy_tag(len - written + PREFIX + last) | literal_tag(literal) << 24;
+        let next = &mut room[end..][..4 + WINDOW + 2];
+        next[..4].copy_from_slice(&tags.to_le_bytes());
+        next[4..][..WINDOW].copy_from_slice(&padded[last..][..WINDOW]);
+        next[4 + (start - last) % WINDOW..][..2].fill(minus);
+        (end, written, last) = (end + 4 + literal, start + 2, start);
+    }
+    // The rest of the last board, which may be nothing.
+    room[end..][..4].copy_from_slice(&copy_tag(len - written).to_le_bytes());
+    snappy.advance(end + 3 * usize::from(written < len));
 }
 
 /// Announces that so many bytes follow as they are.
 #[inline(always)]
 fn literal_tag(len: usize, snappy: &mut Buffer) {
-    if len <= 60 {
+    if len <= SHORT_LITERAL {
         snappy.push(((len - 1) << 2) as u8);
     } else {
         snappy.push(63 << 2);
@@ -152,5 +203,38 @@ fn copy(mut len: usize, back: usize, snappy: &mut Buffer) {
         room[1..].copy_from_slice(&(back as u32).to_le_bytes());
         snappy.advance(if is_far { 5 } else { 3 });
         len -= part;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every board of up to 12 cells, and boards of each short length with moves at both ends.
+    fn short_boards() -> impl Iterator<Item = Vec<u8>> {
+        let cells = |len: usize, pluses: u64| {
+            (0..len).map(|cell| if pluses >> cell & 1 == 1 { b'+' } else { b'-' }).collect()
+        };
+        let all = (2..=12).flat_map(move |len| (0..1 << len).map(move |mask| cells(len, mask)));
+        let ends = |len: usize| [u64::MAX, 3, 3 << (len - 2), 3 | 3 << (len - 2)];
+        all.chain((2..=SHORT).flat_map(move |len| ends(len).map(|mask| cells(len, mask))))
+    }
+
+    #[test]
+    fn pair_moves_decompress_to_the_next_boards() {
+        for board in short_boards() {
+            let (mut starts, mut plain) = (0, Vec::new());
+            for start in (0..board.len() - 1).filter(|&start| board[start..][..2] == *b"++") {
+                starts |= 1 << start;
+                plain.extend((board.len() as u32).to_le_bytes());
+                plain.extend([&board[..start], b"--", &board[start + 2..]].concat());
+            }
+            let (padded, mut snappy) = ([&board[..], &[0; WINDOW]].concat(), Buffer::default());
+            push_pair_moves(starts, (&padded, board.len()), b'-', &mut snappy);
+            let mut page = Vec::new();
+            push_varint(plain.len(), &mut page);
+            page.extend_from_slice(&snappy);
+            assert_eq!(snap::raw::Decoder::new().decompress_vec(&page).unwrap(), plain);
+        }
     }
 }
