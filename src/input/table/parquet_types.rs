@@ -36,7 +36,7 @@ pub(super) fn faithful_types(
             leaf
         });
     }
-    let (columns, mut leaves) = (footer.file_metadata().schema_descr().columns(), 0..);
+    let mut leaves = footer.file_metadata().schema_descr().columns().iter().enumerate();
     let (mut fields, mut refusals) = (Vec::new(), Vec::new());
     let roots = footer.file_metadata().schema().get_fields();
     let spark = usual
@@ -50,8 +50,7 @@ pub(super) fn faithful_types(
         let mut refusal =
             unfit_spark_type(&spark["fields"][index]).or(is_variant.then_some("a VARIANT"));
         fields.push(with_leaves(field, &mut |field| {
-            let leaf = leaves.next().expect("the count has no end");
-            let Some(column) = columns.get(leaf) else { return field };
+            let Some((leaf, column)) = leaves.next() else { return field };
             refusal = refusal.take().or(unfit_type(column, &field, has_unknown_types));
             // A writer that stores its Arrow schema, as pyarrow does, has named the unit and the zone.
             if column.physical_type() != Type::INT96 || stored.get(leaf).is_some() {
