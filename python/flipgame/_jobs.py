@@ -44,9 +44,8 @@ def run(command: str, inputs: list[Any], options: Options) -> Any:
 
 def plan_of(command: str, sample: Any, options: Options) -> dict[str, Any]:
     """The engine's plan for a table that begins with `sample`. Only the engine resolves names."""
-    options = {name: value for name, value in options.items() if name not in WHOLE_JOB_OPTIONS}
-    for name in ("dtype_backend", "resume", "partition_by"):
-        options.pop(name, None)
+    left_out = (*WHOLE_JOB_OPTIONS, "dtype_backend", "resume", "partition_by")
+    options = {name: value for name, value in options.items() if name not in left_out}
     if command == "grade":
         # Some options are allowed only beside scores. A dry run creates no file.
         options["scores"] = "scores.csv"

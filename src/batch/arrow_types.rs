@@ -41,3 +41,9 @@ pub(crate) fn with_leaves(field: &Field, change: &mut impl FnMut(Field) -> Field
     };
     field.clone().with_data_type(data_type)
 }
+
+/// Whether `test` holds for the field, or for any field inside it.
+#[cfg(feature = "parquet")]
+pub(crate) fn has_part(field: &FieldRef, test: impl Fn(&Field) -> bool) -> bool {
+    arrow_schema::Schema::new([field.clone()]).flattened_fields().into_iter().any(test)
+}

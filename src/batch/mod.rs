@@ -8,6 +8,8 @@ pub(crate) mod next_boards;
 mod rows;
 mod values;
 
+#[cfg(feature = "parquet")]
+pub(crate) use arrow_types::has_part;
 #[cfg(feature = "arrow")]
 pub(crate) use arrow_types::{cast, in_arrow, with_leaves};
 pub(crate) use field::{Field, Kind, OutputSchema};

@@ -8,6 +8,8 @@ use serde::Serialize;
 use super::answer::{Answer, AnswerKind, Forms, Task};
 use super::extract::{Extract, Found};
 use crate::base::{Error, Result};
+use crate::batch::Text;
+use crate::columns::Boards;
 use crate::game::{Board, Evaluator, Game, Move, Needs, Symbols};
 
 /// What a reply is worth.
@@ -92,18 +94,20 @@ impl Judge {
         board: &Board,
         reply: &str,
     ) -> Result<Option<Move>, Error> {
+        let Some(answer) = self.read_one(board, reply)? else { return Ok(None) };
+        game.ask(board, Needs::MOVES, |found| {
+            match self.legal_moves_named(&answer, Question::of_board(board, found))[..] {
+                [only] => Some(only),
+                _ => None,
+            }
+        })
+    }
+
+    /// The answer in a reply about a single board, which is always written with `+` and `-`.
+    fn read_one(&self, board: &Board, reply: &str) -> Result<Option<Answer>> {
         let symbols = Symbols::default();
         self.check(symbols)?;
-        let Some(Found { answer, .. }) = self.read(reply, symbols, board.as_bytes()) else {
-            return Ok(None);
-        };
-        game.ask(board, Needs::MOVES, |found| {
-            let named = self.legal_moves_named(
-                &answer,
-                Question { board: board.as_bytes(), symbols, found, row: 0 },
-            );
-            if let [only] = named[..] { Some(only) } else { None }
-        })
+        Ok(self.read(reply, symbols, board.as_bytes()).map(|found| found.answer))
     }
 
     fn judge_one(
@@ -112,11 +116,9 @@ impl Judge {
         board: &Board,
         reply: &str,
     ) -> Result<(Verdict, Option<bool>)> {
-        let symbols = Symbols::default();
-        self.check(symbols)?;
-        let answer = self.read(reply, symbols, board.as_bytes()).map(|found| found.answer);
+        let answer = self.read_one(board, reply)?;
         game.ask(board, self.task.needs(), |found| {
-            let question = Question { board: board.as_bytes(), symbols, found, row: 0 };
+            let question = Question::of_board(board, found);
             let verdict = self.judge(answer.as_ref(), question);
             (verdict, self.is_correct(verdict, question))
         })
@@ -196,7 +198,16 @@ pub(super) struct Question<'a> {
     pub(super) row: usize,
 }
 
-impl Question<'_> {
+impl<'a> Question<'a> {
+    /// `cells` are the boards of the batch.
+    pub(super) fn of_row(boards: Boards<'a>, cells: &'a Text, row: usize) -> Self {
+        Self { board: cells.cell(row), symbols: boards.batch.symbols, found: boards.found, row }
+    }
+
+    fn of_board(board: &'a Board, found: &'a Evaluator) -> Self {
+        Self { board: board.as_bytes(), symbols: Symbols::default(), found, row: 0 }
+    }
+
     fn legal_move_to(self, next: &[u8]) -> Option<Move> {
         flipped(self.board, next, self.symbols)
             .filter(|&step| self.found.moves.contains(self.row, step))

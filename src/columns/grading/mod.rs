@@ -73,12 +73,7 @@ impl Graded {
         let (cells, answers) = (boards.batch.cells(Batch::BOARD), boards.batch.cells(slot));
         let mut graded = Self::default();
         for row in 0..boards.batch.rows {
-            let question = Question {
-                board: cells.cell(row),
-                symbols: boards.batch.symbols,
-                found: boards.found,
-                row,
-            };
+            let question = Question::of_row(boards, &cells, row);
             let cell = String::from_utf8_lossy(answers.cell(row));
             graded.has_answers |= !cell.is_empty();
             let mut add = |sample: u64, reply: &str| {
@@ -125,12 +120,7 @@ impl Graded {
     pub(crate) fn vote(&self, row: usize, judge: &Judge, boards: Boards) -> Option<u64> {
         let answer = &self.replies[row].found.as_ref()?.answer;
         let (cells, row) = (boards.batch.cells(Batch::BOARD), self.boards[row]);
-        let question = Question {
-            board: cells.cell(row),
-            symbols: boards.batch.symbols,
-            found: boards.found,
-            row,
-        };
+        let question = Question::of_row(boards, &cells, row);
         Some(fnv_hash(match (answer, &judge.legal_moves_named(answer, question)[..]) {
             (_, [step]) => format!("move {}:{}", step.start, step.width).into(),
             (Answer::Boards(list), _) => {

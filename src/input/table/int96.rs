@@ -10,12 +10,27 @@ use parquet::errors::Result;
 use parquet::file::metadata::ParquetMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
+use super::parquet::guarded;
+
 const BATCH_ROWS: usize = 4096;
 
 /// The unit that holds every time of a leaf column, if one does.
-///
-/// Nanoseconds reach only from 1677 to 2262, so they are taken only where a time needs them.
 pub(super) fn exact_unit(
+    file: &Arc<File>,
+    footer: &ParquetMetaData,
+    leaf: usize,
+    is_from_spark: bool,
+) -> Option<TimeUnit> {
+    // Spark has no finer unit, so its columns need no scan.
+    if is_from_spark {
+        return Some(TimeUnit::Microsecond);
+    }
+    // A damaged column is reported later, and only if the job reads it.
+    guarded(|| scan_for_unit(file, footer, leaf)).unwrap_or(Some(TimeUnit::Microsecond))
+}
+
+/// Nanoseconds reach only from 1677 to 2262, so they are taken only where a time needs them.
+fn scan_for_unit(
     file: &Arc<File>,
     footer: &ParquetMetaData,
     leaf: usize,

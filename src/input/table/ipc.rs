@@ -6,12 +6,13 @@ use std::sync::{Arc, OnceLock};
 
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{ArrowError, FieldRef, Schema, SchemaRef};
+use arrow_schema::{ArrowError, Field, FieldRef, SchemaRef};
 
 use super::batches::Batches;
 use super::catching_panics;
 use super::joined::{joined_files, refuse_joined};
 use crate::base::{Error, Result, literal};
+use crate::batch::has_part;
 use crate::input::source::opening::{Opened, read_error};
 
 const MAGIC: &[u8] = b"ARROW1";
@@ -45,11 +46,8 @@ fn batches_of(
 
 /// A VARIANT would come out as the bytes of its encoding.
 fn unfit_type(field: &FieldRef) -> Option<&'static str> {
-    let column = Schema::new([field.clone()]);
-    let mut parts = column.flattened_fields().into_iter();
-    parts
-        .any(|part| part.extension_type_name() == Some("arrow.parquet.variant"))
-        .then_some("a VARIANT")
+    let is_variant = |part: &Field| part.extension_type_name() == Some("arrow.parquet.variant");
+    has_part(field, is_variant).then_some("a VARIANT")
 }
 
 fn next_of_file(reader: &mut FileReader<BufReader<File>>) -> Result<Option<RecordBatch>> {

@@ -56,10 +56,7 @@ pub(super) fn faithful_types(
             if column.physical_type() != Type::INT96 || stored.get(leaf).is_some() {
                 return faithful_leaf(field, column, stored.get(leaf), footer.num_row_groups());
             }
-            // Spark has only microseconds. A damaged column is reported if and when its rows are read.
-            let scanned =
-                spark.is_null().then(|| guarded(|| int96::exact_unit(file, footer, leaf)).ok());
-            match scanned.flatten().unwrap_or(Some(TimeUnit::Microsecond)) {
+            match int96::exact_unit(file, footer, leaf, !spark.is_null()) {
                 Some(unit) => field.with_data_type(DataType::Timestamp(unit, Some("UTC".into()))),
                 None => {
                     refusal = Some("an INT96 timestamp with both nanoseconds and far-off years");

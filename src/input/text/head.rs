@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::charset::Charset;
 use super::cutter::Cutter;
-use super::lines::{count_line_ends, count_lines, last_line_end, line_at};
+use super::lines::{after_lines, count_line_ends, count_lines, last_line_end, line_at};
 use crate::base::{Buffer, Error, Place, Result};
 use crate::batch::Format;
 use crate::input::delimited::{self, Sample};
@@ -81,7 +81,7 @@ pub(in crate::input) fn open<'a>(
         TopRows { lines, header_line: None, skipped: lines }
     };
     let mut top = layout.as_ref().map_or_else(blank_lines, |layout| layout.top);
-    let top_end = (0..top.lines).fold(0, |at, _| line_at(&reader.head, at).1);
+    let top_end = after_lines(&reader.head, top.lines);
     reader.charset.settle(&reader.head[..top_end]);
     reader.skip_lines(top.lines);
     top.lines += skipped;
@@ -237,7 +237,7 @@ impl<'a> HeadReader<'a> {
             if let Some(Layout { names, top, .. }) = &layout
                 && names.iter().any(|name| name.contains('\u{fffd}'))
             {
-                let top_end = (0..top.lines).fold(0, |at, _| line_at(&text, at).1);
+                let top_end = after_lines(&text, top.lines);
                 let place = Place::Line(options.skip_rows + top.lines);
                 self.charset.check(&text[..top_end]).map_err(|error| error.at(place))?;
             }

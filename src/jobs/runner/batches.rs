@@ -162,7 +162,7 @@ impl<'a, C> BatchRunner<'a, C> {
     where
         C: CountRows<T>,
     {
-        self.reject(current.batch, Vec::new());
+        self.drop_rows_behind_stop(current.batch);
         out.counts.filtered += self.filter_boards(&mut current)?;
         self.prepare_long_boards(&mut current)?;
         loop {
@@ -179,9 +179,13 @@ impl<'a, C> BatchRunner<'a, C> {
         Boards { batch: current.batch, found: current.evaluator, task: self.plan.task }
     }
 
-    /// Takes bad rows out and, if one of them stops the reading, all rows behind it.
     fn reject(&self, batch: &mut Batch, rows: Vec<(usize, Error)>) {
         batch.reject(rows, &self.board_name);
+        self.drop_rows_behind_stop(batch);
+    }
+
+    /// If a bad row stops the reading, no row behind it may be written.
+    fn drop_rows_behind_stop(&self, batch: &mut Batch) {
         let stops = batch.bad_rows.iter().filter(|bad| self.stops_at(bad));
         if let Some(first) = stops.map(|bad| bad.position.offset).min() {
             let keeps: Vec<_> =
@@ -306,7 +310,9 @@ impl<'a, C> BatchRunner<'a, C> {
 
     /// Which rows pass the row filters, if there are any.
     fn passing(&self, rows: &Rows) -> Option<Vec<bool>> {
-        self.plan.row_filters.first()?;
+        if self.plan.row_filters.is_empty() {
+            return None;
+        }
         let mut keeps = vec![true; rows.len()];
         self.plan.row_filters.iter().for_each(|condition| condition.apply(rows, &mut keeps));
         Some(keeps)

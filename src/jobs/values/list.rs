@@ -61,30 +61,36 @@ fn count_wins(values: &[u64]) -> u64 {
     values.iter().filter(|&&value| value != 0).count() as u64
 }
 
+/// Writes a row for every length, with the Grundy value that `value_of` finds for it.
+fn write_every_length<S>(
+    job: &Job,
+    outputs: &mut Outputs,
+    all: Lengths,
+    new_state: impl Fn() -> S + Sync,
+    value_of: impl Fn(&mut S, usize) -> Result<u64> + Sync,
+) -> Result<()> {
+    outputs.summary.wins = Some(0);
+    for_lengths(job, outputs, &VALUE_FIELDS, all, new_state, |state, lengths, out| {
+        let mut values = Vec::with_capacity(lengths.len());
+        for length in lengths.clone() {
+            values.push(value_of(state, length)?);
+        }
+        out.counts.wins += count_wins(&values);
+        out.write(&value_columns(lengths, values))
+    })
+}
+
 pub(super) fn write_values(
     job: &Job,
     outputs: &mut Outputs,
     sequence: &LongSequence,
     up_to: usize,
 ) -> Result<()> {
-    let value = |length| match job.engine.variant.circular {
-        true => u64::from(sequence.of_ring(length)),
-        false => u64::from(sequence.of_run(length)),
+    let value = |(): &mut (), length| match job.engine.variant.circular {
+        true => Ok(sequence.of_ring(length).into()),
+        false => Ok(sequence.of_run(length).into()),
     };
-    outputs.summary.wins = Some(0);
-    let all = Lengths { last: up_to, step: BATCH_ROWS };
-    for_lengths(
-        job,
-        outputs,
-        &VALUE_FIELDS,
-        all,
-        || (),
-        |(), lengths, out| {
-            let values: Vec<_> = lengths.clone().map(value).collect();
-            out.counts.wins += count_wins(&values);
-            out.write(&value_columns(lengths, values))
-        },
-    )
+    write_every_length(job, outputs, Lengths { last: up_to, step: BATCH_ROWS }, || (), value)
 }
 
 /// Refuses a list whose longest run is past the search limit, before any work is done.
@@ -119,22 +125,8 @@ pub(super) fn write_searched(job: &Job, outputs: &mut Outputs, up_to: usize) -> 
             Ok(evaluator.values[0])
         }
     };
-    outputs.summary.wins = Some(0);
     let all = Lengths { last: up_to, step: if covering(up_to).is_some() { BATCH_ROWS } else { 1 } };
-    for_lengths(
-        job,
-        outputs,
-        &VALUE_FIELDS,
-        all,
-        || Evaluator::new(engine),
-        |evaluator, lengths, out| {
-            let values: Result<Vec<u64>> =
-                lengths.clone().map(|length| value(evaluator, length)).collect();
-            let values = values?;
-            out.counts.wins += count_wins(&values);
-            out.write(&value_columns(lengths, values))
-        },
-    )
+    write_every_length(job, outputs, all, || Evaluator::new(engine), value)
 }
 
 pub(super) fn write_genera(

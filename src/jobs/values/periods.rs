@@ -61,8 +61,8 @@ impl Scanned {
         let mut sequence = sequence::start(engine, None, up_to)?;
         sequence.reach(up_to, |_: &Cells, _| engine.interrupt.check())?;
         let found = Self::of_values(&engine.variant, &sequence, up_to);
-        let largest = (0..=found.searched_to).map(|run| sequence.of_run(run)).max();
-        Ok(Self { max_value: largest.unwrap_or(0).into(), ..found })
+        let last_record = super::list::records(&sequence, found.searched_to).pop();
+        Ok(Self { max_value: last_record.map_or(0, |(_, value)| value.into()), ..found })
     }
 
     pub(super) fn sentence(&self, variant: &Variant) -> String {

@@ -19,8 +19,8 @@ const PAGE_BYTES: usize = 1 << 20;
 const PREFIX: usize = 4;
 /// The longest literal whose tag is one byte.
 const SHORT_LITERAL: usize = 60;
-/// The longest board that is such a literal, with its length in front.
-const SHORT: usize = SHORT_LITERAL - PREFIX;
+/// The longest board that fits in such a literal, together with its length.
+const SHORT_BOARD: usize = SHORT_LITERAL - PREFIX;
 
 #[derive(Default)]
 pub(super) struct NextBoards {
@@ -68,7 +68,9 @@ impl NextBoards {
             let (padded, len) = (&cells.bytes.padded()[span.start as usize..], span.len());
             let (cells, snappy) = ((padded, len), &mut self.snappy);
             match pairs {
-                Some(pairs) if len <= SHORT => push_pair_moves(pairs[board], cells, *minus, snappy),
+                Some(pairs) if len <= SHORT_BOARD => {
+                    push_pair_moves(pairs[board], cells, *minus, snappy)
+                }
                 _ => push_moves(moves, board, cells, *minus, snappy),
             }
         }
@@ -156,21 +158,22 @@ fn push_pair_moves(starts: u64, (padded, len): (&[u8], usize), minus: u8, snappy
     let Some(mut last) = starts.next() else { return };
 
     let back = PREFIX + len;
-    let literal_tag = |len: usize| (len as u32 - 1) << 2;
+
     // Three bytes: the length, the kind of copy, and the distance.
     let copy_tag = |len: usize| (len as u32).wrapping_sub(1) << 2 & 0xff | 2 | (back as u32) << 8;
 
     // A move takes four bytes of tags, its own two cells and those since the move before it. So
     // all moves together take at most seven bytes for each cell.
     let room = snappy.room(1 + back + 7 * len + 2 * WINDOW);
-    room[0] = literal_tag(back) as u8;
+    room[0] = short_literal_tag(back);
     room[1..][..PREFIX].copy_from_slice(&(len as u32).to_le_bytes());
     room[1 + PREFIX..][..WINDOW].copy_from_slice(&padded[..WINDOW]);
     room[1 + PREFIX + last..][..2].fill(minus);
     let (mut end, mut written) = (1 + back, len);
     for start in starts {
         let literal = start + 2 - last;
-        let tags = copy_tag(len - written + PREFIX + last) | literal_tag(literal) << 24;
+        let tags =
+            copy_tag(len - written + PREFIX + last) | u32::from(short_literal_tag(literal)) << 24;
         let next = &mut room[end..][..4 + WINDOW + 2];
         next[..4].copy_from_slice(&tags.to_le_bytes());
         next[4..][..WINDOW].copy_from_slice(&padded[last..][..WINDOW]);
@@ -182,11 +185,17 @@ fn push_pair_moves(starts: u64, (padded, len): (&[u8], usize), minus: u8, snappy
     snappy.advance(end + 3 * usize::from(written < len));
 }
 
+/// The one-byte tag of a literal of up to `SHORT_LITERAL` bytes.
+#[inline(always)]
+fn short_literal_tag(len: usize) -> u8 {
+    ((len - 1) << 2) as u8
+}
+
 /// Announces that so many bytes follow as they are.
 #[inline(always)]
 fn literal_tag(len: usize, snappy: &mut Buffer) {
     if len <= SHORT_LITERAL {
-        snappy.push(((len - 1) << 2) as u8);
+        snappy.push(short_literal_tag(len));
     } else {
         snappy.push(63 << 2);
         snappy.append(&(len as u32 - 1).to_le_bytes());
@@ -217,7 +226,7 @@ mod tests {
         };
         let all = (2..=12).flat_map(move |len| (0..1 << len).map(move |mask| cells(len, mask)));
         let ends = |len: usize| [u64::MAX, 3, 3 << (len - 2), 3 | 3 << (len - 2)];
-        all.chain((2..=SHORT).flat_map(move |len| ends(len).map(|mask| cells(len, mask))))
+        all.chain((2..=SHORT_BOARD).flat_map(move |len| ends(len).map(|mask| cells(len, mask))))
     }
 
     #[test]

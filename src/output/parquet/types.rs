@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use arrow_schema::{DataType, Schema, SchemaRef, TimeUnit};
 
 use crate::base::{Error, Result};
-use crate::batch::with_leaves;
+use crate::batch::{has_part, with_leaves};
 
 /// The schema with each type replaced by one that every reader of Parquet knows.
 pub(super) fn storable(schema: &Schema) -> Result<SchemaRef> {
     let mut fields = Vec::new();
     for field in schema.fields() {
-        let column = Schema::new([field.clone()]);
-        let is_union = |part: &&Field| matches!(part.data_type(), DataType::Union(..));
-        if column.flattened_fields().iter().any(is_union) {
+        if has_part(field, |part| matches!(part.data_type(), DataType::Union(..))) {
             return Err(Error::data("its type is a union, which Parquet cannot hold")
                 .in_column(field.name())
                 .help("leave it out with `keep`"));
