@@ -163,7 +163,7 @@ def carried_place(field: pa.Field) -> int | None:
 
 Frame = ArrowFrame | PandasFrame | PolarsFrame
 
-# The rows that are asked of a source that makes its batches on demand.
+# The rows in each batch that is read from a Hugging Face dataset or a Polars LazyFrame.
 STREAM_ROWS = 16_384
 
 

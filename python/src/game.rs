@@ -46,7 +46,8 @@ fn is_interrupted() -> bool {
 /// Any octal game, on a row or a ring, in normal or misère play. A move is `(start, width)`.
 #[pyclass(frozen, subclass, module = "flipgame._native")]
 pub(crate) struct Game {
-    /// With the number of forks at its making. It is locked only under the GIL, so never at a fork.
+    /// The game, and the value of `FORKS` when it was made. The lock is taken only under the GIL,
+    /// so no thread holds it during a fork.
     game: Mutex<(flipgame::Game, u64)>,
     options: GameOptions,
 }

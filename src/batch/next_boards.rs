@@ -1,4 +1,5 @@
-//! The one loop that writes next boards, for every format and every column.
+//! The one loop that writes next boards as plain bytes, for text and for Arrow. Only Parquet's
+//! lists of boards are made elsewhere, since they are written already compressed.
 //!
 //! A next board is one fixed-width copy of its board, and one small store for the flipped cells.
 

@@ -18,7 +18,8 @@ const WRITEBACK_BYTES: u64 = 16 << 20;
 const ALIGNMENT: usize = 64 << 10;
 /// It fills it faster still if the disk's blocks are set aside beforehand, at most this far ahead.
 const RESERVED_BYTES: u64 = 32 << 20;
-/// A smaller file reserves only what it writes, since giving the rest back would cost more.
+/// Below this size a file reserves only the bytes that it writes. Reserving ahead would need a
+/// truncation at the end, which costs a small file more than it saves.
 const LARGE_FILE_BYTES: u64 = 8 << 20;
 
 /// The temporary files that exist now. It is locked while one is made or renamed.

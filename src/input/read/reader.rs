@@ -27,7 +27,7 @@ pub(crate) struct Block {
 pub(crate) enum Part {
     Start(InputStart),
     Rows(RowsPart),
-    /// With a notice about the encoding, which is known only at the end.
+    /// With a notice that is known only at the end, such as the encoding of a text.
     End(Option<String>),
     /// The input is damaged, so the rest of it cannot be read.
     Failure(Error),

@@ -29,7 +29,7 @@ impl Source<'_> {
     }
 }
 
-/// Adds a notice for each file of a folder that is skipped, and for files taken out of a table.
+/// Adds a notice for each file of a folder that is skipped, and for each table read without its log.
 pub(crate) fn list<'a>(
     inputs: Vec<Input<'a>>,
     notices: &mut Vec<String>,
@@ -66,13 +66,14 @@ pub(crate) fn list<'a>(
     Ok(sources)
 }
 
-/// Files that are named one by one are read even inside a table: its own library may have chosen
-/// them. But so may a shell's `*`, which knows nothing of deleted rows.
+/// A notice for each Delta, Iceberg or Hudi table whose files are named one by one. They are not
+/// refused, since the table's own library may have listed the live ones. But a shell's `*` also
+/// lists those with deleted rows.
 fn notices_of_tables(inputs: &[Input]) -> Vec<String> {
     let (mut folders, mut notices) = (FxHashSet::default(), Vec::new());
     for input in inputs {
         if let Input::Path(path) = input
-            && is_parquet(path)
+            && has_parquet_name(path)
             && folders.insert(path.parent())
             && let Some(notice) = LoggedTable::around(path).map(|table| table.notice())
             && !notices.contains(&notice)
@@ -83,7 +84,7 @@ fn notices_of_tables(inputs: &[Input]) -> Vec<String> {
     notices
 }
 
-fn is_parquet(path: &Path) -> bool {
+fn has_parquet_name(path: &Path) -> bool {
     Endings::of(path).format() == Some(Format::Parquet)
 }
 
@@ -140,7 +141,7 @@ fn files_under(folder: &Path, notices: &mut Vec<String>) -> Result<Vec<Source<'s
         }
     }
     // A partition of a table is no safer to read than the table.
-    if sources.iter().any(|source| is_parquet(Path::new(&source.name)))
+    if sources.iter().any(|source| has_parquet_name(Path::new(&source.name)))
         && let Some(table) = LoggedTable::around(folder)
     {
         return Err(table.refusal());

@@ -8,7 +8,7 @@ use arrow_array::{Array, ArrayRef, LargeStringArray, RecordBatch, StructArray};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 
 use super::paths::{array_at, field_at};
-use super::printing::{bytes_of, printable, printer};
+use super::printing::{bytes_of, for_printing, printer};
 use super::types::unreadable;
 use crate::base::{Buffer, Error, Result, append_int, literal};
 use crate::batch::{BadRow, Batch, CellKind, RowPosition, Span, cast, with_leaves};
@@ -52,7 +52,7 @@ impl TableDecoder {
                 typed[index] = Some((widened, 0));
             }
             if slot.typed.is_none() || index == Batch::BOARD {
-                printed[index] = Some(printable(&field, &array).map_err(unreadable)?);
+                printed[index] = Some(for_printing(&field, &array).map_err(unreadable)?);
             }
         }
         Ok(Self { rows, typed, printed, step: 16 })
@@ -115,7 +115,7 @@ impl TableDecoder {
     pub(in crate::input) fn row_as_json(&self, row: usize) -> String {
         let row: ArrayRef = Arc::new(StructArray::from(self.rows.slice(row, 1)));
         let mut text = Buffer::default();
-        let printed = printable(&Field::new("", DataType::Null, true), &row)
+        let printed = for_printing(&Field::new("", DataType::Null, true), &row)
             .and_then(|(field, row)| printer(&field, &row)?(0, &mut text));
         printed.map_or_else(|error| error.to_string(), |_| String::from_utf8_lossy(&text).into())
     }

@@ -49,9 +49,10 @@ pub(super) fn bytes_of<'a>(array: &'a dyn Array) -> Option<Box<dyn Fn(usize) -> 
     })
 }
 
-/// The same values, with runs spelt out and every time zone made UTC. Printing a named zone would
-/// take a database of them, which costs each start of the program several milliseconds.
-pub(super) fn printable(
+/// The same values in a form that the printers take: without run-end encoding, and with every time
+/// zone made UTC. Printing a named zone would take a database of them, which costs each start of
+/// the program several milliseconds.
+pub(super) fn for_printing(
     field: &Field,
     array: &ArrayRef,
 ) -> Result<(FieldRef, ArrayRef), ArrowError> {

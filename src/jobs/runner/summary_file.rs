@@ -33,8 +33,8 @@ pub fn remove_unfinished_files() -> impl Sized {
 
 /// Removes the summary that an earlier run left at `path`, and leaves any other file alone.
 ///
-/// Every job does this itself. A front end calls it before it checks the options of a job, so that
-/// a run that never starts does not leave the last run's `"status": "ok"` behind.
+/// Every job does this itself. A front end calls it when it refuses a job's options, so that a run
+/// that never starts does not leave the last run's `"status": "ok"` behind.
 pub fn remove_old_summary(path: &Path) {
     // Only a regular file is read, since reading a pipe would wait for its writer.
     let is_small_file = path.metadata().is_ok_and(|file| file.is_file() && file.len() < 1 << 30);

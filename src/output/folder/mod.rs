@@ -130,7 +130,7 @@ impl Folder {
         }
         self.take_lock()?;
         let kept = self.remove_outdated().map_err(failed("clear the folder", &self.root))?;
-        kept.into_iter().try_for_each(|name| self.create_partition(name))
+        kept.into_iter().try_for_each(|name| self.claim_partition(name))
     }
 
     fn receipts(&self) -> PathBuf {
@@ -273,7 +273,7 @@ impl Folder {
             let Some(mut file) = part.take_file() else { continue };
             if self.is_partitioned {
                 file.close_for_now().map_err(|error| Error::output(error).in_file(file.name()))?;
-                self.create_partition(folder)?;
+                self.claim_partition(folder)?;
             }
             files.push(file);
         }
@@ -290,8 +290,9 @@ impl Folder {
         OutputFile::commit_all(files)
     }
 
-    /// On macOS and Windows `k=a` and `k=A` are one folder, in which one part would replace the other.
-    fn create_partition(&mut self, name: String) -> Result<()> {
+    /// Creates a partition's folder if need be, and fails if another partition has it already. On
+    /// macOS and Windows `k=a` and `k=A` are one folder, in which one part would replace the other.
+    fn claim_partition(&mut self, name: String) -> Result<()> {
         let path = self.root.join(&name);
         let identity = fs::create_dir_all(&path).and_then(|()| Identity::of_folder(&path));
         let identity = identity.map_err(failed("create it", &path))?;

@@ -71,7 +71,7 @@ impl Partitioning {
                 b"" => NULL_PARTITION.into(),
                 _ => escaped_value(&String::from_utf8_lossy(value)),
             };
-            // Polars and pyarrow read the name for null as null, however it is escaped.
+            // Polars and pyarrow would read a cell that holds this very text as null, even escaped.
             let is_reserved = value == NULL_PARTITION.as_bytes();
             if is_reserved || name.is_empty() || name.len() + 1 + escaped.len() > MAX_FOLDER_NAME {
                 let cause = format!(

@@ -1,5 +1,7 @@
-//! Computed integers. Most are small, so a table finds their place in the dictionary, where the
-//! library would hash each one.
+//! The Parquet pages of a result column of integers, such as `length`.
+//!
+//! Most values are small, so each one's place in the dictionary is looked up in an array. The
+//! library would hash every value.
 
 use parquet::basic::Encoding;
 use parquet::column::page::CompressedPage;
