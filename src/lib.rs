@@ -26,6 +26,7 @@ pub mod jobs;
 mod output;
 mod plan;
 mod run;
+mod storage;
 
 pub use base::{Error, ErrorKind, OptionStyle};
 pub use batch::Format;

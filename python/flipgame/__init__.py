@@ -80,9 +80,8 @@ class Game(_native.Game):
         """NumPy arrays for a network, from boards or from rows of 0 and 1, padded to the longest.
 
         `cells` is (board, cell) and `lengths` (board). `legal` and `winning` are (board, width,
-        start), with the width 1 at index 0. `grundy` is (board). On a ring, a padding 0 would cut
-        the ring open, so pass `lengths` with padded rows of your own. The `cells` that this method
-        returns remember their lengths.
+        start), with the width 1 at index 0. `grundy` is (board). The padding is 0 on a row. On a
+        ring it is 2, since a 0 would cut the ring open. `lengths` cuts rows of your own short.
         """
         from ._arrays import arrays
 
@@ -306,7 +305,7 @@ def reward(
 ) -> Reward:
     """A reward function with the signature that TRL's `GRPOTrainer` calls. It can be pickled.
 
-    It gives 1.0 for a correct completion, 0.0 for any other, and None where no answer could win.
+    It gives 1.0 for a completion that does what the column `prompt` asks, and 0.0 for any other.
     A completion is a string or a list of messages. The boards are in the dataset's `board_column`.
     """
     judging = {
@@ -336,9 +335,8 @@ def evaluate(
     import pyarrow
 
     game, randomness, rng = Game(**options), randomness_of(opponent), random.Random(seed)
-    rows = [
-        play_game(game, policy, board, randomness, rng) for board in _engine().boards_of(boards)
-    ]
+    starts = _engine().boards_of(boards, options)
+    rows = [play_game(game, policy, board, randomness, rng) for board in starts]
     types = {
         "board": "string",
         "outcome": "string",

@@ -9,7 +9,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Each keyword's default and meaning. Its type is in `_keywords`.
 KEYWORDS: dict[str, tuple[object, str]] = {
-    "rules": ("0.07", "the moves that are allowed: an octal code, or a name such as kayles"),
+    "rules": (None, "the moves that are allowed: an octal code, or a name such as kayles"),
     "circular": (False, "the last cell touches the first"),
     "misere": (False, "whoever cannot move wins"),
     "solver": ("auto", '"search" tries the moves out, and uses no Grundy values or quotients'),
@@ -17,6 +17,9 @@ KEYWORDS: dict[str, tuple[object, str]] = {
     "format": (None, "the format of `output`, if its name does not tell"),
     "formula_guard": ("auto", "which cells get a ' so that spreadsheets show them as text"),
     "max_row_bytes": (64 << 20, "refuse a board whose output row would be larger"),
+    "append": (False, "in the folder `output`, keep the parts of other inputs"),
+    "overwrite": (False, "in the folder `output`, remove the parts of other inputs"),
+    "raw_files": (False, "read an unfinished folder, or a table with a log, as it lies"),
     "threads": (None, "the number of threads; None is one for each core"),
     "summary": (None, "a file for the run's counts, as JSON"),
     "symbols": ("+-", "the characters for + and -"),
@@ -41,7 +44,7 @@ KEYWORDS: dict[str, tuple[object, str]] = {
     "partition_by": (None, "make `output` a folder with name=value folders for these columns"),
     "dtype_backend": (None, '"pyarrow" makes pandas keep lists in Arrow, which is far faster'),
     "split": (None, 'add a split column, such as {"train": 0.8, "test": 0.2}'),
-    "split_by": ("key", 'what decides the split; "game" keeps boards that play alike together'),
+    "split_by": ("game", 'what decides the split; "game" keeps boards that play alike together'),
     "split_seed": (0, "a different seed assigns the boards to different splits"),
     "task": ("move", "the question: a winning move, the outcome, or all next boards"),
     "answer_kind": ("auto", "whether a move is given as the next board or as its start"),
@@ -52,7 +55,7 @@ KEYWORDS: dict[str, tuple[object, str]] = {
     "per_move": (False, "one row for each move"),
     "samples": (False, "the answer column holds a list of replies; each gets its own row"),
     "by": ((), "the columns that group the scores"),
-    "cluster": (None, "rows with one value in this column are dependent; try game_key"),
+    "cluster": ("game_key", 'rows with one value in this column are dependent; or "none"'),
     "baseline": (None, 'compare each group with this one, such as "player=random"'),
     "pass_at": ((), "add pass_at_K for each of these, and majority"),
     "show_answer": (False, "add read_as: the answer as it was understood"),

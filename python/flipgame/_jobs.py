@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ ROW = "flipgame.row"
 LOG = logging.getLogger("flipgame")
 # These name files that belong to a whole job, so they cannot be written batch by batch.
 WHOLE_JOB_OPTIONS = ("output", "rejects", "max_rejects", "summary", "scores", "dry_run")
+FOLDER_OPTIONS = ("resume", "append", "overwrite", "partition_by")
+GAME_OPTIONS = ("rules", "circular", "misere")
 
 
 def run(command: str, inputs: list[Any], options: Options) -> Any:
@@ -44,7 +47,7 @@ def run(command: str, inputs: list[Any], options: Options) -> Any:
 
 def plan_of(command: str, sample: Any, options: Options) -> dict[str, Any]:
     """The engine's plan for a table that begins with `sample`. Only the engine resolves names."""
-    left_out = (*WHOLE_JOB_OPTIONS, "dtype_backend", "resume", "partition_by")
+    left_out = (*WHOLE_JOB_OPTIONS, "dtype_backend", *FOLDER_OPTIONS)
     options = {name: value for name, value in options.items() if name not in left_out}
     if command == "grade":
         # Some options are allowed only beside scores. A dry run creates no file.
@@ -58,8 +61,12 @@ def generate(exclude: Any, options: Options) -> Any:
     given = [] if exclude is None else frame_of(exclude)
     if isinstance(given, Stream):
         return run("generate", [given.reader], options)
-    inputs = given if isinstance(given, list) else [examined(given, "analyze", {})[0]]
+    inputs = given if isinstance(given, list) else [examined(given, "analyze", _game(options))[0]]
     return run("generate", inputs, options)
+
+
+def _game(options: Options) -> Options:
+    return {name: value for name, value in options.items() if name in GAME_OPTIONS}
 
 
 def with_groups(command: str, data: Any, options: Options) -> Any:
@@ -129,14 +136,31 @@ def _lazily(command: str, frame: Any, options: Options) -> Any:
     # The board column is settled here, so that no batch can pick another.
     board = plan_of(command, _sample(eager), options)["inputs"][0]["board_column"]
     options = {**options, "board_column": board}
-    return frame.map_batches(
-        lambda batch: with_rows(command, batch, options),
+
+    def run_batch(numbered: Any) -> Any:
+        try:
+            return with_rows(command, numbered.drop(ROW), options)
+        except ValueError as error:
+            raise ValueError(_with_true_row(str(error), numbered[ROW])) from None
+
+    return frame.with_row_index(ROW).map_batches(
+        run_batch,
         schema=with_rows(command, sample.clear(), options).schema,
         streamable=True,
         predicate_pushdown=False,
         projection_pushdown=False,
         slice_pushdown=False,
     )
+
+
+def _with_true_row(message: str, indices: Any) -> str:
+    """Turns the row of a batch that a message names into that of the whole frame."""
+
+    def renumber(found: re.Match[str]) -> str:
+        index = indices[int(found[1])]
+        return f"row {index + 1} (index {index})"
+
+    return re.sub(r"row \d+ \(index (\d+)\)", renumber, message, count=1)
 
 
 def _with_whole_names(options: Options, frame: Frame) -> Options:
@@ -178,14 +202,14 @@ def examined(frame: Frame, command: str, options: Options) -> tuple[Any, int | N
     return pa.table(arrays, schema=pa.schema(fields, frame.metadata)), plan["board_position"]
 
 
-def boards_of(data: Any) -> list[str]:
-    """The clean boards of any kind of table."""
-    frame = frame_of(data)
+def boards_of(data: Any, options: Options) -> list[str]:
+    """The clean boards of any kind of table, for the game that `options` name."""
+    frame, game = frame_of(data), _game(options)
     if isinstance(frame, list | Stream):
         inputs = frame if isinstance(frame, list) else [frame.reader]
-        table = run("analyze", inputs, {"columns": []})
-        frame = ArrowFrame(table)
-    table, _ = examined(frame, "analyze", {})
-    name = plan_of("analyze", table.slice(0, SAMPLE_ROWS), {})["inputs"][0]["board_column"]
-    boards: list[str] = run("analyze", [table], {"columns": [], "keep": [name]})[0].to_pylist()
+        frame = ArrowFrame(run("analyze", inputs, {**game, "columns": []}))
+    table, _ = examined(frame, "analyze", game)
+    name = plan_of("analyze", table.slice(0, SAMPLE_ROWS), game)["inputs"][0]["board_column"]
+    only_boards = {**game, "columns": [], "keep": [name]}
+    boards: list[str] = run("analyze", [table], only_boards)[0].to_pylist()
     return boards

@@ -23,6 +23,8 @@ class Writing(TypedDict, total=False):
     format: Format | None
     formula_guard: Literal["auto", "all", "off"]
     max_row_bytes: float
+    append: bool
+    overwrite: bool
     threads: int | None
     summary: Path | None
 
@@ -54,6 +56,7 @@ class Reading(Job, total=False):
     source_column: str | None
     types: str | Mapping[str, str] | None
     bad_files: Literal["fail", "skip"]
+    raw_files: bool
     dry_run: bool
     where: str | Sequence[str] | Mapping[str, object] | None
     rejects: Path | list[dict[str, Any]] | None

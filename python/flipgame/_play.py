@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
 Policy = Callable[[str], object]
 
+# The verdicts on a reply that does what the prompt asks. On a lost board, that is any legal move.
+REWARDED = ("winning", "forced_loss", "no_move", "correct")
+
 
 def randomness_of(opponent: str | float) -> float:
     """The chance that an opponent moves at random."""
@@ -30,17 +33,17 @@ class Reward:
         # TRL logs each reward under its function's name.
         self.__name__ = f"flipgame_{judging['task']}"
         # A wrong option should fail now, and not in the first step of training.
-        game.correct("++", "", **judging)
+        game.grade("++", "", **judging)
 
     def __call__(
         self, prompts: object = None, completions: Sequence[object] = (), **columns: Any
-    ) -> list[float | None]:
-        """1.0 for a correct completion, 0.0 for any other, and None where no answer can win."""
+    ) -> list[float]:
+        """1.0 for a completion that does what the prompt asks, and 0.0 for any other."""
         if self.board_column not in columns:
             raise TypeError(f"the dataset has no column {self.board_column!r}: set board_column=")
         pairs = zip(columns[self.board_column], completions, strict=True)
-        verdicts = (self.game.correct(board, reply, **self.judging) for board, reply in pairs)
-        return [None if is_correct is None else float(is_correct) for is_correct in verdicts]
+        verdicts = (self.game.grade(board, reply, **self.judging) for board, reply in pairs)
+        return [float(verdict in REWARDED) for verdict in verdicts]
 
 
 def play_game(

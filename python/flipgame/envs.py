@@ -1,8 +1,9 @@
 """The game as a learning environment, for Gymnasium and PettingZoo. It needs `flipgame[envs]`.
 
-An observation is the cells as 0 and 1, padded with 0 to the longest length. An action is
-`(width - 1) * longest_length + start`, and the legal ones are in `info["action_mask"]`. The reward
-is 1 for a win and -1 for a loss, at the end of the game. An illegal action loses at once.
+An observation is the cells as 0 and 1, padded to the longest length: with 0 on a row, and with 2
+on a ring. An action is `(width - 1) * longest_length + start`, and the legal ones are in
+`info["action_mask"]`. The reward is 1 for a win and -1 for a loss, at the end of the game. An
+illegal action loses at once.
 
 Each environment takes `length`, `density`, `winnable` and the keywords of `flipgame.Game`.
 """
@@ -10,6 +11,7 @@ Each environment takes `length`, `density`, `winnable` and the keywords of `flip
 from __future__ import annotations
 
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -41,6 +43,12 @@ def _text(cells: Any, length: int) -> str:
     return "".join("+" if cell else "-" for cell in cells[:length])
 
 
+def _observation_space(matches: Matches) -> Any:
+    if matches.padding == 0:
+        return gymnasium.spaces.MultiBinary(matches.stride)
+    return gymnasium.spaces.Box(0, matches.padding, (matches.stride,), np.int8)
+
+
 class FlipEnv(gymnasium.Env):
     """One game against an opponent: "perfect", "random", or the chance of a random move."""
 
@@ -54,15 +62,18 @@ class FlipEnv(gymnasium.Env):
         **options: Any,
     ) -> None:
         self._match = Matches(1, randomness_of(opponent), {"length": length, **options})
-        self.observation_space = gymnasium.spaces.MultiBinary(self._match.stride)
+        self.observation_space = _observation_space(self._match)
         self.action_space = gymnasium.spaces.Discrete(self._match.actions)
         self.render_mode = render_mode
+        self._seeded_from: Any = None
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
-        if seed is not None or self._np_random is None:
-            super().reset(seed=seed)
+        super().reset(seed=seed)
+        # A seed makes a new generator, and the user may have set one.
+        if self.np_random is not self._seeded_from:
+            self._seeded_from = self.np_random
             self._match.seed(_seed(self.np_random))
-        self._cells, self._legal, _ = self._match.reset(_boards(options, 1))
+        self._cells, self._legal, _ = self._match.reset([0], _boards(options, 1))
         self._length, self._reward = self._match.lengths()[0], 0.0
         return self._observe()
 
@@ -90,33 +101,75 @@ class FlipEnv(gymnasium.Env):
 class FlipVectorEnv(VectorEnv):
     """Many games that step together in Rust. A game that has ended starts anew on its next step."""
 
-    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    metadata = {**FlipEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}
 
     def __init__(
         self,
         num_envs: int = 1,
         length: Length = 32,
         opponent: str | float = "perfect",
+        render_mode: str | None = None,
         **options: Any,
     ) -> None:
         self._matches = Matches(num_envs, randomness_of(opponent), {"length": length, **options})
         self.num_envs = num_envs
-        self.single_observation_space = gymnasium.spaces.MultiBinary(self._matches.stride)
+        self.single_observation_space = _observation_space(self._matches)
         self.single_action_space = gymnasium.spaces.Discrete(self._matches.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
+        self.render_mode = render_mode
+        self._shares_one_stream = True
+        self._seeded_from: Any = None
 
-    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
-        super().reset(seed=seed)
-        self._matches.seed(_seed(self.np_random))
-        cells, self._legal, _ = self._matches.reset(_boards(options, self.num_envs))
-        return self._rows(cells, np.int8), self._info()
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Any, Info]:
+        """With a list of seeds, each game goes as that of a single environment with its seed."""
+        mask = (options or {}).get("reset_mask")
+        if mask is not None and np.shape(mask) != (self.num_envs,):
+            raise ValueError("reset_mask takes one flag for each environment")
+        rows = list(range(self.num_envs)) if mask is None else np.flatnonzero(mask).tolist()
+        if seed is None:
+            self._follow_generator(len(rows))
+        elif not isinstance(seed, int | np.integer):
+            self._seed_each(rows, seed)
+        elif len(rows) < self.num_envs:
+            self._seed_each(rows, range(seed, seed + self.num_envs))
+        else:
+            super().reset(seed=int(seed))
+            self._follow_generator(len(rows))
+        self._cells, self._legal, _ = self._matches.reset(rows, _boards(options, self.num_envs))
+        return self._rows(self._cells, np.int8), self._info()
+
+    def _follow_generator(self, resets: int) -> None:
+        """Seeds all games from `np_random`, unless some of them go on with their own streams."""
+        starts_afresh = self._shares_one_stream and resets == self.num_envs
+        if starts_afresh or self.np_random is not self._seeded_from:
+            self._matches.seed(_seed(self.np_random))
+            self._shares_one_stream, self._seeded_from = True, self.np_random
+
+    def _seed_each(self, rows: list[int], seeds: Sequence[int | None]) -> None:
+        if len(seeds) != self.num_envs:
+            raise ValueError("give one seed, or one for each environment")
+        if self._shares_one_stream:
+            for row in range(self.num_envs):
+                self._matches.seed_one(row, _seed(self.np_random))
+            self._shares_one_stream, self._seeded_from = False, self.np_random
+        for row in rows:
+            if seeds[row] is not None:
+                self._matches.seed_one(row, _seed(np.random.default_rng(seeds[row])))
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
-        cells, self._legal, rewards = self._matches.step(np.asarray(actions, np.int64).tobytes())
+        packed = np.asarray(actions, np.int64).tobytes()
+        self._cells, self._legal, rewards = self._matches.step(packed)
         reward = np.frombuffer(rewards, np.int8).astype(np.float64)
         truncated: Any = np.zeros(self.num_envs, bool)
-        return self._rows(cells, np.int8), reward, reward != 0, truncated, self._info()
+        return self._rows(self._cells, np.int8), reward, reward != 0, truncated, self._info()
+
+    def render(self) -> Any:
+        if self.render_mode != "ansi":
+            return None
+        return tuple(map(_text, self._rows(self._cells, np.int8), self.lengths()))
 
     def _rows(self, data: bytearray, dtype: Any) -> Any:
         return np.frombuffer(data, dtype).reshape(self.num_envs, -1)
@@ -129,7 +182,7 @@ class FlipVectorEnv(VectorEnv):
         return self._rows(self._legal, bool)
 
     def lengths(self) -> Any:
-        """The cells of each board without its padding, which a ring's observation does not show."""
+        """The cells of each board without its padding."""
         return np.array(self._matches.lengths())
 
 
@@ -144,8 +197,7 @@ class TwoPlayers(AECEnv):
         self._match.seed(_seed(np.random.default_rng()))
         self.possible_agents = ["player_0", "player_1"]
         self.observation_spaces = {
-            agent: gymnasium.spaces.MultiBinary(self._match.stride)
-            for agent in self.possible_agents
+            agent: _observation_space(self._match) for agent in self.possible_agents
         }
         self.action_spaces = {
             agent: gymnasium.spaces.Discrete(self._match.actions) for agent in self.possible_agents
@@ -161,7 +213,7 @@ class TwoPlayers(AECEnv):
     def reset(self, seed: int | None = None, options: Info | None = None) -> None:
         if seed is not None:
             self._match.seed(_seed(np.random.default_rng(seed)))
-        self._cells, self._legal, _ = self._match.reset(_boards(options, 1))
+        self._cells, self._legal, _ = self._match.reset([0], _boards(options, 1))
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[0]
         self.rewards = dict.fromkeys(self.agents, 0)

@@ -1,17 +1,23 @@
 //! Boards, their moves and their values as padded arrays, which Python wraps without a copy.
 
-use flipgame::{Board, Detail, Error, Game, Move};
+use flipgame::{Board, Detail, Error, Game, GameOptions, Move};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
 /// Few enough boards that their masks stay in the cache.
 const BOARDS_AT_ONCE: usize = 512;
 
-/// Boards as rows of 0 and 1, each padded with 0 to `stride` cells.
+/// Boards as rows of 0 and 1, each padded to `stride` cells.
 pub(crate) struct Rows {
     pub(crate) cells: Vec<u8>,
     pub(crate) lengths: Vec<usize>,
     pub(crate) stride: usize,
+    pub(crate) padding: u8,
+}
+
+/// On a ring, a padding 0 could not be told from a cell that cuts the ring open.
+pub(crate) fn padding_of(game: &GameOptions) -> u8 {
+    if game.circular { 2 } else { 0 }
 }
 
 /// The bytes of `cells`, `lengths`, `legal`, `winning` and `grundy`, and the cells in a row.
@@ -30,10 +36,10 @@ pub(crate) fn action_of(step: Move, stride: usize) -> usize {
 }
 
 impl Rows {
-    pub(crate) fn of_boards(boards: &[Board]) -> Self {
+    pub(crate) fn of_boards(boards: &[Board], padding: u8) -> Self {
         let lengths: Vec<_> = boards.iter().map(Board::len).collect();
         let stride = lengths.iter().copied().max().unwrap_or(0);
-        let mut rows = Self { cells: vec![0; stride * boards.len()], lengths, stride };
+        let mut rows = Self { cells: vec![0; stride * boards.len()], lengths, stride, padding };
         boards.iter().enumerate().for_each(|(row, board)| rows.set(row, board));
         rows
     }
@@ -44,13 +50,18 @@ impl Rows {
 
     /// The board must fit the stride.
     pub(crate) fn set(&mut self, row: usize, board: &Board) {
-        self.lengths[row] = board.len();
-        let (cells, padding) = self.row_mut(row).split_at_mut(board.len());
+        for (flag, &cell) in self.resize(row, board.len()).iter_mut().zip(board.as_bytes()) {
+            *flag = u8::from(cell == b'+');
+        }
+    }
+
+    /// Gives a row a new length and its padding, and returns its cells.
+    pub(crate) fn resize(&mut self, row: usize, len: usize) -> &mut [u8] {
+        self.lengths[row] = len;
+        let value = self.padding;
+        let (cells, padding) = self.row_mut(row).split_at_mut(len);
+        padding.fill(value);
         cells
-            .iter_mut()
-            .zip(board.as_bytes())
-            .for_each(|(flag, &cell)| *flag = u8::from(cell == b'+'));
-        padding.fill(0);
     }
 
     pub(crate) fn evaluate(

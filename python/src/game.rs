@@ -11,7 +11,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
-use crate::arrays::{ArrayBytes, Arrays, Rows};
+use crate::arrays::{ArrayBytes, Arrays, Rows, padding_of};
 use crate::keywords::{Keywords, raise};
 
 /// The limit on a list of next boards, which is the same as on a row of the command's output.
@@ -262,7 +262,7 @@ impl Game {
             if board.is_empty() { Err(bad("the board is missing")) } else { Ok(board) }
         };
         let boards = boards.iter().enumerate().map(board).collect::<PyResult<Vec<_>>>()?;
-        self.arrays(py, Rows::of_boards(&boards))
+        self.arrays(py, Rows::of_boards(&boards, padding_of(&self.options)))
     }
 
     fn arrays_of_cells<'py>(
@@ -272,7 +272,12 @@ impl Game {
         lengths: Vec<usize>,
         stride: usize,
     ) -> PyResult<ArrayBytes<'py>> {
-        self.arrays(py, Rows { cells: cells.into(), lengths, stride })
+        let padding = padding_of(&self.options);
+        let mut rows = Rows { cells: cells.into(), lengths, stride, padding };
+        for row in 0..rows.lengths.len() {
+            rows.resize(row, rows.lengths[row]);
+        }
+        self.arrays(py, rows)
     }
 }
 

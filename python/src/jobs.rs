@@ -32,8 +32,8 @@ pub(crate) fn run(
 ) -> PyResult<(Option<Results>, String)> {
     let given = Keywords::new(py, Some(options))?;
     let (writing, run) = (given.output()?, given.run()?);
-    // pathlib drops a trailing slash, so these two options also ask for a folder.
-    let wants_folder = writing.resume || !writing.partition_by.is_empty();
+    // pathlib drops a trailing slash, so the options of a folder also ask for one.
+    let wants_folder = writing.needs_folder();
     let progress = run.progress.clone();
     let job = match command {
         "analyze" => analyze(&given, writing, run)?,

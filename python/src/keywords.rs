@@ -164,7 +164,9 @@ impl<'py> Keywords<'py> {
 
     pub(crate) fn game(&self) -> PyResult<GameOptions> {
         let mut game = GameOptions::default();
-        game.rules = self.parsed("rules")?.unwrap_or_default();
+        let rules = self.parsed("rules")?;
+        game.rules_are_named = rules.is_some();
+        game.rules = rules.unwrap_or_default();
         (game.circular, game.misere) = (self.flag("circular")?, self.flag("misere")?);
         game.solver = self.choice("solver")?.unwrap_or_default();
         game.search_limit = self.count("search_limit")?.unwrap_or(game.search_limit);
@@ -188,6 +190,7 @@ impl<'py> Keywords<'py> {
         input.symbols = self.parsed("symbols")?.unwrap_or_default();
         input.types = self.column_types()?;
         input.bad_files = self.choice("bad_files")?.unwrap_or_default();
+        input.raw_files = self.flag("raw_files")?;
         Ok(input)
     }
 
@@ -210,6 +213,8 @@ impl<'py> Keywords<'py> {
         output.max_row_bytes = self.count("max_row_bytes")?.unwrap_or(output.max_row_bytes);
         output.partition_by = self.list("partition_by")?.unwrap_or_default();
         output.resume = self.flag("resume")?;
+        output.append = self.flag("append")?;
+        output.overwrite = self.flag("overwrite")?;
         output.replace = self.flag("replace")?;
         Ok(output)
     }
@@ -225,7 +230,10 @@ impl<'py> Keywords<'py> {
     pub(crate) fn split(&self) -> PyResult<Option<Splits>> {
         let (shares, by, seed): (_, Option<SplitBy>, _) =
             (self.pairs("split")?, self.choice("split_by")?, self.count("split_seed")?);
-        if shares.is_empty() && by.unwrap_or_default() == SplitBy::Key && seed.unwrap_or(0) == 0 {
+        if shares.is_empty()
+            && by.unwrap_or_default() == SplitBy::default()
+            && seed.unwrap_or(0) == 0
+        {
             return Ok(None);
         }
         let mut splits: Splits = shares.join(",").parse().map_err(raise)?;

@@ -9,7 +9,7 @@ use pyo3::types::{PyByteArray, PyDict};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use crate::arrays::{Rows, action_of};
+use crate::arrays::{Rows, action_of, padding_of};
 use crate::keywords::{Keywords, raise};
 
 /// Drawing gives up after this many boards in a row that do not fit.
@@ -17,6 +17,10 @@ const MAX_DRAWS: usize = 10_000;
 
 /// The bytes of the cells, the legal actions and the rewards. A game has ended if its reward is not 0.
 type Observed<'py> = [Bound<'py, PyByteArray>; 3];
+
+/// What changes as the games go on: cells, lengths, legal actions, rewards, and each random
+/// stream's seed and position.
+type Saved = (Vec<u8>, Vec<usize>, Vec<u8>, Vec<i8>, Vec<([u8; 32], u128)>);
 
 #[pyclass(module = "flipgame._native")]
 pub(crate) struct Matches {
@@ -27,7 +31,10 @@ pub(crate) struct Matches {
     must_be_winnable: bool,
     /// The chance that the opponent moves at random. `None` if both sides are the caller's.
     opponent: Option<f64>,
-    rng: ChaCha8Rng,
+    /// One random stream that all games share, or one for each game.
+    streams: Vec<ChaCha8Rng>,
+    /// The keywords that it was made with, for a copy.
+    options: Py<PyDict>,
     rows: Rows,
     /// The size of one game's action mask.
     #[pyo3(get)]
@@ -71,8 +78,14 @@ impl Matches {
             density,
             must_be_winnable,
             opponent,
-            rng: ChaCha8Rng::seed_from_u64(0),
-            rows: Rows { cells: vec![0; count * stride], lengths: vec![stride; count], stride },
+            streams: vec![ChaCha8Rng::seed_from_u64(0)],
+            options: options.copy()?.unbind(),
+            rows: Rows {
+                cells: vec![0; count * stride],
+                lengths: vec![stride; count],
+                stride,
+                padding: padding_of(&game),
+            },
             actions,
             legal: vec![0; count * actions],
             rewards: vec![0; count],
@@ -90,27 +103,69 @@ impl Matches {
         self.rows.lengths.clone()
     }
 
-    fn seed(&mut self, seed: u64) {
-        self.rng = ChaCha8Rng::seed_from_u64(seed);
+    /// The value that stands behind a board's last cell.
+    #[getter]
+    fn padding(&self) -> u8 {
+        self.rows.padding
     }
 
-    /// Starts every game anew, on `boards` or else on drawn ones.
+    /// Gives all games one random stream.
+    fn seed(&mut self, seed: u64) {
+        self.streams = vec![ChaCha8Rng::seed_from_u64(seed)];
+    }
+
+    /// Gives one game a random stream of its own. The others must get theirs before the next step.
+    fn seed_one(&mut self, row: usize, seed: u64) {
+        self.streams.resize(self.rewards.len(), self.streams[0].clone());
+        self.streams[row] = ChaCha8Rng::seed_from_u64(seed);
+    }
+
+    /// Starts the games in `rows` anew, on `boards` or else on drawn ones.
     fn reset<'py>(
         &mut self,
         py: Python<'py>,
+        rows: Vec<usize>,
         boards: Option<Vec<String>>,
     ) -> PyResult<Observed<'py>> {
-        self.rewards.fill(0);
-        let all = Vec::from_iter(0..self.rewards.len());
         match boards {
-            None => self.draw(all.clone())?,
-            Some(boards) => self.set_boards(&boards)?,
+            None => self.draw(rows.clone())?,
+            Some(boards) => self.set_boards(&rows, &boards)?,
         }
-        self.find_legal(&all).map_err(raise)?;
-        if self.rewards.iter().any(|&reward| reward != 0) {
+        rows.iter().for_each(|&row| self.rewards[row] = 0);
+        let under_way: Vec<_> =
+            (0..self.rewards.len()).filter(|&row| self.rewards[row] == 0).collect();
+        self.find_legal(&under_way).map_err(raise)?;
+        if rows.iter().any(|&row| self.rewards[row] != 0) {
             return Err(PyValueError::new_err("the board has no legal move"));
         }
         Ok(self.observed(py))
+    }
+
+    fn __getnewargs__(&self, py: Python) -> (usize, Option<f64>, Py<PyDict>) {
+        (self.rewards.len(), self.opponent, self.options.clone_ref(py))
+    }
+
+    fn __getstate__(&self) -> Saved {
+        let streams = self.streams.iter().map(|stream| (stream.get_seed(), stream.get_word_pos()));
+        let Rows { cells, lengths, .. } = &self.rows;
+        (
+            cells.clone(),
+            lengths.clone(),
+            self.legal.clone(),
+            self.rewards.clone(),
+            streams.collect(),
+        )
+    }
+
+    fn __setstate__(&mut self, saved: Saved) {
+        let streams;
+        (self.rows.cells, self.rows.lengths, self.legal, self.rewards, streams) = saved;
+        self.streams.clear();
+        for (seed, position) in streams {
+            let mut stream = ChaCha8Rng::from_seed(seed);
+            stream.set_word_pos(position);
+            self.streams.push(stream);
+        }
     }
 
     /// Plays one action in each game, given as 64-bit integers. A game that had ended starts anew instead.
@@ -146,8 +201,13 @@ impl Matches {
         [&self.rows.cells, &self.legal, &rewards].map(|bytes| PyByteArray::new(py, bytes))
     }
 
-    fn below(&mut self, bound: usize) -> usize {
-        ((u128::from(self.rng.next_u32()) * bound as u128) >> 32) as usize
+    fn stream(&mut self, row: usize) -> &mut ChaCha8Rng {
+        let last = self.streams.len() - 1;
+        &mut self.streams[row.min(last)]
+    }
+
+    fn below(&mut self, row: usize, bound: usize) -> usize {
+        ((u128::from(self.stream(row).next_u32()) * bound as u128) >> 32) as usize
     }
 
     fn play(&mut self, row: usize, step: Move) {
@@ -169,13 +229,15 @@ impl Matches {
         let mut choices = Vec::new();
         for (board, &row) in rows.iter().enumerate() {
             choices.clear();
-            if randomness == 0.0 || f64::from(self.rng.next_u32()) >= randomness * 2f64.powi(32) {
+            if randomness == 0.0
+                || f64::from(self.stream(row).next_u32()) >= randomness * 2f64.powi(32)
+            {
                 found.for_each_winning_move(board, |step| choices.push(step));
             }
             if choices.is_empty() {
                 found.for_each_move(board, |step| choices.push(step));
             }
-            match choices.get(self.below(choices.len())) {
+            match choices.get(self.below(row, choices.len())) {
                 Some(&step) => self.play(row, step),
                 None => self.rewards[row] = self.reward_for_last_move(),
             }
@@ -198,12 +260,12 @@ impl Matches {
         Ok(())
     }
 
-    fn set_boards(&mut self, boards: &[String]) -> PyResult<()> {
+    fn set_boards(&mut self, rows: &[usize], boards: &[String]) -> PyResult<()> {
         if boards.len() != self.rewards.len() {
             return Err(PyValueError::new_err("give one board, or one for each environment"));
         }
-        for (row, board) in boards.iter().enumerate() {
-            let board: Board = board.parse().map_err(raise)?;
+        for &row in rows {
+            let board: Board = boards[row].parse().map_err(raise)?;
             if board.is_empty() || board.len() > self.rows.stride {
                 return Err(PyValueError::new_err(format!(
                     "the board must have 1 to {} cells",
@@ -225,12 +287,10 @@ impl Matches {
             }
             for &row in &rows {
                 let (shortest, longest) = (*self.lengths.start(), *self.lengths.end());
-                let len = shortest + self.below(longest - shortest + 1);
-                self.rows.lengths[row] = len;
-                let cells = self.rows.row_mut(row);
-                cells.fill(0);
-                for four in cells[..len].chunks_mut(4) {
-                    let bits = self.rng.next_u64();
+                let len = shortest + self.below(row, longest - shortest + 1);
+                let stream = row.min(self.streams.len() - 1);
+                for four in self.rows.resize(row, len).chunks_mut(4) {
+                    let bits = self.streams[stream].next_u64();
                     for (cell, lane) in four.iter_mut().zip(0..) {
                         *cell = u8::from(u32::from((bits >> (16 * lane)) as u16) < threshold);
                     }

@@ -106,7 +106,8 @@ def test_a_game_agrees_with_the_command(command, replies, options):
         assert game.can_win(board) == flipgame.can_win(board, **options) == (row["grundy"] > 0)
         assert (moves and game.play(board, game.best_move(board)) or None) == row["best_move"]
         assert game.grade(board, row["reply"]) == verdicts[place]
-        assert list(arrays["cells"][place]) == [cell == "+" for cell in board.ljust(12)]
+        padding = [2 if options.get("circular") else 0] * (12 - len(board))
+        assert list(arrays["cells"][place]) == [cell == "+" for cell in board] + padding
         for name, wanted in [("legal", moves), ("winning", winning)]:
             assert [(s, w + 1) for s, w in np.argwhere(arrays[name][place].T)] == wanted
     assert (game.arrays(arrays["cells"][-9:])["winning"] == arrays["winning"][-9:]).all()

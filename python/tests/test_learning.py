@@ -1,5 +1,6 @@
 """Rewards, environments and whole games."""
 
+import copy
 import inspect
 import pickle
 
@@ -25,7 +26,12 @@ def test_a_reward_takes_what_a_trainer_passes():
     completions = [chat, "<answer>--++</answer>", "I play +--+", "--+++"]
     boards = ["++++", "++++", "++++", "+++++"]
     found = reward(prompts=[""] * 4, completions=completions, board=boards, trainer_state=None)
-    assert found == [1.0, 0.0, 0.0, None]
+    assert found == [1.0, 0.0, 0.0, 1.0]
+    on_lost_boards = {"+++++": ["-++++", "none", "no idea"], "+-+": ["none", "--+", ""]}
+    found = [reward(completions=replies, board=[b] * 3) for b, replies in on_lost_boards.items()]
+    assert found == [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0]]
+    two_minds = "<answer>++--++</answer> Final answer: --++++"
+    assert reward(completions=[two_minds], board=["++++++"]) == [0.0]
     assert flipgame.reward(task="outcome")(completions=["lose"], board=["+++++"]) == [1.0]
 
 
@@ -68,11 +74,89 @@ def test_padding_does_not_change_a_ring():
     game = flipgame.Game(circular=True)
     padded = game.arrays(["+-+", "+++++"])
     assert list(padded["grundy"]) == [game.grundy("+-+"), game.grundy("+++++")] == [1, 0]
-    assert list(game.arrays(padded["cells"][:1])["grundy"]) == [1]
-    plain = np.array(padded["cells"])
-    assert list(game.arrays(plain, lengths=padded["lengths"])["grundy"]) == [1, 0]
-    with pytest.warns(UserWarning, match="lengths="):
-        game.arrays(plain)
+    assert padded["cells"].tolist() == [[1, 0, 1, 2, 2], [1, 1, 1, 1, 1]]
+    boards = flipgame.generate(length=(1, 9), all=True)["board"].to_pylist()
+    padded = game.arrays(boards)
+    for cells in [padded["cells"].copy(), padded["cells"].tolist(), padded["cells"] * 1.0]:
+        again = game.arrays(cells)
+        assert all(np.array_equal(again[name], padded[name]) for name in padded)
+    assert game.arrays([[1, 0, 1, 0]], lengths=3)["cells"].tolist() == [[1, 0, 1, 2]]
+    with pytest.raises(ValueError, match="only 0 or 2"):
+        game.arrays([[1, 2, 1]])
+
+
+def test_different_rings_look_different():
+    env = gymnasium.make("flipgame/Flip-v0", length=5, circular=True)
+    seen = [env.reset(options={"board": board})[0].tolist() for board in ["++-+", "++-+-"]]
+    assert seen == [[1, 1, 0, 1, 2], [1, 1, 0, 1, 0]]
+
+
+def single():
+    return flipgame.envs.FlipEnv(length=(20, 30), opponent=0.5)
+
+
+def vector():
+    return gymnasium.make_vec(
+        "flipgame/Flip-v0", 3, length=(20, 30), opponent=0.5, render_mode=None
+    )
+
+
+def played(env, steps=40):
+    """What an environment shows while the first legal action is taken."""
+    seen = []
+    for _ in range(steps):
+        cells, _, is_over, _, _ = env.step(env.action_masks().argmax(axis=-1))
+        seen.append(cells.tolist())
+        if np.ndim(is_over) == 0 and is_over:
+            seen.append(env.reset()[0].tolist())
+    return seen[:steps]
+
+
+@pytest.mark.parametrize("make", [single, vector])
+def test_the_games_come_from_np_random(make):
+    def first_boards(prepare):
+        env = make()
+        prepare(env)
+        return env.reset()[0].tolist()
+
+    def set_to(seed):
+        return lambda env: setattr(env, "np_random", np.random.default_rng(seed))
+
+    assert first_boards(set_to(1)) == first_boards(set_to(1)) == make().reset(seed=1)[0].tolist()
+    assert first_boards(set_to(1)) != first_boards(set_to(2))
+    assert first_boards(lambda env: env.np_random) != first_boards(lambda env: env.np_random)
+
+
+@pytest.mark.parametrize("make", [single, vector])
+def test_a_copy_plays_on_as_the_original_does(make):
+    env = make()
+    env.reset(seed=3)
+    played(env, 5)
+    copies = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    assert [played(other) for other in copies] == [played(env)] * 2
+
+
+def test_a_copy_of_two_players_has_the_same_position():
+    table = flipgame.envs.two_players(length=20, render_mode="ansi")
+    table.reset(seed=1)
+    other = pickle.loads(pickle.dumps(table))
+    for env in (table, other):
+        env.step(env.action_masks().argmax())
+    assert table.render() == other.render()
+
+
+def test_a_list_of_seeds_gives_the_games_of_single_environments():
+    envs, env = vector(), single()
+    assert envs.reset(seed=[7, 8, 9])[0][1].tolist() == env.reset(seed=8)[0].tolist()
+    assert [cells[1] for cells in played(envs)] == played(env)
+
+
+def test_a_mask_resets_only_its_games():
+    envs = vector()
+    before = envs.reset(seed=1)[0].copy()
+    after, info = envs.reset(options={"reset_mask": np.array([False, True, False])})
+    assert (before == after).all(axis=1).tolist() == [True, False, True]
+    assert info["action_mask"].any(axis=1).all()
 
 
 def test_whole_games_against_a_perfect_opponent():

@@ -47,11 +47,12 @@ def test_a_cell_may_hold_the_magic_number():
     assert analyze(data=encoded(pq.ParquetWriter, table, **options))[:2] == (0, ["++,PAR1PAR1,2"])
 
 
-def test_a_stream_may_lack_its_end_marker_but_no_part_of_a_message():
+def test_a_stream_without_its_end_marker_is_read_only_on_request():
     stream = encoded(pa.ipc.new_stream, FIRST)
     assert "marker" not in analyze(data=stream)[2]
-    status, rows, said = analyze(data=stream[:-8])
-    assert (status, rows) == (0, ["++,2", "-+,2"]) and "no end marker" in said
+    status, _, said = analyze(data=stream[:-8])
+    assert status == 1 and "no end marker" in said and "--raw-files" in said
+    assert analyze("--raw-files", data=stream[:-8])[:2] == (0, ["++,2", "-+,2"])
     for cut in [1, 4, 6, 9, 30]:
         status, _, said = analyze(data=stream[:-cut])
         assert status == 1 and "cut off" in said
@@ -153,7 +154,7 @@ def test_partition_values_read_back_as_they_were(tmp_path):
         assert sorted(read[name].to_pylist()) == sorted(values)
     reserved = pa.table({"board": ["++"], "k": ["__HIVE_DEFAULT_PARTITION__"]})
     with pytest.raises(ValueError, match="cannot name a folder"):
-        flipgame.analyze(reserved, output=folder, partition_by="k")
+        flipgame.analyze(reserved, output=folder, partition_by="k", overwrite=True)
 
 
 def test_a_range_index_is_not_given_to_other_rows(tmp_path):
@@ -187,8 +188,11 @@ def follows_the_advice(folder, name, **variables):
     call = said.split("in Python, call ")[1].split(", or ")[0]
     result = eval(call, {"flipgame": flipgame, **variables})
     assert result["board"].to_pylist() == SECOND["board"].to_pylist()
-    status, rows, said = analyze(*folder.rglob("*.parquet"))
-    assert (status, len(rows)) == (0, 4) and said.count(f"{name} table") == 1
+    status, _, said = analyze(*folder.rglob("*.parquet"))
+    assert status == 1 and name in said
+    for inputs in [[folder], folder.rglob("*.parquet")]:
+        status, rows, _ = analyze(*inputs, "--raw-files")
+        assert (status, len(rows)) == (0, 4)
 
 
 def test_a_delta_table(tmp_path):

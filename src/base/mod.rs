@@ -30,6 +30,13 @@ pub(crate) fn mix(mut word: u64) -> u64 {
     word ^ word >> 31
 }
 
+/// 64-bit FNV-1a. Users' splits and the receipts of their folders rest on it, so it never changes.
+pub(crate) fn fnv_hash(text: impl IntoIterator<Item = u8>) -> u64 {
+    text.into_iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
 /// Serialises a type as the text that it displays and parses.
 macro_rules! serde_as_text {
     ($type:ty) => {

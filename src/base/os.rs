@@ -51,6 +51,17 @@ pub(crate) fn reserve(file: &File, range: Range<u64>) -> bool {
     false
 }
 
+/// Waits until a file is on disk. A file system that cannot promise that is no error.
+pub(crate) fn sync(file: &File) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, Unsupported};
+    match file.sync_all() {
+        Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => Ok(()),
+        #[cfg(unix)]
+        Err(error) if error.raw_os_error() == Some(libc::ENOTSUP) => Ok(()),
+        synced => synced,
+    }
+}
+
 /// The bytes of memory that the machine has, or that the process's container may use.
 pub(crate) fn memory_limit() -> Option<u64> {
     let first_number = |path: &str| {
@@ -64,7 +75,7 @@ pub(crate) fn memory_limit() -> Option<u64> {
 
 #[cfg(unix)]
 mod unix {
-    use std::os::fd::{AsFd, AsRawFd};
+    use std::os::fd::{AsFd, AsRawFd, FromRawFd, IntoRawFd};
     use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 
     use super::*;
@@ -72,6 +83,27 @@ mod unix {
     /// A standard stream as a file, without the buffering of `std`.
     pub(crate) fn duplicate(stream: &impl AsFd) -> io::Result<File> {
         stream.as_fd().try_clone_to_owned().map(File::from)
+    }
+
+    /// The file that a name such as `/dev/fd/3` stands for, sharing its position with the original.
+    pub(crate) fn duplicate_number(descriptor: u32) -> io::Result<File> {
+        // SAFETY: the call takes no pointer, and fails unless the descriptor is open. Nothing else
+        // owns the new one.
+        unsafe {
+            match libc::fcntl(descriptor as libc::c_int, libc::F_DUPFD_CLOEXEC, 3) {
+                -1 => Err(io::Error::last_os_error()),
+                copy => Ok(File::from_raw_fd(copy)),
+            }
+        }
+    }
+
+    /// Dropping a file ignores this error, and NFS reports a full quota nowhere else.
+    pub(crate) fn close(file: File) -> io::Result<()> {
+        // SAFETY: the file gives up its descriptor, so it is closed once.
+        match unsafe { libc::close(file.into_raw_fd()) } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
     }
 
     pub(crate) fn file_id(metadata: &Metadata) -> Option<FileId> {
@@ -130,6 +162,11 @@ mod windows {
 
     pub(crate) fn duplicate(stream: &impl AsHandle) -> io::Result<File> {
         stream.as_handle().try_clone_to_owned().map(File::from)
+    }
+
+    pub(crate) fn close(file: File) -> io::Result<()> {
+        drop(file);
+        Ok(())
     }
 
     pub(crate) fn file_id(_: &Metadata) -> Option<FileId> {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::Settings;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Int,
@@ -36,6 +38,26 @@ impl Field {
             typed: None,
         }
     }
+
+    /// Its type in words, such as `int` or `list of text`.
+    pub(crate) fn type_name(&self) -> String {
+        let name = match self.kind {
+            #[cfg(feature = "arrow")]
+            Kind::Carried
+                if let Some(typed) =
+                    self.typed.as_ref().filter(|typed| !typed.data_type().is_string()) =>
+            {
+                return typed.data_type().to_string();
+            }
+            Kind::Int => "int",
+            Kind::Float => "float",
+            Kind::Bool => "bool",
+            Kind::Ints => "list of int",
+            Kind::Boards => "list of text",
+            Kind::Word | Kind::Board | Kind::Carried | Kind::Members => "text",
+        };
+        name.into()
+    }
 }
 
 /// The columns of an output, and what its metadata says.
@@ -45,6 +67,8 @@ pub(crate) struct OutputSchema {
     pub(crate) metadata: Vec<(String, String)>,
     /// The fields that name partition folders, outermost first. They are not stored in the parts.
     pub(crate) partitions: Vec<usize>,
+    /// What the rows mean, beyond what their columns say.
+    pub(crate) settings: Settings,
 }
 
 impl OutputSchema {
@@ -60,7 +84,7 @@ impl OutputSchema {
         Self {
             fields: stored.map(|(_, field)| field.clone()).collect(),
             metadata: self.metadata.clone(),
-            partitions: Vec::new(),
+            ..Self::default()
         }
     }
 }

@@ -6,6 +6,7 @@ mod field;
 mod format;
 pub(crate) mod next_boards;
 mod rows;
+mod settings;
 mod values;
 
 #[cfg(feature = "parquet")]
@@ -19,6 +20,7 @@ pub(crate) use format::built_without_parquet;
 pub(crate) use format::{Compression, Endings, NULL_PARTITION};
 pub(crate) use next_boards::NextBoards;
 pub(crate) use rows::{BATCH_ROWS, BadRow, Batch, Consequence, RowPosition, Verbatim};
+pub(crate) use settings::Settings;
 pub(crate) use values::{
     BOOLEANS, CellKind, ColumnValues, Item, Lists, NULL, OUTCOMES, Span, Text, words,
 };

@@ -185,7 +185,7 @@ pub(super) struct GradeFlags {
     /// The number that the answers give the first cell
     #[arg(long, value_name = "BASE", default_value = "0", value_parser = clap::value_parser!(u8).range(..=1))]
     pub(super) index_base: u8,
-    /// Where the answer stands in a longer reply; a pattern's last match counts, or its first group
+    /// Where the answer stands in a longer reply; of a pattern's match, the first group counts
     #[arg(
         long,
         value_name = "auto|strict|off|REGEX",
@@ -202,8 +202,8 @@ pub(super) struct GradeFlags {
     /// The answer column holds a list of replies; each gets its own row
     #[arg(long)]
     pub(super) samples: bool,
-    /// The intervals treat rows with the same value in this column as dependent; try game_key
-    #[arg(long, value_name = "COLUMN")]
+    /// The intervals treat rows with the same value in this column as dependent [default: game_key]
+    #[arg(long, value_name = "COLUMN|none")]
     pub(super) cluster: Option<String>,
     /// Add each group's difference from this group to the scores, paired by board
     #[arg(long, value_name = "COLUMN=VALUE")]

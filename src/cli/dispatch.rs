@@ -144,7 +144,7 @@ fn values(flags: ValuesFlags) -> Result<(), Error> {
             presentation: flags.presentation,
             max_order: flags.max_order,
             codes: Vec::new(),
-            games: Some(flags.game.rules.parse()?),
+            games: Some(flags.game.rules().parse()?),
             game: flags.game.with_rules(Rules::default()),
             output: flags.output.options(),
             run,

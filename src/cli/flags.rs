@@ -39,9 +39,9 @@ fn as_path(path: &Option<PathBuf>) -> Option<PathBuf> {
 #[command(next_help_heading = "Game")]
 pub(super) struct GameFlags {
     /// The moves that are allowed: an octal code, or flip, dawsons-kayles, dawsons-chess or kayles
-    /// (values also takes grundy, and codes that begin with "4.")
-    #[arg(long, value_name = "CODE", default_value = "0.07")]
-    pub(super) rules: String,
+    /// (values also takes grundy, and codes that begin with "4.") [default: flip]
+    #[arg(long, value_name = "CODE")]
+    rules: Option<String>,
     /// The last cell touches the first
     #[arg(long)]
     circular: bool,
@@ -57,13 +57,24 @@ pub(super) struct GameFlags {
 }
 
 impl GameFlags {
+    pub(super) fn rules(&self) -> &str {
+        self.rules.as_deref().unwrap_or("flip")
+    }
+
     pub(super) fn options(&self) -> Result<GameOptions, Error> {
-        Ok(self.with_rules(self.rules.parse()?))
+        Ok(self.with_rules(self.rules().parse()?))
     }
 
     pub(super) fn with_rules(&self, rules: Rules) -> GameOptions {
         let Self { circular, misere, solver, search_limit, .. } = *self;
-        GameOptions { rules, circular, misere, solver, search_limit }
+        GameOptions {
+            rules,
+            circular,
+            misere,
+            solver,
+            search_limit,
+            rules_are_named: self.rules.is_some(),
+        }
     }
 }
 
@@ -115,6 +126,9 @@ pub(super) struct InputFlags {
     /// Whether a file that cannot be read stops the job, or is named and skipped
     #[arg(long, value_name = "WHAT", default_value = "fail")]
     bad_files: BadFiles,
+    /// Read the files of an unfinished folder, or of a table with a log, as they lie
+    #[arg(long)]
+    raw_files: bool,
     /// Print how each input would be read and what would be written, and write nothing
     #[arg(long)]
     pub(super) dry_run: bool,
@@ -152,6 +166,7 @@ impl InputFlags {
             source_column: self.source_column.clone(),
             types: self.types.clone().unwrap_or_default(),
             bad_files: self.bad_files,
+            raw_files: self.raw_files,
             ..InputOptions::default()
         }
     }
@@ -181,6 +196,12 @@ pub(super) struct OutputFlags {
     /// Refuse a board whose output row would be larger
     #[arg(long, value_name = "SIZE", default_value = "64MiB", value_parser = parse::size)]
     max_row_bytes: u64,
+    /// With -o FOLDER/: keep the parts of inputs that this job does not name
+    #[arg(long)]
+    append: bool,
+    /// With -o FOLDER/: remove the parts of inputs that this job does not name
+    #[arg(long)]
+    overwrite: bool,
 }
 
 impl OutputFlags {
@@ -189,8 +210,15 @@ impl OutputFlags {
     }
 
     pub(super) fn options(&self) -> OutputOptions {
-        let Self { format, formula_guard, max_row_bytes, .. } = *self;
-        OutputOptions { format, formula_guard, max_row_bytes, ..OutputOptions::default() }
+        let Self { format, formula_guard, max_row_bytes, append, overwrite, .. } = *self;
+        OutputOptions {
+            format,
+            formula_guard,
+            max_row_bytes,
+            append,
+            overwrite,
+            ..OutputOptions::default()
+        }
     }
 }
 
@@ -247,7 +275,7 @@ pub(super) struct SplitFlags {
     #[arg(long, value_name = "NAME=SHARE,…")]
     split: Option<Splits>,
     /// What decides the split; game keeps all boards together that play alike
-    #[arg(long, value_name = "WHAT", default_value = "key", requires = "split")]
+    #[arg(long, value_name = "WHAT", default_value = "game", requires = "split")]
     split_by: SplitBy,
     /// A different seed assigns the boards to different splits
     #[arg(long, value_name = "S", default_value_t = 0, requires = "split")]
@@ -280,7 +308,7 @@ pub(super) struct RunFlags {
     /// When to draw the progress bar on standard error; auto draws it on a terminal
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     pub(super) progress: When,
-    /// No bar, notices or summary
+    /// No bar, notes or closing counts; warnings stay
     #[arg(short, long)]
     pub(super) quiet: bool,
     /// Write the run's counts to this file as JSON, also when it fails

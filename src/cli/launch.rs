@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::flags::{InputFlags, OutputFlags, RunFlags, When, as_flag};
 use super::progress::{Bar, Drawing};
-use crate::jobs::{self, Input, Output, RunOptions};
+use crate::jobs::{Input, Output, RunOptions};
 use crate::{Error, Summary};
 
 /// Prints a line to standard error. If that is closed, the job goes on regardless.
@@ -32,25 +32,21 @@ impl Launch<'_> {
             say("reading boards from the terminal, one a line; Ctrl-D ends the input");
         }
         let is_dry_run = self.input.is_some_and(|input| input.dry_run);
-        let summary_path = options.summary.clone().filter(|_| !is_dry_run);
-        let old_summary =
-            summary_path.as_deref().and_then(|path| path.metadata().ok()?.modified().ok());
         let drawing = self.drawing().filter(|_| !is_dry_run);
         let bar = drawing.and_then(|drawing| Bar::start(options.progress.clone(), drawing));
         let done = job(self.output.output(), options);
-        bar.into_iter().for_each(|bar| bar.end(done.is_ok()));
-        // A job that failed before it started has not replaced the last run's summary.
-        if let (Err(_), Some(path)) = (&done, summary_path)
-            && old_summary == path.metadata().and_then(|file| file.modified()).ok()
-        {
-            jobs::remove_old_summary(&path);
+        if let Some(bar) = bar {
+            bar.end(done.as_ref().ok().map(|summary| summary.warnings.clone()));
         }
         let summary = done?;
         if let Some(plan) = &summary.plan {
             return write!(io::stdout(), "{plan}").map_err(Error::output);
         }
-        // With JSON progress, standard error holds nothing that a program could not parse.
-        if !self.run.quiet && self.run.progress != When::Json {
+        if self.run.progress == When::Json {
+            // Standard error holds nothing that a program could not parse.
+        } else if self.run.quiet {
+            summary.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
+        } else {
             summary.report(started.elapsed().as_secs_f64(), as_flag).into_iter().for_each(say);
         }
         Ok(())

@@ -12,11 +12,10 @@ mod process;
 mod progress;
 
 use std::ffi::OsString;
-use std::path::Path;
 
 use clap::Parser;
 
-use crate::{ErrorKind, jobs};
+use crate::ErrorKind;
 use commands::Cli;
 use dispatch::dispatch;
 use flags::as_flag;
@@ -32,9 +31,6 @@ pub fn run(words: Vec<OsString>) -> u8 {
     {
         Ok(cli) => cli.command,
         Err(error) => {
-            if error.use_stderr() {
-                remove_old_summary(&words);
-            }
             let _ = error.print();
             return error.exit_code() as u8;
         }
@@ -71,16 +67,6 @@ pub fn run(words: Vec<OsString>) -> u8 {
     };
     say(format_args!("error: {}", error.with_option_style(as_flag)));
     status
-}
-
-/// A command line that does not parse must not leave the last run's summary behind.
-fn remove_old_summary(words: &[OsString]) {
-    for (index, word) in words.iter().enumerate() {
-        let attached =
-            word.to_str().and_then(|word| word.strip_prefix("--summary=")).map(Path::new);
-        let following = words.get(index + 1).filter(|_| word == "--summary").map(Path::new);
-        attached.or(following).into_iter().for_each(jobs::remove_old_summary);
-    }
 }
 
 /// The board `--` looks like the end of the flags. A space hides that, and cleaning takes it off.

@@ -24,8 +24,11 @@ pub(super) enum Drawing {
     Json,
 }
 
+/// The warnings of a job that has succeeded, or `None` for one that has failed.
+type Ending = Option<Vec<String>>;
+
 pub(super) struct Bar {
-    end: mpsc::Sender<bool>,
+    end: mpsc::Sender<Ending>,
     thread: JoinHandle<()>,
 }
 
@@ -52,7 +55,7 @@ impl Bar {
             let succeeded = loop {
                 match ended.recv_timeout(std::mem::replace(&mut wait, TICK)) {
                     Err(RecvTimeoutError::Timeout) => view.update(),
-                    ending => break ending == Ok(true),
+                    ending => break matches!(ending, Ok(Some(_))),
                 }
             };
             if succeeded && drawing == Drawing::Lasting {
@@ -64,20 +67,20 @@ impl Bar {
         Some(Self { end, thread: thread::Builder::new().spawn(draw).ok()? })
     }
 
-    pub(super) fn end(self, succeeded: bool) {
+    pub(super) fn end(self, ending: Ending) {
         // A bar that has failed is no reason to fail the job.
-        let _ = self.end.send(succeeded);
+        let _ = self.end.send(ending);
         let _ = self.thread.join();
     }
 }
 
-fn print_json_lines(progress: &Progress, ended: &mpsc::Receiver<bool>) {
+fn print_json_lines(progress: &Progress, ended: &mpsc::Receiver<Ending>) {
     let started = Instant::now();
     loop {
-        let status = match ended.recv_timeout(Duration::from_secs(1)) {
-            Err(RecvTimeoutError::Timeout) => "running",
-            Ok(true) => "ok",
-            _ => "failed",
+        let (status, warnings) = match ended.recv_timeout(Duration::from_secs(1)) {
+            Err(RecvTimeoutError::Timeout) => ("running", Vec::new()),
+            Ok(Some(warnings)) => ("ok", warnings),
+            _ => ("failed", Vec::new()),
         };
         let fraction = progress.fraction().map(|(done, all)| done as f64 / all as f64);
         say(serde_json::json!({
@@ -85,6 +88,7 @@ fn print_json_lines(progress: &Progress, ended: &mpsc::Receiver<bool>) {
             "boards": progress.boards(),
             "fraction": if status == "ok" { Some(1.0) } else { fraction },
             "seconds": started.elapsed().as_millis() as f64 / 1000.0,
+            "warnings": warnings,
         }));
         if status != "running" {
             return;

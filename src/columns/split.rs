@@ -5,9 +5,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::{ColumnRef, NamedColumn};
-use crate::base::{Error, Result, mix, quoted};
-use crate::batch::{Batch, ColumnValues, Field, Kind};
-use crate::game::{Evaluator, KeyEntry, Needs, fnv_hash};
+use crate::base::{Error, Result, fnv_hash, mix, quoted};
+use crate::batch::{Batch, ColumnValues, Field, Kind, Settings};
+use crate::game::{Evaluator, KeyEntry, Needs};
 
 const MAX_SPLITS: usize = 100;
 /// Shares are held in billionths, so that no later step depends on rounding.
@@ -18,13 +18,13 @@ const WHOLE: u64 = 1_000_000_000;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum SplitBy {
-    /// The board's key, so that mirrored, padded and reordered copies stay together.
+    /// The board's game key, so that all boards that play alike stay together.
     #[default]
+    Game,
+    /// The board's key, so that only mirrored, padded and reordered copies stay together.
     Key,
     /// The board's cells, so that only exact copies stay together.
     Board,
-    /// The board's game key, so that all boards that play alike stay together.
-    Game,
 }
 
 /// Named shares of a dataset, parsed from a text such as `train=0.8,test=0.2`.
@@ -80,13 +80,19 @@ impl FromStr for Splits {
             return Err(refuse(format!("the shares add up to {sum:.3}")));
         }
         let ends = ends.iter().map(|end| (end / sum * WHOLE as f64).round() as u64).collect();
-        Ok(Self { names, ends, by: SplitBy::Key, seed: 0 })
+        Ok(Self { names, ends, by: SplitBy::default(), seed: 0 })
     }
 }
 
 impl Splits {
     pub(crate) fn column() -> NamedColumn {
         NamedColumn { column: ColumnRef::Split, field: Field::new("split", Kind::Word) }
+    }
+
+    pub(crate) fn add_to(&self, settings: &mut Settings) {
+        settings.add("split", (&self.names, &self.ends));
+        settings.add("split_by", self.by);
+        settings.add("split_seed", self.seed);
     }
 
     pub(crate) fn names(&self) -> &[String] {
@@ -98,18 +104,15 @@ impl Splits {
         ColumnValues::Choices(self.names.iter().map(String::as_str).collect(), indices.into())
     }
 
+    /// The summary counts each split's games, whatever decides the split.
     pub(crate) fn needs(&self) -> Needs {
-        if self.by == SplitBy::Game { Needs::GAME_KEY } else { Needs::KEY }
-    }
-
-    pub(crate) fn hash_of(&self, key: &KeyEntry) -> u64 {
-        if self.by == SplitBy::Game { key.game_hash } else { key.hash }
+        Needs::KEY | Needs::GAME_KEY
     }
 
     /// The split of each board of a batch.
     pub(crate) fn indices(&self, batch: &Batch, found: &Evaluator) -> Vec<u64> {
         let (boards, seed) = (batch.cells(Batch::BOARD), mix(self.seed));
-        let index = |(row, key)| {
+        let index = |(row, key): (usize, &KeyEntry)| {
             let hash = match self.by {
                 SplitBy::Board => fnv_hash(
                     boards
@@ -117,7 +120,8 @@ impl Splits {
                         .iter()
                         .map(|&cell| if cell == batch.symbols.plus { b'+' } else { b'-' }),
                 ),
-                _ => self.hash_of(key),
+                SplitBy::Key => key.hash,
+                SplitBy::Game => key.game_hash,
             };
             let point = ((u128::from(mix(hash ^ seed)) * u128::from(WHOLE)) >> 64) as u64;
             self.ends.iter().filter(|&&end| end <= point).count() as u64

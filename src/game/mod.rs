@@ -21,5 +21,5 @@ pub use position::{Board, MAX_BOARD_CELLS, Move, Symbols};
 pub(crate) use position::{Key, Masks, MoveSet, clean, resembles_board, unwrap_cell};
 pub(crate) use rules::Variant;
 pub use rules::{Rules, RunGames};
-pub(crate) use solve::{Engine, EqualGames, Evaluator, Interrupt, KeyEntry, Needs, fnv_hash};
+pub(crate) use solve::{Engine, EqualGames, Evaluator, Interrupt, KeyEntry, Needs};
 pub use solve::{GameOptions, SolverKind};

@@ -73,6 +73,8 @@ pub struct InputOptions {
     pub types: super::ColumnTypes,
     /// What to do with a file that cannot be read.
     pub bad_files: BadFiles,
+    /// Whether to read the files of an unfinished folder, or of a table with a log, as they lie.
+    pub raw_files: bool,
     /// A column that may look like boards but is known to be something else.
     pub(crate) answer_column: Option<String>,
 }

@@ -59,6 +59,7 @@ pub fn analyze(inputs: Vec<Input>, output: Output, options: &Analyze) -> Result<
         rows: Some(&options.rows),
         may_be_partitioned: true,
         is_dry_run: options.dry_run,
+        reads_raw_files: options.input.raw_files,
         ..Frame::new(output, &options.game, &options.output, &options.run)
     };
     frame.run(|job, sources, outputs| {
@@ -103,7 +104,7 @@ pub fn find_board_column(
 ) -> Result<String, Error> {
     let options =
         InputOptions { answer_column: answer_column.map(String::from), ..options.clone() };
-    let sources = input::list(vec![input], &mut Vec::new())?;
+    let sources = input::list(vec![input], options.raw_files, &mut Vec::new())?;
     let inputs = Inputs::open(sources, options.clone(), &Default::default())?;
     let plan = Plan::resolve(&Request::new(&options, &[]), &inputs.survey)?;
     Ok(plan.selection.slots[Batch::BOARD].path.to_string())

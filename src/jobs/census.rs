@@ -92,6 +92,7 @@ struct Counted {
 pub fn census(output: Output, options: &Census) -> Result<Summary, Error> {
     let frame = Frame {
         may_be_page: true,
+        recipe: Some(format!("census {}..{}", options.length.start(), options.length.end())),
         ..Frame::new(output, &options.game, &options.output, &options.run)
     };
     frame.run(|job, _, outputs| {
@@ -104,11 +105,11 @@ pub fn census(output: Output, options: &Census) -> Result<Summary, Error> {
             return Err(Error::usage("`density` is a chance that weights the win rate")
                 .help("give a number from 0 to 1, and leave `by=grundy` out"));
         }
-                let algebra = algebra(&job.engine, last, by_value)?;
         if !job.engine.uses_theory {
-            let warning = "`solver=search` has no effect here, since a census visits no board; to count by search, pipe generate --all into summarize";
-            outputs.summary.warnings.push(warning.into());
+            return Err(Error::usage("a census visits no board, so it cannot use `solver=search`")
+                .help("to count by search, pipe generate --all into summarize"));
         }
+        let algebra = algebra(&job.engine, last, by_value)?;
         let examples = options.example.then(|| Examples::new(&algebra));
         let (mut counter, mut chances) = (
             Counter::<BigUint>::new(&algebra, 1.0),

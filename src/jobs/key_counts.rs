@@ -5,13 +5,13 @@ use rustc_hash::FxHashMap;
 use super::Summary;
 use super::runner::Tally;
 use crate::base::{counted, grouped};
-use crate::columns::{SplitBy, Splits};
+use crate::columns::Splits;
 use crate::game::Evaluator;
 
 /// Keys past this many are not told apart.
 const MAX_KEYS: usize = 400_000;
-/// A split gets a warning if this many keys, or fewer, hold half of its rows.
-const FEW_KEYS: usize = 5;
+/// A split gets a warning if this many games, or fewer, hold half of its rows.
+const FEW_GAMES: usize = 5;
 
 /// Rows by the hash of their key and a small label, such as their split.
 #[derive(Debug, Default)]
@@ -41,12 +41,6 @@ impl KeyCounts {
             self.rows.iter().filter(|(key, _)| key.1 == label).map(|(_, &rows)| rows).collect();
         rows.sort_unstable_by(|a, b| b.cmp(a));
         rows
-    }
-
-    /// The mean number of rows that have the same key as a row, that row included.
-    pub(super) fn mean_sharing(&self) -> f64 {
-        let rows = self.rows.values().map(|&rows| rows as f64);
-        rows.clone().map(|rows| rows * rows).sum::<f64>() / rows.sum::<f64>().max(1.0)
     }
 
     pub(super) fn describe(&self, label: u8, noun: &str) -> String {
@@ -79,15 +73,14 @@ impl SplitTally {
         self.rows.resize(splits.names().len(), 0);
         for (&index, key) in indices.iter().zip(found.keys()) {
             self.rows[index as usize] += 1;
-            self.keys.add(splits.hash_of(key), index as u8);
+            self.keys.add(key.game_hash, index as u8);
         }
     }
 
     pub(super) fn report(&self, splits: &Splits, summary: &mut Summary) {
-        let noun = if splits.by == SplitBy::Game { "game" } else { "key" };
         for (index, name) in splits.names().iter().enumerate() {
             let rows = self.rows.get(index).copied().unwrap_or(0);
-            let keys = self.keys.describe(index as u8, noun);
+            let keys = self.keys.describe(index as u8, "game");
             summary.findings.push(format!("split {name}: {}, {keys}", counted(rows, "row")));
             let mut held = 0;
             let last_of_half = self.keys.rows_per_key(index as u8).iter().position(|key_rows| {
@@ -98,11 +91,11 @@ impl SplitTally {
                 summary.warnings.push(format!(
                     "split {name} is empty; try more boards or another `split_seed`"
                 ));
-            } else if let Some(last @ ..FEW_KEYS) = last_of_half {
+            } else if let Some(last @ ..FEW_GAMES) = last_of_half {
                 summary.warnings.push(format!(
-                    "split {name} rests on a few {noun}s: half of its rows have just {}; \
+                    "split {name} rests on a few games: half of its rows have just {}; \
                      longer or denser boards give more",
-                    counted(last as u64 + 1, noun)
+                    counted(last as u64 + 1, "game")
                 ));
             }
         }

@@ -32,7 +32,7 @@ pub use census::{Census, CensusBy, census};
 pub use generate::{Generate, Unique, generate};
 pub use grade::{Grade, grade};
 pub use options::{MAX_THREADS, MaxRejects, RowOptions, RunOptions};
-pub use runner::{InputStatus, InputSummary, Summary, remove_old_summary, remove_unfinished_files};
+pub use runner::{InputStatus, InputSummary, Summary, remove_unfinished_files};
 pub use show::{show, show_in_full};
 pub use summarize::{Summarize, summarize};
 pub use values::{Values, values};

@@ -137,6 +137,8 @@ pub fn summarize(
         rows: Some(&options.rows),
         may_be_page: true,
         is_dry_run: options.dry_run,
+        reads_raw_files: options.input.raw_files,
+        recipe: Some("summarize".into()),
         ..Frame::new(output, &options.game, &options.output, &options.run)
     };
     frame.run(|job, sources, outputs| {

@@ -4,12 +4,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::encoder::{Encoder, Encoding};
-use super::file::{Identity, OutputFile};
-use super::folder::{Folder, PartSource, Partitioning};
+use super::folder::{Folder, Partitioning, partitions_without_values};
 use super::table_writer::{Sink, TableWriter};
 use super::text::FormulaGuard;
 use crate::base::{Error, Result, os};
-use crate::batch::{ColumnValues, Compression, Endings, Format, OutputSchema};
+use crate::batch::{ColumnValues, Compression, Endings, Format, Kind, OutputSchema};
+use crate::storage::{
+    EarlierParts, FolderRules, Identity, Origin, OutputFile, PartSource, TableForm,
+};
 
 /// Where a table goes.
 #[non_exhaustive]
@@ -75,8 +77,19 @@ pub struct OutputOptions {
     pub partition_by: Vec<String>,
     /// With [`Output::Folder`]: keeps each finished part whose input and options are unchanged.
     pub resume: bool,
+    /// With [`Output::Folder`]: keeps the parts of inputs that the job does not name.
+    pub append: bool,
+    /// With [`Output::Folder`]: removes the parts of inputs that the job does not name.
+    pub overwrite: bool,
     /// A result replaces the input column of its name, which would otherwise become `input_NAME`.
     pub replace: bool,
+}
+
+impl OutputOptions {
+    /// Whether they hold one that only [`Output::Folder`] can take.
+    pub fn needs_folder(&self) -> bool {
+        self.resume || self.append || self.overwrite || !self.partition_by.is_empty()
+    }
 }
 
 impl Default for OutputOptions {
@@ -87,9 +100,22 @@ impl Default for OutputOptions {
             max_row_bytes: 64 << 20,
             partition_by: Vec::new(),
             resume: false,
+            append: false,
+            overwrite: false,
             replace: false,
         }
     }
+}
+
+/// What opening an output has to know about its job.
+#[derive(Clone, Copy)]
+pub(crate) struct Opening<'a> {
+    pub(crate) may_be_page: bool,
+    /// A dry run checks the options, and creates nothing.
+    pub(crate) is_dry_run: bool,
+    /// What the one part of a folder is made from, if the job writes no part for each input.
+    pub(crate) origin: &'a Origin,
+    pub(crate) summary: Option<&'a Path>,
 }
 
 enum Target<'a> {
@@ -102,6 +128,9 @@ pub(crate) struct Destination<'a> {
     pub(crate) format: Format,
     compression: Option<Compression>,
     guard: FormulaGuard,
+    origin: Origin,
+    /// Whether a folder gets one part, which ends with the job.
+    has_one_part: bool,
     /// Whether carried columns go out with their types, not as text.
     pub(crate) is_typed: bool,
     /// Whether the job goes on if the reader of a pipe leaves, since it has other files to write.
@@ -129,8 +158,8 @@ fn choose_format(
     } else if format == Format::Parquet && endings.compression.is_some() {
         Error::usage("Parquet is compressed inside, and nothing reads it compressed again")
             .help("end the name in .parquet")
-    } else if !is_folder && (options.resume || !options.partition_by.is_empty()) {
-        Error::usage("`resume` and `partition_by` are for a folder of parts")
+    } else if !is_folder && options.needs_folder() {
+        Error::usage("`resume`, `append`, `overwrite` and `partition_by` are for a folder of parts")
             .help("give `output` a name that ends in /")
     } else {
         return Ok((format, endings.compression));
@@ -138,14 +167,17 @@ fn choose_format(
 }
 
 impl<'a> Destination<'a> {
-    /// A dry run checks the options, and creates nothing.
     pub(crate) fn open(
         output: Output<'a>,
         options: &OutputOptions,
-        may_be_page: bool,
-        is_dry_run: bool,
+        opening: Opening,
     ) -> Result<Self> {
-        let (format, compression) = choose_format(&output, options, may_be_page)?;
+        let (format, compression) = choose_format(&output, options, opening.may_be_page)?;
+        let rules = FolderRules {
+            resumes: options.resume,
+            earlier_parts: EarlierParts::from_options(options.append, options.overwrite)?,
+            summary: opening.summary.map(PathBuf::from),
+        };
         let is_typed = match output {
             #[cfg(feature = "arrow")]
             Output::Arrow(_) => true,
@@ -153,20 +185,25 @@ impl<'a> Destination<'a> {
         };
         let table = |sink| Target::Table(TableWriter::new(sink));
         let target = match output {
-            _ if is_dry_run => table(Sink::Discard),
+            _ if opening.is_dry_run => table(Sink::Discard),
             Output::Path(path) => table(Sink::File(OutputFile::create(&path)?)),
             Output::Stdout => table(Sink::File(OutputFile::stdout()?)),
             Output::Writer(writer) => table(Sink::Writer(writer)),
             #[cfg(feature = "arrow")]
             Output::Arrow(batches) => table(Sink::Arrow(batches)),
             Output::Discard => table(Sink::Discard),
-            Output::Folder(path) => {
-                Target::Folder(Folder::new(path, format, options.resume)?.into())
-            }
+            Output::Folder(path) => Target::Folder(Folder::new(path, rules)?.into()),
         };
-        let guard = options.formula_guard;
-        let destination =
-            Self { target, format, compression, guard, is_typed, outlives_reader: false };
+        let destination = Self {
+            target,
+            format,
+            compression,
+            guard: options.formula_guard,
+            origin: opening.origin.clone(),
+            has_one_part: false,
+            is_typed,
+            outlives_reader: false,
+        };
         if format == Format::Parquet && destination.file().is_some_and(OutputFile::is_terminal) {
             return Err(Error::usage("Parquet is not text, and would garble the terminal")
                 .help("name a file with `output`"));
@@ -209,19 +246,40 @@ impl<'a> Destination<'a> {
         })
     }
 
-    /// Writes the header, or makes the folder ready. A folder gets a part for each of `sources`, or
-    /// one part if there are none.
+    /// What the parts of one table must agree in.
+    fn table_form(&self, schema: &OutputSchema) -> TableForm {
+        let partitions = partitions_without_values(schema);
+        let mut columns = Vec::new();
+        for field in schema.fields.iter().filter(|field| field.kind != Kind::Members) {
+            // In text, a carried column has no type of its own.
+            let has_type = self.is_typed || field.kind != Kind::Carried;
+            columns.push((&*field.name, has_type.then(|| field.type_name())));
+        }
+        let mut settings = schema.settings.clone();
+        settings.add("columns", columns);
+        settings.add("partition_by", &partitions);
+        settings.add("format", self.format);
+        settings.add("formula_guard", self.guard);
+        let extension = match self.format {
+            Format::Tsv => "tsv",
+            Format::Jsonl => "jsonl",
+            Format::Parquet => "parquet",
+            Format::Csv | Format::Html => "csv",
+        };
+        TableForm { settings: settings.hash(), extension, partitions }
+    }
+
+    /// Writes the header, or makes the folder ready. A folder gets parts for each of `sources`.
     pub(crate) fn start_with_sources(
         &mut self,
         schema: &OutputSchema,
         sources: &[PartSource],
     ) -> Result<Encoding> {
         let of_parts = self.encoding(&schema.without_partitions())?;
+        let form = self.table_form(schema);
         match &mut self.target {
             Target::Table(table) => table.write_header(&of_parts)?,
-            Target::Folder(folder) => {
-                folder.start(of_parts.clone(), sources, !schema.partitions.is_empty())?
-            }
+            Target::Folder(folder) => folder.start(of_parts.clone(), &form, sources)?,
         }
         Ok(match schema.partitions.is_empty() {
             true => of_parts,
@@ -230,7 +288,9 @@ impl<'a> Destination<'a> {
     }
 
     pub(crate) fn start(&mut self, schema: &OutputSchema) -> Result<Encoding> {
-        self.start_with_sources(schema, &[])
+        self.has_one_part = true;
+        let source = PartSource { origin: self.origin.clone(), fingerprint: None };
+        self.start_with_sources(schema, &[source])
     }
 
     /// Writes a whole text that is no table, such as a page.
@@ -277,14 +337,22 @@ impl<'a> Destination<'a> {
         }
     }
 
-    /// Writes the footer. Returns the file to commit, which for a folder is `_SUCCESS`.
+    /// Writes the footer. Returns the file to commit, if there is one.
     pub(crate) fn finish(&mut self) -> Result<Option<OutputFile>> {
         match &mut self.target {
-            Target::Folder(folder) => folder.finish().map(Some),
+            Target::Folder(folder) if self.has_one_part => {
+                folder.finish_input(0, None).map(|()| None)
+            }
+            Target::Folder(_) => Ok(None),
             Target::Table(table) => {
                 let (finished, file) = (table.finish(), table.take_file());
                 self.unless_reader_left(finished).map(|()| file)
             }
         }
+    }
+
+    /// Makes a folder's new parts its table. Nothing may fail after this but renaming a file.
+    pub(crate) fn publish(&mut self) -> Result<()> {
+        self.folder().map_or(Ok(()), Folder::publish)
     }
 }

@@ -2,9 +2,9 @@
 
 use super::destination::Destination;
 use super::encoder::Encoding;
-use super::file::OutputFile;
 use crate::base::{Error, Result};
 use crate::batch::{CellKind, ColumnValues, Kind, OutputSchema, Text};
+use crate::storage::OutputFile;
 
 const FIELDS: [(&str, Kind); 4] = [
     ("file", Kind::Carried),

@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use super::encoder::{Encoder, Encoding, State};
-use super::file::OutputFile;
 use super::text::{Compressor, TextEncoder};
 use crate::base::{Buffer, Error, Result};
 use crate::batch::Compression;
+use crate::storage::OutputFile;
 
 pub(super) enum Sink<'a> {
     File(OutputFile),

@@ -60,7 +60,7 @@ pub(super) fn output_columns(
         .iter()
         .filter_map(|partition| output.iter().position(|column| column == partition))
         .collect();
-    Ok((output, OutputSchema { fields, metadata, partitions }))
+    Ok((output, OutputSchema { fields, metadata, partitions, ..OutputSchema::default() }))
 }
 
 fn carried(keep: Option<&[String]>, resolver: &mut Resolver) -> Result<Vec<NamedColumn>> {

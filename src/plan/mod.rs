@@ -68,10 +68,11 @@ impl Plan {
         let grading = request.grading.map(|grading| resolver.answers(grading)).transpose()?;
         let groups = request.groups.iter().map(|(option, name)| resolver.find(name, option));
         let groups = groups.collect::<Result<Vec<_>>>()?;
-        let (output, schema) = match request.target {
+        let (output, mut schema) = match request.target {
             Some(target) => carry::output_columns(request, target, &mut resolver)?,
             None => Default::default(),
         };
+        schema.settings = request.settings(&conditions);
         let (board_filters, row_filters): (Vec<_>, Vec<_>) = conditions
             .into_iter()
             .partition(|condition| condition.columns().all(ColumnRef::is_of_board));

@@ -259,6 +259,7 @@ impl<'a> Resolver<'a> {
             carries_all: self.carries_all,
             late_keys: self.late_keys,
             shows_bad_rows: self.request.keeps_rejects,
+            game: self.request.game.clone(),
         };
         (selection, self.notices)
     }

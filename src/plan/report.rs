@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Plan;
 use crate::base::printable;
-use crate::batch::{Batch, Field, Kind};
+use crate::batch::{Batch, Field};
 use crate::columns::ColumnRef;
 use crate::input::{CellType, ColumnNames, InputFile, Purpose, Survey, Syntax};
 
@@ -55,22 +55,7 @@ pub struct PlannedColumn {
 
 impl PlannedColumn {
     pub(crate) fn new(field: &Field, source: &str) -> Self {
-        let type_name = match field.kind {
-            #[cfg(feature = "arrow")]
-            Kind::Carried
-                if let Some(typed) =
-                    field.typed.as_ref().filter(|typed| !typed.data_type().is_string()) =>
-            {
-                &typed.data_type().to_string()
-            }
-            Kind::Int => "int",
-            Kind::Float => "float",
-            Kind::Bool => "bool",
-            Kind::Ints => "list of int",
-            Kind::Boards => "list of text",
-            Kind::Word | Kind::Board | Kind::Carried | Kind::Members => "text",
-        };
-        Self { name: field.name.to_string(), type_name: type_name.into(), source: source.into() }
+        Self { name: field.name.to_string(), type_name: field.type_name(), source: source.into() }
     }
 }
 

@@ -1,10 +1,10 @@
 //! What a job asks for, with its columns still named as the user named them.
 
-use super::Filter;
-use crate::batch::Format;
+use super::{Condition, Filter};
+use crate::batch::{Format, Settings};
 use crate::columns::grading::{Judge, Task};
 use crate::columns::{ColumnRef, NamedColumn, Splits};
-use crate::game::Needs;
+use crate::game::{GameOptions, Needs};
 use crate::input::InputOptions;
 
 pub(crate) struct Request<'a> {
@@ -28,6 +28,8 @@ pub(crate) struct Request<'a> {
     pub(crate) target: Option<Target<'a>>,
     /// Whether bad rows are set aside, so that they must be read whole.
     pub(crate) keeps_rejects: bool,
+    /// The game that the job plays, which an input must not contradict.
+    pub(crate) game: GameOptions,
 }
 
 /// What one output row stands for.
@@ -72,7 +74,33 @@ impl<'a> Request<'a> {
             grading: None,
             target: None,
             keeps_rejects: false,
+            game: GameOptions::default(),
         }
+    }
+
+    /// What decides which rows there are and what they hold, beside the game and the columns.
+    pub(super) fn settings(&self, conditions: &[Condition]) -> Settings {
+        let mut settings = Settings::default();
+        let Self { input, .. } = self;
+        settings.add("symbols", [input.symbols.plus, input.symbols.minus].map(char::from));
+        settings.add("task", self.task);
+        let mut conditions: Vec<_> = conditions.iter().map(|one| &one.description).collect();
+        conditions.sort();
+        settings.add("where", conditions);
+        let mut types: Vec<_> =
+            input.types.0.iter().map(|(name, kind)| (name, kind.name())).collect();
+        types.sort();
+        settings.add("types", types);
+        if let Some(splits) = self.splits {
+            splits.add_to(&mut settings);
+        }
+        if let Some(Grading { judge, answer_column }) = self.grading {
+            settings.add("answer_column", answer_column);
+            settings.add("answer_kind", judge.answer_kind);
+            settings.add("index_base", judge.index_base);
+            settings.add("extract", judge.extract.to_string());
+        }
+        settings
     }
 
     pub(super) fn needs_of(&self, column: ColumnRef) -> Needs {

@@ -130,3 +130,16 @@ fn a_reader_that_leaves_ends_the_job_quietly() {
         Scratch::new().shell("(flipgame generate --length 32 --all; echo status $? >&2) | head -1");
     assert_eq!((&ran.out[..], &ran.err[..]), ("id,board\n", "status 0\n"));
 }
+
+#[test]
+fn a_named_descriptor_shares_its_position_with_other_writers() {
+    let scratch = Scratch::new();
+    scratch.write("in.csv", "board\n++\n+x\n");
+    let analyze = "flipgame analyze in.csv -o out.csv --rejects";
+    scratch.shell(&format!("{analyze} /dev/stderr 2> log")).ok();
+    assert!(scratch.read("log").starts_with("file,line,reason,row\nin.csv,3,"));
+    scratch.shell(&format!("({analyze} /dev/fd/3; echo last >&3) 3> log")).ok();
+    assert!(
+        scratch.read("log").starts_with("file,") && scratch.read("log").ends_with("+x\nlast\n")
+    );
+}

@@ -6,9 +6,10 @@ use std::fs;
 use crate::scratch::{Scratch, pipe};
 
 /// Each part's path inside the folder, with its bytes.
-fn parts(scratch: &Scratch, folder: &str) -> BTreeMap<String, Vec<u8>> {
+pub fn parts(scratch: &Scratch, folder: &str) -> BTreeMap<String, Vec<u8>> {
     let root = scratch.path(folder);
-    let entries = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap);
+    let entries = walkdir::WalkDir::new(&root).into_iter();
+    let entries = entries.filter_entry(|entry| entry.file_name() != "_flipgame").flatten();
     let parts = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with("part-"));
     let name = |path: &std::path::Path| path.strip_prefix(&root).unwrap().display().to_string();
     parts.map(|part| (name(part.path()), fs::read(part.path()).unwrap())).collect()
@@ -76,8 +77,9 @@ fn other_peoples_files_are_never_removed() {
 fn resuming_redoes_only_what_has_changed() {
     let scratch = shards();
     let agrees_with_a_fresh_run = |flags: &str| {
-        let resumed = scratch.run(&format!("analyze in {flags} -o out/ --resume --summary r.json"));
-        scratch.run(&format!("analyze in {flags} -o fresh/ --summary f.json")).ok();
+        let resumed = scratch
+            .run(&format!("analyze in {flags} -o out/ --resume --overwrite --summary r.json"));
+        scratch.run(&format!("analyze in {flags} -o fresh/ --overwrite --summary f.json")).ok();
         assert_eq!(parts(&scratch, "out"), parts(&scratch, "fresh"));
         assert_eq!(scratch.json("r.json")["moves"], scratch.json("f.json")["moves"]);
         resumed
@@ -141,8 +143,8 @@ fn a_table_with_a_log_is_refused_by_name() {
     ] {
         let scratch = Scratch::new();
         scratch.write("t/2024/06/a.parquet", "").write(marker, "{}");
-        for folder in [".", "t", "t/2024", "t/2024/06"] {
-            scratch.run(&format!("analyze {folder}")).fails(1, name).says("Spark");
+        for folder in [".", "t", "t/2024", "t/2024/06", "t/2024/06/a.parquet"] {
+            scratch.run(&format!("analyze {folder}")).fails(1, name).says("--raw-files");
         }
         scratch.write("t/exports/a.csv", "board\n++\n").run("analyze t/exports").ok();
     }
@@ -184,8 +186,12 @@ fn a_summary_is_never_that_of_an_earlier_run() {
             && summary["seconds"].is_number()
             && summary["version"].is_string()
     );
-    scratch.run("analyze in --summary s.json --columns nothing").fails(2, "nothing");
-    assert!(!scratch.path("s.json").exists() || scratch.json("s.json")["status"] == "failed");
+    for wrong_usage in ["--columns nothing", "--no-such-flag", "--rules 0.9", "--where x=1"] {
+        scratch.run(&format!("analyze in --summary s.json {wrong_usage}")).fails(2, "");
+        assert_eq!(scratch.json("s.json"), summary, "{wrong_usage}");
+    }
+    scratch.run("analyze missing.csv --summary s.json").fails(1, "missing.csv");
+    assert_eq!(scratch.json("s.json")["status"], "failed");
     scratch
         .write("out.csv", "old")
         .run("analyze in -o out.csv --summary missing/s.json")
@@ -223,4 +229,34 @@ fn json_progress_is_all_that_standard_error_holds() {
     let lines: Vec<serde_json::Value> =
         ran.err.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(lines.last().unwrap()["boards"], 3);
+}
+
+#[test]
+fn a_folder_whose_files_may_not_be_its_rows_is_read_only_on_request() {
+    for (mark, cause) in [
+        ("t/_flipgame/version-2", "no _SUCCESS"),
+        ("t/_spark_metadata/0", "streaming sink"),
+        ("t/day=1/_started_7", "marks"),
+        ("t/day=1/_committed_7", "marks"),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("t/day=1/a.csv", "board\n++\n").write(mark, "");
+        for folder in [".", "t", "t/day=1"] {
+            scratch.run(&format!("summarize {folder}")).fails(1, cause).says("--raw-files");
+            assert_eq!(
+                scratch.run(&format!("analyze {folder} --raw-files")).column("board"),
+                ["++"]
+            );
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_is_named_twice_is_refused() {
+    let scratch = shards();
+    scratch.shell("ln -s in/a.csv link.csv; ln in/a.csv twin.csv").ok();
+    for second in ["in", "in/a.csv", "./in/../in/a.csv", "link.csv", "twin.csv", "- < in/a.csv"] {
+        scratch.shell(&format!("flipgame summarize in {second}")).fails(2, "named twice");
+    }
 }

@@ -48,7 +48,7 @@ fn a_seed_gives_the_same_bytes_for_good() {
         ("--length 8..70 --count 100000", 0x2ddd372f),
         ("--length 20 --count 100000 --density 0.3", 0xd85664ff),
         (
-            "--length 1..30 --count 50000 --balance --split a=0.7,b=0.2,c=0.1 --split-seed 2",
+            "--length 1..30 --count 50000 --balance --split a=0.7,b=0.2,c=0.1 --split-seed 2 --split-by key",
             0x8f23e759,
         ),
         (
@@ -105,8 +105,8 @@ fn no_key_stands_in_two_splits_and_each_gets_its_balanced_quota() {
         assert!(labels.iter().eq(rows.iter().map(|row| &row["split"])));
     }
     run("generate --length 8 --count 1000 --seed 1 --split a=0.5,b=0.5")
-        .says("distinct keys")
-        .says("rests on a few keys");
+        .says("distinct games")
+        .says("rests on a few games");
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn the_score_stands_beside_chance() {
     ]
     .concat();
     // Wilson's interval for 6 of 10 is 0.3127 to 0.8318, and for 18 of 20 it is 0.6990 to 0.9721.
-    grade("", &rows)
+    grade("--cluster none", &rows)
         .says("legal answers: 90.0% (18 of 20; 95% interval 69.9% to 97.2%); a random start: 57.5%")
         .says("winnable boards won: 60.0% (6 of 10; 95% interval 31.3% to 83.2%); a random legal move: 33.3%")
         .says("2 distinct keys");

@@ -100,21 +100,21 @@ fn replies_are_read_as_they_are_stored() {
 }
 
 #[test]
-fn strict_takes_one_marked_answer_and_the_method_is_shown() {
+fn strict_takes_only_tags_and_boxes_and_the_method_is_shown() {
     let replies = [
         "+--+",
         "So <answer>1</answer>",
         "\\boxed{1}",
         "Answer: 1",
         "Hm.\n+--+",
-        "\\boxed{0}\n\\boxed{1}",
+        "\\boxed{+--+}\n\\boxed{1}",
     ];
     let methods = |flags: &str| {
         let rows = graded(&format!("--show-method {flags}"), replies.map(Value::from));
         rows.iter().map(|row| row["read_by"].clone()).collect::<Vec<_>>()
     };
     assert_eq!(methods(""), ["cell", "tag", "box", "label", "last_line", "box"]);
-    assert_eq!(methods("--extract strict"), ["cell", "tag", "box", "", "", ""]);
+    assert_eq!(methods("--extract strict"), ["cell", "tag", "box", "", "", "box"]);
     assert_all("--extract \\p{Greek}+:(\\S+)", "winning", [json!("λύση:+--+")]);
 }
 
@@ -161,15 +161,6 @@ fn samples_get_rows_and_an_unbiased_estimate() {
         ["pass_at_1", "pass_at_2", "majority"].map(|name| number(found, name)),
         [0.25, 0.5, 0.0]
     );
-}
-
-#[test]
-fn clusters_widen_the_interval_and_their_absence_is_warned_of() {
-    let input = format!("board,reply\n{}", "++++,1\n++,9\n++++++,0\n".repeat(100));
-    let width = |row: &Record| number(row, "high") - number(row, "low");
-    let (plain, clustered) = (&scores("", &input)[0], &scores("--cluster game_key", &input)[0]);
-    assert!(clustered["clusters"] == "3" && width(clustered) > 4.0 * width(plain));
-    pipe("grade --answer-column reply", &input).says("--cluster game_key").ok();
 }
 
 #[test]

@@ -6,6 +6,8 @@ mod census;
 mod datasets;
 mod dialects;
 mod docs;
+#[cfg(target_os = "linux")]
+mod earlier_work;
 mod equal_games;
 mod exactness;
 #[cfg(unix)]
@@ -29,5 +31,7 @@ mod research;
 mod savings;
 mod scratch;
 mod show;
+mod sound_defaults;
+mod stored;
 mod summarize;
 mod values;

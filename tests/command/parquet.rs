@@ -133,14 +133,3 @@ fn a_damaged_file_is_an_error_and_never_a_panic() {
         }
     }
 }
-
-#[test]
-fn a_summary_under_other_rules_than_the_stored_ones_warns() {
-    let scratch = Scratch::new();
-    scratch
-        .write("in.csv", "++\n")
-        .run("analyze in.csv --rules kayles --misere -o out.parquet")
-        .ok();
-    scratch.run("summarize out.parquet").says("--rules 0.77").says("--misere").ok();
-    assert!(!scratch.run("summarize out.parquet --rules kayles --misere").err.contains("warning"));
-}

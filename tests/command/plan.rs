@@ -168,7 +168,7 @@ fn wide_and_deep_inputs_take_linear_time() {
 #[test]
 fn messages_fit_their_command() {
     let scratch = Scratch::new();
-    scratch.run("census --length 4 --solver search").says("--solver search has no effect").ok();
+    scratch.run("census --length 4 --solver search").fails(2, "--solver search");
     scratch.run("generate --length 30 --count 5000 --unique game").fails(1, "found only 537");
     scratch.write("old.csv", "board\n++\n+x\n");
     let failed = scratch.run("generate --length 9 --count 2 --exclude old.csv").fails(1, "line 3");

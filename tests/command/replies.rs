@@ -22,7 +22,7 @@ fn check(flags: &str, verdict: &str, replies: &[&str]) {
 fn an_answer_is_found_where_models_put_it() {
     let moves = [
         "<think>Try <answer>--++</answer></think><answer> +--+ </answer>",
-        "Not \\boxed{0}.\nIt is $\\boxed{\\text{+--+}}$",
+        "Not 0.\nIt is $\\boxed{\\text{+--+}}$",
         "--++ fails.\n**Final answer:** `+--+`\nGood luck!",
         "Here:\n```text\n+--+\n```",
         "Answer: 1.",
@@ -31,7 +31,7 @@ fn an_answer_is_found_where_models_put_it() {
     check("--extract off", "unreadable", &moves);
     check("--task outcome", "correct", &["Yes", "True.", "The answer is: **win**"]);
     check("--task outcome", "wrong", &["no", "<answer>loss</answer>"]);
-    check(r"--extract @(\d)", "winning", &["@0, no: @1 and not 2"]);
+    check(r"--extract @(\d)", "winning", &["<think>@0</think> @1 and not 2, so @1"]);
 }
 
 #[test]
@@ -48,6 +48,66 @@ fn a_reply_with_several_candidates_is_never_credited() {
         ],
     );
     check("--task outcome", "unreadable", &["win or lose"]);
+}
+
+#[test]
+fn all_marked_answers_must_agree_in_every_mode() {
+    let marks = [
+        "<answer>{}</answer>",
+        "\\boxed{{}}",
+        "Final answer: {}",
+        "**Answer**\n{}",
+        "Answer: {} (I think)",
+    ];
+    for flags in ["", "--extract strict", "--extract <answer>(.*?)</answer>"] {
+        for mark in marks {
+            let both_orders = |other: &str| {
+                let (other, tag) = (mark.replace("{}", other), "<answer>+--+</answer>");
+                [format!("{tag}\n{other}"), format!("{other}\n{tag}")]
+            };
+            for (other, verdict) in
+                [("--++", "unreadable"), ("0", "unreadable"), ("+--+", "winning"), ("1", "winning")]
+            {
+                check(flags, verdict, &both_orders(other).each_ref().map(String::as_str));
+            }
+        }
+    }
+    check("", "unreadable", &["Answer: --++\nAnswer: +--+", "\\boxed{0}\nSo \\boxed{1}"]);
+    check(r"--extract @(\d)", "unreadable", &["@0 then @1"]);
+    check("--task outcome", "unreadable", &["<answer>win</answer>\nThe answer is: lose"]);
+}
+
+#[test]
+fn a_digit_is_an_outcome_only_alone_or_in_a_tag() {
+    check(
+        "--task outcome",
+        "correct",
+        &["1", "**1**", "So <answer>1</answer>", "\\boxed{0} Answer: win"],
+    );
+    check("--task outcome", "unreadable", &["\\boxed{1}", "Answer: 1", "The value:\n1"]);
+}
+
+#[test]
+fn a_list_ends_with_its_last_board() {
+    let lists =
+        ["<answer>--++ +--+ ++--</answer>", "Answer: --++, +--+, ++--", "\\boxed{--++ +--+ ++--}"];
+    for list in lists {
+        check("--task moves", "unreadable", &[&format!("{list}\nAlso `----`.")]);
+        check(
+            "--task moves",
+            "correct",
+            &[&format!("{list}\nEach flips ++ in ++++, and +--+ wins.")],
+        );
+    }
+}
+
+#[test]
+fn a_marked_answer_may_have_bullets_a_participle_or_an_arrow() {
+    let lists = ["<answer>\n- --++\n- +--+\n- ++--\n</answer>", "Answer:\n+ --++\n+ +--+\n+ ++--"];
+    check("--task moves", "correct", &lists);
+    check("--task outcome", "wrong", &["<answer>Losing</answer>", "Answer: losing."]);
+    check("", "winning", &["<answer>++++ → +--+</answer>", "Answer: `++++` -> `+--+`"]);
+    check("", "unreadable", &["<answer>--++ → +--+</answer>", "++++ → +--+"]);
 }
 
 /// One pass over these takes a second of processor time. A pass for each part would take hours, and
@@ -79,7 +139,7 @@ fn scores_stand_by_group() {
         finish(scratch.command(&format!("grade --answer-column answer {flags}")), input.as_bytes())
     };
     assert_eq!(
-        grade("--show-answer --scores s.csv --by player").column("read_as")[10..],
+        grade("--show-answer --scores s.csv --by player --cluster none").column("read_as")[10..],
         ["", "none"]
     );
     let scores = crate::scratch::records(&scratch.read("s.csv"));

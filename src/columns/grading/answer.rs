@@ -1,11 +1,12 @@
 //! Reads a bare answer. Whatever cannot be read is `None`, never an error.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::game::{Needs, Outcome, Symbols, clean, unwrap_cell};
+use crate::game::{Move, Needs, Outcome, Symbols, clean, unwrap_cell};
 
 /// What the player was asked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -70,15 +71,17 @@ impl Answer {
 
 /// The forms that an answer may take.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Forms {
+pub(super) struct Forms<'a> {
     pub(super) task: Task,
     pub(super) kind: AnswerKind,
     pub(super) symbols: Symbols,
-    /// The length of the board in the question.
-    pub(super) cells: usize,
+    /// The board in the question.
+    pub(super) asked: &'a [u8],
+    /// The number that the answers give the first cell.
+    pub(super) index_base: u8,
 }
 
-impl Forms {
+impl Forms<'_> {
     pub(super) fn read(self, cell: &str) -> Option<Answer> {
         match self.task {
             Task::Move => self.read_move(cell),
@@ -98,6 +101,25 @@ impl Forms {
             }
             _ => None,
         })
+    }
+
+    /// Whether two answers say the same, though perhaps in different forms.
+    pub(super) fn agree(self, one: &Answer, other: &Answer) -> bool {
+        match (one, other) {
+            (Answer::Start(start, width), Answer::Start(other_start, other_width)) => {
+                start == other_start && width.zip(*other_width).is_none_or(|(a, b)| a == b)
+            }
+            (start @ Answer::Start(..), Answer::Board(next))
+            | (Answer::Board(next), start @ Answer::Start(..)) => {
+                let Some(step) = flipped(self.asked, next, self.symbols) else { return false };
+                let first = step.start as i64 + i64::from(self.index_base);
+                self.agree(start, &Answer::Start(first, Some(step.width as i64)))
+            }
+            (Answer::Boards(one), Answer::Boards(other)) => {
+                BTreeSet::from_iter(one) == BTreeSet::from_iter(other)
+            }
+            _ => one == other,
+        }
     }
 
     fn read_move(self, cell: &str) -> Option<Answer> {
@@ -128,7 +150,7 @@ impl Forms {
     pub(super) fn spaced_board(self, text: &str) -> Option<Vec<u8>> {
         let is_spaced = text.split(' ').all(|cell| cell.chars().count() == 1);
         let board = is_spaced.then(|| self.board(&text.replace(' ', ""))).flatten();
-        board.filter(|board| board.len() == self.cells)
+        board.filter(|board| board.len() == self.asked.len())
     }
 
     /// A board as `show` marks its move, `+[--]+`, or the whole line that `show` prints for it.
@@ -157,6 +179,12 @@ impl Forms {
         (could_be_one && clean(cell.as_bytes(), self.symbols, &mut board).is_ok()).then_some(board)
     }
 
+    /// A `-` or `+` that begins a line is a list's bullet, unless a board has just one cell.
+    fn without_bullet(self, line: &str) -> &str {
+        let item = line.trim_start().strip_prefix(['-', '+']).filter(|item| item.starts_with(' '));
+        item.filter(|_| self.asked.len() > 1).unwrap_or(line)
+    }
+
     /// Boards with spaces between them, or a JSON, Python or NumPy list of them.
     fn boards(self, cell: &str) -> Option<Vec<Vec<u8>>> {
         let items = |list: &str| {
@@ -164,7 +192,8 @@ impl Forms {
             let inner = brackets
                 .iter()
                 .find_map(|&(open, close)| list.strip_prefix(open)?.strip_suffix(close));
-            let items = inner.unwrap_or(list).split(|c: char| c == ',' || c.is_whitespace());
+            let lines = inner.unwrap_or(list).lines().map(|line| self.without_bullet(line));
+            let items = lines.flat_map(|line| line.split(|c: char| c == ',' || c.is_whitespace()));
             items
                 .filter(|item| !item.is_empty())
                 .map(|item| self.board(item))
@@ -207,4 +236,16 @@ fn outcome(cell: &str, words: [&[&str]; 2]) -> Option<Answer> {
     let wins =
         words.iter().position(|words| words.iter().any(|word| word.eq_ignore_ascii_case(text)))?;
     Some(Answer::Outcome(Outcome::from_win(wins == 1)))
+}
+
+/// The one stretch of `+`, perhaps round the end, whose flip gives `next`.
+pub(super) fn flipped(board: &[u8], next: &[u8], symbols: Symbols) -> Option<Move> {
+    let len = Some(board.len()).filter(|&len| len == next.len())?;
+    let differs = |cell: usize| board[cell] != next[cell];
+    let width = (0..len).filter(|&cell| differs(cell)).count();
+    let start = (0..len)
+        .find(|&cell| differs(cell) && !differs(cell.checked_sub(1).unwrap_or(len - 1)))
+        .unwrap_or(0);
+    let is_flipped = |cell: usize| differs(cell % len) && next[cell % len] == symbols.minus;
+    (start..start + width).all(is_flipped).then_some(Move::new(start, width))
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::answer::{Answer, AnswerKind, Forms, Task};
+use super::answer::{Answer, AnswerKind, Forms, Task, flipped};
 use super::extract::{Extract, Found};
 use crate::base::{Error, Result};
 use crate::batch::Text;
@@ -143,10 +143,8 @@ impl Judge {
     }
 
     pub(super) fn read(&self, reply: &str, symbols: Symbols, board: &[u8]) -> Option<Found> {
-        self.extract.find(
-            reply,
-            Forms { task: self.task, kind: self.answer_kind, symbols, cells: board.len() },
-        )
+        let Self { task, answer_kind: kind, index_base, .. } = *self;
+        self.extract.find(reply, Forms { task, kind, symbols, asked: board, index_base })
     }
 
     pub(super) fn judge(&self, answer: Option<&Answer>, question: Question) -> Verdict {
@@ -220,16 +218,4 @@ impl<'a> Question<'a> {
         claimed.len() as u64 == self.found.moves.counts[self.row]
             && moves.is_some_and(|moves| moves.len() == claimed.len())
     }
-}
-
-/// The one stretch of `+`, perhaps round the end, whose flip gives `next`.
-fn flipped(board: &[u8], next: &[u8], symbols: Symbols) -> Option<Move> {
-    let len = Some(board.len()).filter(|&len| len == next.len())?;
-    let differs = |cell: usize| board[cell] != next[cell];
-    let width = (0..len).filter(|&cell| differs(cell)).count();
-    let start = (0..len)
-        .find(|&cell| differs(cell) && !differs(cell.checked_sub(1).unwrap_or(len - 1)))
-        .unwrap_or(0);
-    let is_flipped = |cell: usize| differs(cell % len) && next[cell % len] == symbols.minus;
-    (start..start + width).all(is_flipped).then_some(Move::new(start, width))
 }

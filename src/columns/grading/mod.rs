@@ -4,15 +4,17 @@ mod answer;
 mod chat;
 mod extract;
 mod judge;
+mod marks;
 mod phrases;
+mod reply;
 
 pub use answer::{AnswerKind, Task};
 pub use extract::Extract;
 pub use judge::{Judge, Verdict};
 
 use super::{Boards, ColumnRef, NamedColumn};
+use crate::base::fnv_hash;
 use crate::batch::{BOOLEANS, Batch, CellKind, ColumnValues, Field, Kind, NULL, Text};
-use crate::game::fnv_hash;
 use answer::Answer;
 use extract::{Found, Method};
 use judge::Question;

@@ -40,6 +40,10 @@ pub struct GameOptions {
     pub solver: SolverKind,
     /// The most positions that one board's search may need.
     pub search_limit: u64,
+    /// Whether `rules` was chosen on purpose. Only then may a job read a table that was made under
+    /// a game with other rules, or with a ring or misère play that this one lacks.
+    #[serde(skip)]
+    pub rules_are_named: bool,
 }
 
 impl Default for GameOptions {
@@ -50,6 +54,7 @@ impl Default for GameOptions {
             misere: false,
             solver: SolverKind::Auto,
             search_limit: DEFAULT_SEARCH_LIMIT,
+            rules_are_named: false,
         }
     }
 }

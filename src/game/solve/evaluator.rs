@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use super::equal_games::EqualGames;
-use super::key_cache::{KeyCache, KeyEntry, fnv_hash};
-use crate::base::{Error, ErrorKind, Result};
+use super::key_cache::{KeyCache, KeyEntry};
+use crate::base::{Error, ErrorKind, Result, fnv_hash};
 use crate::game::facts::FactFinder;
 use crate::game::position::fold::Fold;
 use crate::game::position::moves::Cut;

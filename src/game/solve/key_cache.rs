@@ -12,13 +12,6 @@ const NO_CODE: u64 = u64::MAX;
 /// Runs below this have a prime.
 const CODED_RUNS: usize = 128;
 
-/// 64-bit FNV-1a. Users' splits rest on it, so it never changes.
-pub(crate) fn fnv_hash(text: impl IntoIterator<Item = u8>) -> u64 {
-    text.into_iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
-}
-
 /// What is known about one key. A field is filled in only once some column has needed it.
 #[derive(Debug, Default)]
 pub(crate) struct KeyEntry {

@@ -12,5 +12,5 @@ pub use engine::{GameOptions, SolverKind};
 pub(crate) use equal_games::EqualGames;
 pub(crate) use evaluator::Evaluator;
 pub(crate) use interrupt::Interrupt;
-pub(crate) use key_cache::{KeyEntry, fnv_hash};
+pub(crate) use key_cache::KeyEntry;
 pub(crate) use needs::Needs;

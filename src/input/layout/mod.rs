@@ -43,6 +43,7 @@ pub(crate) enum Syntax {
         schema: arrow_schema::SchemaRef,
         /// For each column that cannot be read unchanged, the name of its type.
         unreadable: Vec<Option<&'static str>>,
+        old_calendar: Option<super::table::OldCalendar>,
     },
 }
 

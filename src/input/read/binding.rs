@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::InputFile;
 use crate::base::{Error, Result, literal, quoted, quoted_list};
 use crate::batch::Batch;
+use crate::game::{GameOptions, Rules, Variant};
 use crate::input::{CellType, ColumnNames, ColumnPath, Layout};
 
 /// Why a job reads a column.
@@ -60,6 +61,8 @@ pub(crate) struct Selection {
     pub(crate) late_keys: LateKeys,
     /// Whether a bad row of a table is shown whole, even if few of its columns are needed.
     pub(crate) shows_bad_rows: bool,
+    /// The game that the job plays.
+    pub(crate) game: GameOptions,
 }
 
 /// Where one input has the cells of a slot.
@@ -113,6 +116,7 @@ impl Binding {
             return Err(selection.other_columns(file, layout));
         }
         selection.check_board_column(layout)?;
+        selection.check_game(layout)?;
         if let LateKeys::Passed { .. } = selection.late_keys {
             sources.push(if layout.is_json() {
                 SlotSource::LateKeys
@@ -163,6 +167,33 @@ impl Selection {
         Error::data(cause).help(
             "pass `union` to fill the gaps with nulls, or pick the shared columns with `keep`",
         )
+    }
+
+    /// Refuses an input that states a game of which the job seems to have forgotten a part.
+    fn check_game(&self, layout: &Layout) -> Result<()> {
+        let game = &self.game;
+        let rules = layout.metadata("flipgame.rules").and_then(|rules| rules.parse().ok());
+        let Some(rules) = rules else { return Ok(()) };
+        if game.rules_are_named || game.rules != Rules::default() {
+            return Ok(());
+        }
+        let is_set = |key| layout.metadata(key) == Some("true");
+        let stated = Variant {
+            rules,
+            circular: is_set("flipgame.circular"),
+            misere: is_set("flipgame.misere"),
+        };
+        let is_forgotten = stated.rules != game.rules
+            || (stated.circular && !game.circular)
+            || (stated.misere && !game.misere);
+        if !is_forgotten {
+            return Ok(());
+        }
+        let circular = if stated.circular { " `circular`" } else { "" };
+        let misere = if stated.misere { " `misere`" } else { "" };
+        Err(Error::data(format!("it was made under {stated}, which this job does not play"))
+            .help(format!("pass `rules={}`{circular}{misere}", stated.rules))
+            .or_help("name the game that you mean, as in `rules=flip`"))
     }
 
     fn check_board_column(&self, layout: &Layout) -> Result<()> {

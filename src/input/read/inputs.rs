@@ -63,7 +63,7 @@ impl<'a> Inputs<'a> {
         let survey = Survey::default();
         let mut inputs = Self { survey, states: Vec::new(), can_reopen: Vec::new(), options };
         for source in sources {
-            inputs.can_reopen.push(source.is_path() && source.metadata.is_some());
+            inputs.can_reopen.push(source.path().is_some());
             let Source { input, name, partitions: mut constants, .. } = source;
             let source_column = inputs.options.source_column.clone();
             constants.extend(source_column.map(|column| (column, Some(name.clone()))));

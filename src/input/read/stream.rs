@@ -91,7 +91,11 @@ impl<'a> Stream<'a> {
                 true => {
                     Self::of_table(crate::input::table::parquet::open(opened)?, options, leader)
                 }
-                false => Self::of_table(crate::input::table::ipc::open(opened)?, options, leader),
+                false => Self::of_table(
+                    crate::input::table::ipc::open(opened, options.raw_files)?,
+                    options,
+                    leader,
+                ),
             };
             #[cfg(not(feature = "parquet"))]
             return Err(crate::batch::built_without_parquet());
@@ -163,7 +167,7 @@ impl<'a> Stream<'a> {
         match &self.content {
             Content::Text(input, _) => input.charset.notice(),
             #[cfg(feature = "arrow")]
-            Content::Table(batches) => batches.last_notice.get().cloned(),
+            Content::Table(_) => None,
         }
     }
 }

@@ -4,13 +4,15 @@ use std::fs::{self, Metadata};
 use std::io;
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use walkdir::{DirEntry, WalkDir};
 
 use super::hugging_face;
-use super::logged_table::LoggedTable;
+use super::logged_table::{LoggedTable, is_iceberg_metadata};
 use crate::base::{Error, Result, literal, os};
 use crate::batch::{Endings, Format, NULL_PARTITION};
 use crate::input::Input;
+use crate::storage::{Identity, Origin, id_of_part, is_summary_file};
 
 /// One input: a file or a stream, and never a folder.
 pub(crate) struct Source<'a> {
@@ -24,127 +26,144 @@ pub(crate) struct Source<'a> {
 }
 
 impl Source<'_> {
-    pub(crate) fn is_path(&self) -> bool {
-        matches!(self.input, Input::Path(_))
+    /// Its path if it is a regular file, which can be opened twice.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match &self.input {
+            Input::Path(path) if self.metadata.is_some() => Some(path),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        self.path().map_or(Origin::Stream, |path| Origin::File(path.into()))
+    }
+
+    fn identity(&self) -> Option<Identity> {
+        Identity::of_open(self.metadata.as_ref()?).or_else(|| Identity::of(self.path()?))
     }
 }
 
-/// Adds a notice for each file of a folder that is skipped, and for each table read without its log.
+/// Adds a notice for each file of a folder that is skipped.
 pub(crate) fn list<'a>(
     inputs: Vec<Input<'a>>,
+    reads_raw_files: bool,
     notices: &mut Vec<String>,
 ) -> Result<Vec<Source<'a>>> {
     if inputs.iter().filter(|input| matches!(input, Input::Stdin)).count() > 1 {
         return Err(Error::usage("standard input is named twice").help("give - once"));
     }
-    notices.extend(notices_of_tables(&inputs));
     let mut sources = Vec::new();
     for input in inputs {
         let (name, metadata) = match &input {
-            Input::Path(path) => (
-                path.display().to_string(),
-                Some(fs::metadata(path).map_err(|error| unreadable(path, error))?),
-            ),
-            Input::Stdin => (
-                "standard input".into(),
-                os::duplicate(&io::stdin()).and_then(|file| file.metadata()).ok(),
-            ),
+            Input::Path(path) => {
+                let metadata = fs::metadata(path).map_err(|error| unreadable(path, error))?;
+                if metadata.is_dir() {
+                    sources.extend(files_under(path, reads_raw_files, notices)?);
+                    continue;
+                }
+                (path.display().to_string(), Some(metadata))
+            }
+            Input::Stdin => {
+                let metadata = os::duplicate(&io::stdin()).and_then(|file| file.metadata());
+                ("standard input".into(), metadata.ok())
+            }
             _ => (String::new(), None),
         };
-        match &input {
-            Input::Path(folder) if metadata.as_ref().is_some_and(Metadata::is_dir) => {
-                sources.extend(files_under(folder, notices)?)
-            }
-            _ => sources.push(Source {
-                input,
-                name,
-                metadata: metadata.filter(Metadata::is_file),
-                partitions: Vec::new(),
-            }),
-        }
+        let metadata = metadata.filter(Metadata::is_file);
+        sources.push(Source { input, name, metadata, partitions: Vec::new() });
+    }
+    refuse_repeats(&sources)?;
+    if !reads_raw_files {
+        refuse_files_of_tables(&sources)?;
     }
     Ok(sources)
 }
 
-/// A notice for each Delta, Iceberg or Hudi table whose files are named one by one. They are not
-/// refused, since the table's own library may have listed the live ones. But a shell's `*` also
-/// lists those with deleted rows.
-fn notices_of_tables(inputs: &[Input]) -> Vec<String> {
-    let (mut folders, mut notices) = (FxHashSet::default(), Vec::new());
-    for input in inputs {
-        if let Input::Path(path) = input
-            && has_parquet_name(path)
-            && folders.insert(path.parent())
-            && let Some(notice) = LoggedTable::around(path).map(|table| table.notice())
-            && !notices.contains(&notice)
-        {
-            notices.push(notice);
+/// Refuses a file that would be read twice, under whatever names.
+fn refuse_repeats(sources: &[Source]) -> Result<()> {
+    let mut first_names = FxHashMap::default();
+    for source in sources {
+        let Some(identity) = source.identity() else { continue };
+        if let Some(first) = first_names.insert(identity, &source.name) {
+            let cause = format!("this file is named twice, first as {}", literal(first));
+            return Err(Error::usage(cause).in_file(&source.name).help("name it once"));
         }
     }
-    notices
+    Ok(())
 }
 
-fn has_parquet_name(path: &Path) -> bool {
-    Endings::of(path).format() == Some(Format::Parquet)
+/// Refuses the Parquet files of a Delta, Iceberg or Hudi table, however they were named.
+fn refuse_files_of_tables(sources: &[Source]) -> Result<()> {
+    let mut seen_folders = FxHashSet::default();
+    for path in sources.iter().filter_map(Source::path) {
+        if Endings::of(path).format() == Some(Format::Parquet)
+            && (seen_folders.insert(path.parent()) || path.is_symlink())
+            && let Some(table) = LoggedTable::with_deleted_rows_around(path)
+        {
+            return Err(table.refusal());
+        }
+    }
+    Ok(())
 }
 
 fn unreadable(path: &Path, error: io::Error) -> Error {
     Error::io("open it", error).in_file(&path.display().to_string())
 }
 
-fn files_under(folder: &Path, notices: &mut Vec<String>) -> Result<Vec<Source<'static>>> {
-    let is_visible = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_partition =
-            entry.file_type().is_dir() && name.starts_with('_') && name.contains('=');
-        entry.depth() == 0 || is_partition || !name.starts_with(['.', '_'])
-    };
+/// Whether an entry of a folder may hold rows. The others are passed over without a notice.
+fn is_visible(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    if entry.depth() == 0 {
+        true
+    } else if !entry.file_type().is_dir() {
+        !name.starts_with(['.', '_'])
+    } else if name.starts_with('_') {
+        name.contains('=')
+    } else {
+        !name.starts_with('.') && name != "lost+found" && !is_iceberg_metadata(entry.path())
+    }
+}
+
+fn files_under(
+    folder: &Path,
+    reads_raw_files: bool,
+    notices: &mut Vec<String>,
+) -> Result<Vec<Source<'static>>> {
     let failed = |error: walkdir::Error| {
         let path = error.path().unwrap_or(folder).to_owned();
         unreadable(&path, error.into())
     };
+    let refuse = |table: Option<LoggedTable>| match table {
+        Some(table) if !reads_raw_files => Err(table.refusal()),
+        _ => Ok(()),
+    };
     let (mut sources, mut leftovers) = (Vec::new(), FxHashSet::default());
-    for entry in walkdir::WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_visible)
-    {
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name();
+    for entry in entries.into_iter().filter_entry(is_visible) {
         let entry = entry.map_err(failed)?;
+        let path = entry.path();
+        let mut skip = |why: &str| {
+            notices.push(format!("skipped {}, which {why}", literal(path.display())));
+        };
         if entry.file_type().is_dir() {
-            if let Some(table) = LoggedTable::at(entry.path()) {
-                return Err(table.refusal());
-            }
-            leftovers.extend(hugging_face::leftovers(entry.path())?);
-        } else if is_readme_or_licence(entry.path()) || hugging_face::is_metadata(entry.path()) {
-            notices.push(format!(
-                "skipped {}, which describes the dataset",
-                literal(entry.path().display())
-            ));
-        } else if leftovers.contains(entry.path()) {
-            notices.push(format!(
-                "skipped {}, which is no part of the Hugging Face dataset beside it",
-                literal(entry.path().display())
-            ));
+            refuse(LoggedTable::at(path))?;
+            leftovers.extend(hugging_face::leftovers(path)?);
+        } else if describes_dataset(path) {
+            skip("describes the dataset");
+        } else if leftovers.contains(path) {
+            skip("is no part of the Hugging Face dataset beside it");
         } else if entry.file_type().is_file() {
-            let between = entry.path().parent().and_then(|parent| parent.strip_prefix(folder).ok());
             sources.push(Source {
-                name: entry.path().display().to_string(),
+                name: path.display().to_string(),
                 metadata: Some(entry.metadata().map_err(failed)?),
-                partitions: between
-                    .into_iter()
-                    .flatten()
-                    .filter_map(|name| partition(&name.to_string_lossy()))
-                    .collect(),
+                partitions: partitions_between(folder, path),
                 input: Input::Path(entry.into_path()),
             });
         }
     }
-    // A partition of a table is no safer to read than the table.
-    if sources.iter().any(|source| has_parquet_name(Path::new(&source.name)))
-        && let Some(table) = LoggedTable::around(folder)
-    {
-        return Err(table.refusal());
+    refuse(LoggedTable::above_partition(folder))?;
+    if !reads_raw_files {
+        refuse_converted_parts(&sources)?;
     }
     if sources.is_empty() {
         let error = Error::data("the folder holds no file")
@@ -154,18 +173,48 @@ fn files_under(folder: &Path, notices: &mut Vec<String>) -> Result<Vec<Source<'s
     Ok(sources)
 }
 
-fn is_readme_or_licence(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let (stem, ending) = name.split_once('.').unwrap_or((&name, ""));
-    ["readme", "license", "licence", "copying"].contains(&stem)
-        && ["", "md", "txt", "rst"].contains(&ending)
+/// Refuses a part of ours that lies beside a copy in another format, which would double its rows.
+fn refuse_converted_parts(sources: &[Source]) -> Result<()> {
+    let mut first_names = FxHashMap::default();
+    for path in sources.iter().filter_map(Source::path) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let Some(id) = id_of_part(&name) else { continue };
+        if let Some(first) = first_names.insert((path.parent(), id), path) {
+            return Err(Error::data(format!(
+                "it holds the same rows as {}",
+                literal(first.display())
+            ))
+            .in_file(&path.display().to_string())
+            .help("move one of the two out of the folder, or name the files that you mean"));
+        }
+    }
+    Ok(())
 }
 
-/// The name and the value in a folder's name such as `day=1`.
-fn partition(folder: &str) -> Option<(String, Option<String>)> {
-    let (name, value) = folder.split_once('=').filter(|(name, _)| !name.is_empty())?;
+/// A README, a licence, the notes of a Hugging Face dataset, or the summary of one of our jobs.
+fn describes_dataset(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (stem, ending) = name.split_once('.').unwrap_or((&name, ""));
+    let is_readme_or_licence = ["readme", "license", "licence", "copying"].contains(&stem)
+        && ["", "md", "txt", "rst"].contains(&ending);
+    is_readme_or_licence
+        || hugging_face::is_metadata(path)
+        || (ending.ends_with("json") && is_summary_file(path))
+}
+
+/// The names and the values of the folders such as `day=1` on the way from `folder` to `file`.
+fn partitions_between(folder: &Path, file: &Path) -> Vec<(String, Option<String>)> {
     let decoded = |text: &str| {
         percent_encoding::percent_decode_str(text).decode_utf8().map_or(text.into(), String::from)
     };
-    Some((decoded(name), (value != NULL_PARTITION).then(|| decoded(value))))
+    let between = file.parent().and_then(|parent| parent.strip_prefix(folder).ok());
+    let mut partitions = Vec::new();
+    for step in between.into_iter().flatten() {
+        if let Some((name, value)) = step.to_string_lossy().split_once('=')
+            && !name.is_empty()
+        {
+            partitions.push((decoded(name), (value != NULL_PARTITION).then(|| decoded(value))));
+        }
+    }
+    partitions
 }

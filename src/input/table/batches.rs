@@ -1,11 +1,10 @@
 //! A table's columns, and its record batches cut again into parts of blocks.
 
-use std::sync::{Arc, OnceLock};
-
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader};
 use arrow_schema::{DataType, FieldRef, SchemaRef};
 
+use super::old_calendar::OldCalendar;
 use super::paths::{array_at, field_at};
 use super::printing::bytes_of;
 use super::types::{is_text, unreadable};
@@ -38,8 +37,8 @@ pub(in crate::input) struct Batches {
     has_rows: bool,
     /// How far one row advances the progress bar. It is 0 if the table is no file.
     pub(in crate::input) stored_bytes_per_row: f64,
-    /// What the source of the batches has to say once it has ended.
-    pub(in crate::input) last_notice: Arc<OnceLock<String>>,
+    /// Where the file's dates differ from ours, if Spark wrote them in its old calendar.
+    pub(super) old_calendar: Option<OldCalendar>,
     store: Box<dyn Store>,
     stream: Option<BatchStream>,
     /// The rest of a batch that was too large for one block, and the bytes of its mean row.
@@ -83,7 +82,7 @@ impl Batches {
             unreadable,
             has_rows,
             stored_bytes_per_row: 0.0,
-            last_notice: Arc::default(),
+            old_calendar: None,
             store,
             stream: None,
             held: None,
@@ -177,6 +176,7 @@ impl Batches {
             format: self.format,
             schema: self.schema.clone(),
             unreadable: self.unreadable.clone(),
+            old_calendar: self.old_calendar,
         };
         let layout = match leader
             .filter(|leader| leader.is_table() && leader.names == search.written_names)

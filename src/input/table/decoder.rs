@@ -7,11 +7,13 @@ use arrow_array::types::Int64Type;
 use arrow_array::{Array, ArrayRef, LargeStringArray, RecordBatch, StructArray};
 use arrow_schema::{ArrowError, DataType, Field, FieldRef};
 
+use super::old_calendar::OldCalendar;
 use super::paths::{array_at, field_at};
 use super::printing::{bytes_of, for_printing, printer};
 use super::types::unreadable;
 use crate::base::{Buffer, Error, Result, append_int, literal};
 use crate::batch::{BadRow, Batch, CellKind, RowPosition, Span, cast, with_leaves};
+use crate::input::Syntax;
 use crate::input::read::{Binding, Purpose, SlotSource};
 
 /// The text at which a batch should be full.
@@ -22,6 +24,8 @@ pub(in crate::input) struct TableDecoder {
     /// For each slot: its values with the output's type, and the values to print.
     typed: Vec<Option<(ArrayRef, u32)>>,
     printed: Vec<Option<(FieldRef, ArrayRef)>>,
+    /// For each row, a slot in which it has a date of the old calendar. Empty for most files.
+    early_dates: Vec<Option<usize>>,
     /// How many rows the next batch takes.
     step: usize,
 }
@@ -30,6 +34,7 @@ impl TableDecoder {
     pub(in crate::input) fn new(rows: RecordBatch, binding: &Binding) -> Result<Self> {
         let (mut typed, mut printed) =
             (vec![None; binding.sources.len()], vec![None; binding.sources.len()]);
+        let mut early_dates = Vec::new();
         for (index, (slot, source)) in
             binding.selection.slots.iter().zip(&binding.sources).enumerate()
         {
@@ -38,6 +43,13 @@ impl TableDecoder {
             let field = field_at(&rows.schema_ref().fields()[column], &slot.path.steps)
                 .expect("the path is known");
             let array = array_at(rows.column(column), &slot.path.steps).map_err(unreadable)?;
+            if let Syntax::Table { old_calendar: Some(calendar), .. } = binding.layout.syntax {
+                early_dates.resize(rows.num_rows(), None);
+                let early_rows = calendar.early_rows(&array).map_err(unreadable)?;
+                for row in (0..early_rows.len()).filter(|&row| early_rows[row]) {
+                    early_dates[row] = Some(index);
+                }
+            }
             if let Some(wanted) = &slot.typed {
                 let widened = widened(&array, wanted.data_type()).map_err(|error| {
                     let cause = format!(
@@ -55,7 +67,7 @@ impl TableDecoder {
                 printed[index] = Some(for_printing(&field, &array).map_err(unreadable)?);
             }
         }
-        Ok(Self { rows, typed, printed, step: 16 })
+        Ok(Self { rows, typed, printed, early_dates, step: 16 })
     }
 
     pub(in crate::input) fn row_count(&self) -> usize {
@@ -77,6 +89,14 @@ impl TableDecoder {
         batch.arrays.clone_from(&self.typed);
         batch.is_plain = true;
         let mut keeps = vec![true; batch.rows];
+        for (row, slot) in self.early_dates.iter().skip(first).take(batch.rows).enumerate() {
+            if let Some(slot) = *slot {
+                let error =
+                    OldCalendar::error().in_column(&binding.selection.slots[slot].path.column);
+                batch.bad_rows.push(BadRow::new(batch.positions[row], error));
+                keeps[row] = false;
+            }
+        }
         for (index, (printed, slot)) in
             self.printed.iter().zip(&binding.selection.slots).enumerate()
         {

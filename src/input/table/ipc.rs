@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
-use std::sync::{Arc, OnceLock};
 
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_ipc::reader::{FileReader, StreamReader};
@@ -17,7 +16,7 @@ use crate::input::source::opening::{Opened, read_error};
 
 const MAGIC: &[u8] = b"ARROW1";
 
-pub(in crate::input) fn open(opened: Opened) -> Result<Batches> {
+pub(in crate::input) fn open(opened: Opened, reads_raw_files: bool) -> Result<Batches> {
     let is_file_form = opened.start.starts_with(MAGIC);
     let file = BufReader::new(opened.into_seekable()?);
     if is_file_form {
@@ -25,11 +24,7 @@ pub(in crate::input) fn open(opened: Opened) -> Result<Batches> {
         return batches_of(reader.schema(), move || next_of_file(&mut reader));
     }
     let mut reader = guarded(|| StreamReader::try_new(WholeMessages(file), None))?;
-    let notice = Arc::new(OnceLock::new());
-    let last_notice = notice.clone();
-    let mut batches = batches_of(reader.schema(), move || next_of_stream(&mut reader, &notice))?;
-    batches.last_notice = last_notice;
-    Ok(batches)
+    batches_of(reader.schema(), move || next_of_stream(&mut reader, reads_raw_files))
 }
 
 fn batches_of(
@@ -64,14 +59,13 @@ fn next_of_file(reader: &mut FileReader<BufReader<File>>) -> Result<Option<Recor
 
 fn next_of_stream(
     reader: &mut StreamReader<WholeMessages>,
-    notice: &OnceLock<String>,
+    reads_raw_files: bool,
 ) -> Result<Option<RecordBatch>> {
     // The format makes the end marker optional, though the usual writers never omit it.
     if reader.get_mut().is_at_end()? {
-        notice.get_or_init(|| {
-            "the stream has no end marker; if its writer was stopped, rows are missing".into()
-        });
-        return Ok(None);
+        let cause = "the stream has no end marker, so its writer may have been stopped";
+        let error = Error::data(cause).help("write it again, or pass `raw_files` if it is whole");
+        return if reads_raw_files { Ok(None) } else { Err(error) };
     }
     let batch = guarded(|| reader.next().transpose())?;
     if batch.is_none() && !reader.get_mut().is_at_end()? {

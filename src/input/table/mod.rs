@@ -8,6 +8,7 @@ mod int96;
 pub(super) mod ipc;
 #[cfg(feature = "parquet")]
 mod joined;
+mod old_calendar;
 #[cfg(feature = "parquet")]
 pub(super) mod parquet;
 #[cfg(feature = "parquet")]
@@ -18,6 +19,7 @@ mod types;
 
 pub(super) use batches::Batches;
 pub(super) use decoder::{TableDecoder, retype_boards};
+pub(crate) use old_calendar::OldCalendar;
 pub(crate) use paths::field_at;
 pub(crate) use types::widest;
 

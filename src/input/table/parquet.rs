@@ -18,6 +18,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 use super::batches::{BatchStream, Batches, SAMPLE_ROWS, Store};
 use super::catching_panics;
 use super::joined::refuse_joined;
+use super::old_calendar::OldCalendar;
 use super::parquet_types::faithful_types;
 use crate::base::{Error, Result, literal};
 use crate::input::source::opening::{Opened, read_error};
@@ -44,6 +45,11 @@ pub(in crate::input) fn open(opened: Opened) -> Result<Batches> {
     let file = ParquetFile { file, metadata };
     let mut batches = Batches::new(schema, "Parquet", has_rows, Box::new(file));
     batches.unreadable = unreadable;
+    let notes = footer.file_metadata().key_value_metadata().map_or(&[][..], |notes| notes);
+    batches.old_calendar = OldCalendar::of(|key| {
+        let note = notes.iter().find(|note| note.key == key)?;
+        Some(note.value.as_deref().unwrap_or_default())
+    });
     batches.stored_bytes_per_row = size as f64 / footer.file_metadata().num_rows().max(1) as f64;
     Ok(batches)
 }

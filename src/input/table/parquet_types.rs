@@ -54,7 +54,7 @@ pub(super) fn faithful_types(
             refusal = refusal.take().or(unfit_type(column, &field, has_unknown_types));
             // A writer that stores its Arrow schema, as pyarrow does, has named the unit and the zone.
             if column.physical_type() != Type::INT96 || stored.get(leaf).is_some() {
-                return faithful_leaf(field, column, stored.get(leaf), footer.num_row_groups());
+                return faithful_leaf(field, column, stored.get(leaf));
             }
             match int96::exact_unit(file, footer, leaf, !spark.is_null()) {
                 Some(unit) => field.with_data_type(DataType::Timestamp(unit, Some("UTC".into()))),
@@ -110,12 +110,7 @@ fn unfit_type(
     }
 }
 
-fn faithful_leaf(
-    mut field: Field,
-    column: &ColumnDescriptor,
-    stored: Option<&DataType>,
-    row_groups: usize,
-) -> Field {
+fn faithful_leaf(mut field: Field, column: &ColumnDescriptor, stored: Option<&DataType>) -> Field {
     use DataType::*;
     if let Some(LogicalType::Time(time)) = column.logical_type_ref()
         && time.is_adjusted_to_u_t_c
@@ -137,8 +132,8 @@ fn faithful_leaf(
         (Dictionary(_, values), _) if !values.is_primitive() && !super::types::is_text(values) => {
             (**values).clone()
         }
-        // Each row group may have its own dictionary, and together they may outgrow small keys.
-        (Dictionary(keys, values), _) if row_groups > 1 && keys.primitive_width() < Some(4) => {
+        // A file's dictionaries may have more entries than the keys that it states can number.
+        (Dictionary(keys, values), _) if keys.primitive_width() < Some(4) => {
             Dictionary(Int32.into(), values.clone())
         }
         _ => return field,

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::packed::{PackedBoards, check_room};
 use super::request::{Request, Unique};
 use super::sweep::{key_count, room};
-use crate::base::{Buffer, Result};
-use crate::game::{EqualGames, Key, fnv_hash};
+use crate::base::{Buffer, Result, fnv_hash};
+use crate::game::{EqualGames, Key};
 
 pub(super) fn nth_board(index: u64, length: usize) -> u64 {
     !index.reverse_bits() >> (64 - length)

@@ -9,7 +9,7 @@ use super::allocation::{Allocation, Chunk};
 use super::random::{BitsToCells, Density};
 use super::request::{Request, Sample, Unique};
 use crate::base::{Error, ErrorKind, Result, grouped, quoted};
-use crate::batch::{BATCH_ROWS, Batch, ColumnValues, Kind, OutputSchema};
+use crate::batch::{BATCH_ROWS, Batch, ColumnValues, Kind, OutputSchema, Settings};
 use crate::columns::grading::Task;
 use crate::columns::{Boards, Column, Rows};
 use crate::game::{Evaluator, GameOptions, MAX_BOARD_CELLS, Needs, Symbols};
@@ -76,9 +76,25 @@ impl Generate {
         RandomState::new().hash_one(()) >> 16
     }
 
+    /// What decides which boards are drawn, unless the seed is left to chance.
+    fn recipe(&self) -> Option<String> {
+        let mut recipe = Settings::default();
+        recipe.add("generate", [self.length.start(), self.length.end()]);
+        recipe.add("count", self.count);
+        recipe.add("seed", self.seed);
+        recipe.add("density", self.density);
+        recipe.add("balance", self.balance);
+        recipe.add("unique", self.unique);
+        (self.count.is_none() || self.seed.is_some()).then(|| recipe.text().into())
+    }
+
     fn schema(&self) -> Result<OutputSchema> {
         let mut schema = OutputSchema::of(&[("id", Kind::Int), ("board", Kind::Board)]);
         schema.fields.extend(self.split.as_ref().map(|_| Splits::column().field));
+        schema.settings.add("symbols", [self.symbols.plus, self.symbols.minus].map(char::from));
+        if let Some(splits) = &self.split {
+            splits.add_to(&mut schema.settings);
+        }
         for name in &self.output.partition_by {
             let computed = Column::named(name)
                 .filter(|column| !matches!(column.kind, Kind::Ints | Kind::Boards));
@@ -147,6 +163,7 @@ pub fn generate(exclude: Vec<Input>, output: Output, options: &Generate) -> Resu
     let frame = Frame {
         inputs: exclude,
         may_be_partitioned: true,
+        recipe: options.recipe(),
         ..Frame::new(output, &options.game, &options.output, &options.run)
     };
     frame.run(|job, sources, outputs| {
@@ -155,11 +172,7 @@ pub fn generate(exclude: Vec<Input>, output: Output, options: &Generate) -> Resu
         let Generate { unique, symbols, balance, .. } = *options;
         let (splits, excluded) =
             (options.split.as_ref(), excluded_games(job, outputs, sources, symbols)?);
-        outputs.summary = Summary {
-            subject: Subject::Boards,
-            warnings: std::mem::take(&mut outputs.summary.warnings),
-            ..Summary::default()
-        };
+        outputs.summary = Summary { subject: Subject::Boards, ..Summary::default() };
         let request = Request {
             job,
             lengths: options.length.clone(),
@@ -272,7 +285,11 @@ fn excluded_games(
         let advice =
             "correct the file, or copy its good rows with flipgame analyze and exclude that copy";
         games.merge(found.map_err(|error| {
-            if error.kind() == ErrorKind::Data { error.with_only_help(advice) } else { error }
+            if error.line().is_some() && error.kind() == ErrorKind::Data {
+                error.with_only_help(advice)
+            } else {
+                error
+            }
         })?);
     }
     Ok(games.0)

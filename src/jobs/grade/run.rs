@@ -15,9 +15,6 @@ use crate::jobs::{RowOptions, RunOptions, Summary};
 use crate::output::{Output, OutputOptions};
 use crate::plan::{Grading, Request, RowKind};
 
-/// The intervals get a warning if a row shares its game with this many rows on average.
-const MANY_ROWS_PER_GAME: f64 = 3.0;
-
 /// The options of [`grade`].
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -34,7 +31,8 @@ pub struct Grade {
     pub samples: bool,
     /// The input and result columns that group the scores.
     pub by: Vec<String>,
-    /// A column such as `game_key`. The intervals treat rows with the same value as dependent.
+    /// The intervals treat rows with the same value in this column as dependent. `None` is
+    /// `game_key`, and `none` treats all rows as independent.
     pub cluster: Option<String>,
     /// `COLUMN=VALUE`, where the column is one of `by`. Each group is compared with that group.
     pub baseline: Option<String>,
@@ -80,6 +78,8 @@ pub fn grade<'a>(
         rows: Some(&options.rows),
         may_be_partitioned: true,
         is_dry_run: options.dry_run,
+        reads_raw_files: options.input.raw_files,
+        recipe: Some("scores".into()),
         ..Frame::new(output, &options.game, &options.output, &options.run)
     };
     frame.run(|job, sources, outputs| {
@@ -103,7 +103,7 @@ pub fn grade<'a>(
         let scoring = Scoring {
             judge: &options.judge,
             by: by.iter().map(|named| named.column).collect(),
-            cluster: options.cluster.as_ref().map(|_| others[0].column),
+            cluster: options.cluster_column().map(|_| others[0].column),
             keeps_boards: baseline.is_some() || !options.pass_at.is_empty(),
             keeps_votes: !options.pass_at.is_empty(),
         };
@@ -128,6 +128,10 @@ pub fn grade<'a>(
 }
 
 impl Grade {
+    pub(super) fn cluster_column(&self) -> Option<&str> {
+        Some(self.cluster.as_deref().unwrap_or("game_key")).filter(|&name| name != "none")
+    }
+
     fn check(&self, has_scores: bool) -> Result<()> {
         self.judge.check(self.input.symbols)?;
         let for_scores = [
@@ -190,14 +194,14 @@ impl Grade {
         results.extend(self.show_answer.then(|| GradeColumn::ReadAs.named()));
         results.extend(self.show_method.then(|| GradeColumn::ReadBy.named()));
         let by = self.by.iter().map(|name| ("by", &name[..]));
-        let cluster = self.cluster.as_deref().map(|name| ("cluster", name));
+        let cluster = self.cluster_column().map(|name| ("cluster", name));
         let baseline = self.baseline_parts()?.map(|(column, _)| ("baseline", column));
         Ok(Request {
             keep: self.keep.as_deref(),
             results,
             unwritten: vec![GradeColumn::ReadAs.named(), GradeColumn::ReadBy.named()],
             groups: by.chain(cluster).chain(baseline).collect(),
-            needs: Needs::KEY | Needs::GAME_KEY.when(self.cluster.is_none()),
+            needs: Needs::KEY,
             row_kind: if self.samples { RowKind::Sample } else { RowKind::Board },
             task,
             grading: Some(Grading { judge: &self.judge, answer_column: &self.answer_column }),
@@ -210,13 +214,6 @@ impl Grade {
         summary.accuracy = total.all.right.rate();
         summary.findings.extend(total.describe(self.judge.task));
         summary.findings.push(tally.keys.describe(0, "key"));
-        let sharing = tally.games.mean_sharing();
-        if sharing >= MANY_ROWS_PER_GAME {
-            summary.warnings.push(format!(
-                "the intervals may be too narrow: on average a row is one of {sharing:.0} with the same \
-                 game; `cluster=game_key` allows for that"
-            ));
-        }
         let lacks_samples = |k: u64| {
             groups
                 .iter()

@@ -151,13 +151,12 @@ impl Score {
         }
         let mut clusters = BTreeMap::<u64, Cluster>::new();
         for (board, own) in &self.boards {
-            let Some(other) = baseline.boards.get(board).and_then(|other| other.right.rate())
-            else {
-                continue;
-            };
-            let cluster = clusters.entry(own.cluster).or_default();
-            cluster.rows += own.right.trials as f64;
-            cluster.sum += own.right.successes as f64 - other * own.right.trials as f64;
+            let Some(other) = baseline.boards.get(board) else { continue };
+            // Each board counts once, however many replies either group gave. The two may have put
+            // it into different clusters, and the choice must not depend on which is the baseline.
+            let cluster = clusters.entry(own.cluster.min(other.cluster)).or_default();
+            cluster.rows += 1.0;
+            cluster.sum += own.right.rate()? - other.right.rate()?;
         }
         let mean = ClusteredMean::of(&clusters.into_values().collect::<Vec<_>>())?;
         Some((mean.mean, mean.difference_interval()))

@@ -33,6 +33,7 @@ fn figures(options: &Grade, score: &Score, baseline: Option<&Score>) -> Vec<(Str
     let mut figures = vec![
         ("answers", Figure::Count(score.all.legal.trials)),
         ("unreadable", Figure::Count(score.verdicts[Verdict::Unreadable as usize])),
+        ("illegal", Figure::Count(score.verdicts[Verdict::Illegal as usize])),
         ("judged", Figure::Count(score.all.right.trials)),
         ("correct", Figure::Count(score.all.right.successes)),
         ("accuracy", Figure::Share(score.all.right.rate())),
@@ -40,7 +41,7 @@ fn figures(options: &Grade, score: &Score, baseline: Option<&Score>) -> Vec<(Str
         ("high", Figure::Share(interval.map(|interval| interval.high))),
         ("chance", Figure::Share(score.all.right.chance())),
     ];
-    if options.cluster.is_some() {
+    if options.cluster_column().is_some() {
         figures.push(("clusters", Figure::Count(score.judged_clusters())));
     }
     if options.baseline.is_some() {
@@ -154,7 +155,7 @@ impl<'a> ScoreTable<'a> {
                 players.entry(player).or_default().push(score);
             }
         }
-        let method = if self.options.cluster.is_some() {
+        let method = if self.options.cluster_column().is_some() {
             "intervals over clusters"
         } else {
             "Wilson intervals"

@@ -1,5 +1,7 @@
 //! Intervals and estimates for scores. `docs/grading.md` names the methods.
 
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
 /// The 97.5% quantile of the normal distribution.
 const Z: f64 = 1.959_963_984_540_054;
 
@@ -79,19 +81,11 @@ impl ClusteredMean {
     }
 }
 
-/// The 97.5% quantile of Student's t, by Fisher's expansion (Abramowitz and Stegun, 26.7.5).
+/// The 97.5% quantile of Student's t.
 fn student_t(freedom: f64) -> f64 {
-    let terms = [
-        Z,
-        (Z.powi(3) + Z) / 4.0,
-        (5.0 * Z.powi(5) + 16.0 * Z.powi(3) + 3.0 * Z) / 96.0,
-        (3.0 * Z.powi(7) + 19.0 * Z.powi(5) + 17.0 * Z.powi(3) - 15.0 * Z) / 384.0,
-        (79.0 * Z.powi(9) + 776.0 * Z.powi(7) + 1482.0 * Z.powi(5)
-            - 1920.0 * Z.powi(3)
-            - 945.0 * Z)
-            / 92_160.0,
-    ];
-    terms.iter().rev().fold(0.0, |sum, term| sum / freedom + term)
+    // From here on the quantile changes by less than 0.00003, and the library loses precision.
+    let freedom = freedom.min(100_000.0);
+    StudentsT::new(0.0, 1.0, freedom).expect("there is a degree of freedom").inverse_cdf(0.975)
 }
 
 /// The unbiased estimate that some of `k` samples is correct: 1 - C(n - c, k) / C(n, k).
@@ -108,8 +102,10 @@ mod tests {
 
     #[test]
     fn quantiles_and_estimates_match_their_tables() {
-        for (freedom, quantile) in [(3.0, 3.182), (10.0, 2.228), (100.0, 1.984)] {
-            assert!((student_t(freedom) - quantile).abs() < 0.005, "{freedom}");
+        for (freedom, quantile) in
+            [(1.0, 12.706), (1.5, 6.017), (2.0, 4.303), (10.0, 2.228), (100.0, 1.984), (1e9, 1.960)]
+        {
+            assert!((student_t(freedom) - quantile).abs() < 0.001, "{freedom}");
         }
         assert_eq!(
             [pass_at(2, 4, 1), pass_at(2, 4, 3), pass_at(5, 4, 3)],

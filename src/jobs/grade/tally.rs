@@ -1,11 +1,10 @@
 //! Adds graded rows to the scores of their groups.
 
 use super::score::{Samples, Score, Shares};
-use crate::base::{Buffer, mix};
+use crate::base::{Buffer, fnv_hash, mix};
 use crate::batch::Batch;
 use crate::columns::grading::{Judge, Task, Verdict};
 use crate::columns::{Boards, ColumnRef, Rows};
-use crate::game::fnv_hash;
 use crate::jobs::groups::Groups;
 use crate::jobs::key_counts::KeyCounts;
 use crate::jobs::runner::Tally;
@@ -14,7 +13,6 @@ use crate::jobs::runner::Tally;
 pub(super) struct GradeTally {
     pub(super) groups: Groups<Score>,
     pub(super) keys: KeyCounts,
-    pub(super) games: KeyCounts,
     pub(super) has_answers: bool,
 }
 
@@ -22,7 +20,6 @@ impl Tally for GradeTally {
     fn merge(&mut self, part: Self) {
         self.groups.merge(part.groups);
         self.keys.merge(part.keys);
-        self.games.merge(part.games);
         self.has_answers |= part.has_answers;
     }
 }
@@ -81,9 +78,6 @@ impl Scoring<'_> {
         let keys: Vec<_> = rows.boards.found.keys().collect();
         for key in kept.map(|row| keys[rows.board(row)]) {
             tally.keys.add(key.hash, 0);
-            if self.cluster.is_none() {
-                tally.games.add(key.game_hash, 0);
-            }
         }
     }
 }

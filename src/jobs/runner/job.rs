@@ -7,15 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::outputs::Outputs;
 use super::report::Summary;
 use super::summary_file::SummaryFile;
-use crate::base::{Error, OptionStyle, Result, spelled};
+use crate::base::{Error, OptionStyle, Result, literal, spelled};
 use crate::batch::OutputSchema;
 use crate::game::values::MAX_RUN_WITHOUT_PERIOD;
 use crate::game::{Engine, GameOptions, Interrupt};
 use crate::input::{self, Input, Source};
 use crate::jobs::{MAX_THREADS, RowOptions, RunOptions};
-use crate::output::file::Identity;
 use crate::output::{Output, OutputOptions};
 use crate::run::Progress;
+use crate::storage::{Identity, Origin, real_path};
 
 /// The inputs, the outputs and the options that all jobs have.
 pub(in crate::jobs) struct Frame<'o, 'i, 'a> {
@@ -29,6 +29,10 @@ pub(in crate::jobs) struct Frame<'o, 'i, 'a> {
     pub(in crate::jobs) rows: Option<&'o RowOptions>,
     /// A further file that the job writes by itself.
     pub(in crate::jobs) checkpoint: Option<&'o Path>,
+    /// Whether the files of an unfinished folder, or of a table with a log, may be read.
+    pub(in crate::jobs) reads_raw_files: bool,
+    /// Describes the table that the job makes from its inputs. `None` if each run gives another.
+    pub(in crate::jobs) recipe: Option<String>,
     pub(in crate::jobs) may_be_page: bool,
     pub(in crate::jobs) may_be_partitioned: bool,
     pub(in crate::jobs) is_dry_run: bool,
@@ -42,7 +46,6 @@ pub(in crate::jobs) struct Job {
     pub(in crate::jobs) output_options: OutputOptions,
     pub(in crate::jobs) option_style: OptionStyle,
     pub(in crate::jobs) is_dry_run: bool,
-    /// The game's options in full, for a fingerprint.
     pub(super) game: GameOptions,
     has_failed: Arc<AtomicBool>,
 }
@@ -89,6 +92,9 @@ impl Job {
             ("misere", variant.misere.to_string()),
         ];
         schema.metadata.extend(notes.map(|(key, value)| (format!("flipgame.{key}"), value)));
+        schema.settings.add("rules", variant.rules.to_string());
+        schema.settings.add("circular", variant.circular);
+        schema.settings.add("misere", variant.misere);
         schema
     }
 
@@ -124,6 +130,8 @@ impl<'o, 'i, 'a> Frame<'o, 'i, 'a> {
             inputs: Vec::new(),
             rows: None,
             checkpoint: None,
+            reads_raw_files: false,
+            recipe: None,
             may_be_page: false,
             may_be_partitioned: false,
             is_dry_run: false,
@@ -150,16 +158,25 @@ impl<'o, 'i, 'a> Frame<'o, 'i, 'a> {
             )
             .collect();
         let mut summary = Summary::default();
-        let sources = input::list(std::mem::take(&mut self.inputs), &mut summary.notices);
+        let inputs = std::mem::take(&mut self.inputs);
+        let sources = input::list(inputs, self.reads_raw_files, &mut summary.notices);
         self.check_distinct(&named, sources.as_deref().ok())?;
+        self.check_folders(&named, sources.as_deref().unwrap_or_default())?;
         let summary_path = self.run.summary.as_deref().filter(|_| !self.is_dry_run);
+        if let (Some(summary), Output::Folder(folder)) = (summary_path, &self.output)
+            && summary.parent().and_then(real_path) == real_path(folder)
+        {
+            // If this fails, so does creating the summary.
+            let _ = std::fs::create_dir_all(folder);
+        }
         let mut summary_file =
             summary_path.map(|path| SummaryFile::create(path, &job)).transpose()?;
 
         let done = sources.and_then(|sources| {
             let sizes = sources.iter().map(|source| Some(source.metadata.as_ref()?.len()));
             job.progress.start(sizes.sum::<Option<_>>().unwrap_or(0));
-            let mut outputs = Outputs::open(self, summary.clone())?;
+            let origin = self.origin(&sources);
+            let mut outputs = Outputs::open(self, &origin, summary.clone())?;
             let worked = work(&job, sources, &mut outputs);
             let Summary { notices, findings, warnings, .. } = &mut outputs.summary;
             for line in notices.iter_mut().chain(findings).chain(warnings) {
@@ -174,6 +191,16 @@ impl<'o, 'i, 'a> Frame<'o, 'i, 'a> {
         let reported = summary_file.map_or(Ok(()), |file| file.report_failure(&summary, &error));
         // A closed pipe counts as success, so it must not hide that the summary is missing.
         Err(if error.is_closed_pipe() { reported.err().unwrap_or(error) } else { error })
+    }
+
+    /// What the job's table is made from, for a job that writes one part in all.
+    fn origin(&self, sources: &[Source]) -> Origin {
+        let Some(mut recipe) = self.recipe.clone() else { return Origin::Stream };
+        for source in sources {
+            let Origin::File(path) = source.origin() else { return Origin::Stream };
+            recipe += &format!("\n{}", real_path(&path).unwrap_or(path).display());
+        }
+        Origin::Recipe(recipe)
     }
 
     /// Refuses outputs that would overwrite an input or each other. `sources` is `None` if the
@@ -214,23 +241,26 @@ impl<'o, 'i, 'a> Frame<'o, 'i, 'a> {
             }
             earlier.push((output, identity, role));
         }
-        match &self.output {
-            Output::Folder(folder) if named.iter().any(|input| are_nested(input, folder)) => {
-                Err(Error::usage("the output folder and an input lie inside each other")
-                    .in_file(&self.output.name())
-                    .help("write to a folder beside the inputs"))
-            }
-            _ => Ok(()),
-        }
+        Ok(())
     }
-}
 
-/// Whether one path lies inside the other. Their last parts need not exist yet.
-fn are_nested(a: &Path, b: &Path) -> bool {
-    let resolved = |path: &Path| {
-        let path = std::path::absolute(path).ok()?;
-        path.ancestors()
-            .find_map(|known| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?)))
-    };
-    resolved(a).zip(resolved(b)).is_some_and(|(a, b)| a.starts_with(&b) || b.starts_with(&a))
+    /// Refuses an output folder that holds an input, or that an input folder holds. Links are followed.
+    fn check_folders(&self, named: &[PathBuf], sources: &[Source]) -> Result<()> {
+        for output in self.scores.iter().chain([&self.output]) {
+            let Output::Folder(folder) = output else { continue };
+            let Some(folder) = real_path(folder) else { continue };
+            let listed = sources.iter().filter_map(Source::path);
+            for input in named.iter().map(PathBuf::as_path).chain(listed) {
+                let Some(real) = real_path(input) else { continue };
+                if real.starts_with(&folder) || folder.starts_with(&real) {
+                    let input = literal(input.display());
+                    let cause = format!("this folder and the input {input} lie inside each other");
+                    return Err(Error::usage(cause)
+                        .in_file(&output.name())
+                        .help("write to a folder beside the inputs"));
+                }
+            }
+        }
+        Ok(())
+    }
 }

@@ -6,11 +6,9 @@ use super::outputs::Outputs;
 use super::report::{InputStatus, InputSummary};
 use crate::base::{Buffer, Error, ErrorKind, Place, Result, literal};
 use crate::batch::Consequence;
-use crate::game::Variant;
-use crate::input::{InputStart, Layout};
+use crate::input::InputStart;
 
 const MAX_NOTICES: usize = 50;
-const MAX_WARNINGS: usize = 10;
 
 /// What became of some records. Each is in exactly one of the first six counts.
 #[derive(Clone, Copy, Debug, Default)]
@@ -167,9 +165,6 @@ impl<'o, 'a, T: Tally> Ledger<'o, 'a, T> {
         self.outputs.summary.inputs[input].status = InputStatus::Incomplete;
         let Some(layout) = start.layout else { return };
         layout.notices.iter().for_each(|notice| self.note(input, notice));
-        let warning = other_game(self.file(input), &layout, &self.job.engine.variant);
-        let warnings = &mut self.outputs.summary.warnings;
-        warnings.extend(warning.filter(|_| warnings.len() < MAX_WARNINGS));
     }
 
     fn end(&mut self, input: usize, notice: Option<String>) -> Result<()> {
@@ -218,9 +213,10 @@ impl<'o, 'a, T: Tally> Ledger<'o, 'a, T> {
             return Err(error.in_file(self.file(input)));
         }
         let pending = std::mem::take(&mut self.pending);
+        let mut keeps_parts = false;
         match self.outputs.main.folder().filter(|_| self.writes_parts) {
             Some(folder) => {
-                folder.abandon_input();
+                keeps_parts = folder.skip_input(input)?;
                 let counts = &mut self.counts[input];
                 *counts = Counts { rejected: counts.rejected, ..Counts::default() };
             }
@@ -229,7 +225,8 @@ impl<'o, 'a, T: Tally> Ledger<'o, 'a, T> {
         let error = error.with_option_style(self.job.option_style);
         let line = error.line().map_or(String::new(), |line| format!("line {line}: "));
         let reason = line + &error.reason();
-        let notice = format!("{}: skipped: {}", literal(self.file(input)), literal(&reason));
+        let fate = if keeps_parts { "skipped, and its earlier parts stay" } else { "skipped" };
+        let notice = format!("{}: {fate}: {}", literal(self.file(input)), literal(&reason));
         let summary = &mut self.outputs.summary;
         // A skipped file is always named, however many notices there are.
         summary.notices.push(notice);
@@ -268,23 +265,4 @@ impl<'o, 'a, T: Tally> Ledger<'o, 'a, T> {
         self.tally.merge(self.pending);
         self.tally
     }
-}
-
-/// A warning, if an input says that it was made under another game.
-fn other_game(file: &str, layout: &Layout, played: &Variant) -> Option<String> {
-    let is_set = |key| layout.metadata(key) == Some("true");
-    let stored = Variant {
-        rules: layout.metadata("flipgame.rules")?.parse().ok()?,
-        circular: is_set("flipgame.circular"),
-        misere: is_set("flipgame.misere"),
-    };
-    let circular = if stored.circular { " `circular`" } else { "" };
-    let misere = if stored.misere { " `misere`" } else { "" };
-    let file = if file.is_empty() { "the table".into() } else { literal(file) };
-    let options = format!("`rules={}`{circular}{misere}", stored.rules);
-    (stored != *played).then(|| {
-        format!(
-            "{file} was made under {stored}, but is read under {played}; {options} would match it"
-        )
-    })
 }

@@ -16,4 +16,4 @@ pub(super) use outputs::Outputs;
 pub(super) use reading::Reading;
 pub(super) use report::Subject;
 pub use report::{InputStatus, InputSummary, Summary};
-pub use summary_file::{remove_old_summary, remove_unfinished_files};
+pub use summary_file::remove_unfinished_files;

@@ -5,8 +5,8 @@ use super::report::Summary;
 use super::summary_file::SummaryFile;
 use crate::base::{Error, ErrorKind, Result, counted, grouped};
 use crate::jobs::MaxRejects;
-use crate::output::file::OutputFile;
-use crate::output::{Destination, Output, OutputOptions, Rejects};
+use crate::output::{Destination, Opening, Output, OutputOptions, Rejects};
+use crate::storage::{Origin, OutputFile};
 
 /// The job's open outputs and its summary. Only the worker whose turn it is to write has them.
 pub(in crate::jobs) struct Outputs<'a> {
@@ -20,7 +20,11 @@ pub(in crate::jobs) struct Outputs<'a> {
 }
 
 impl<'a> Outputs<'a> {
-    pub(super) fn open(frame: Frame<'_, '_, 'a>, mut summary: Summary) -> Result<Self> {
+    pub(super) fn open(
+        frame: Frame<'_, '_, 'a>,
+        origin: &Origin,
+        mut summary: Summary,
+    ) -> Result<Self> {
         let rejects = frame.rows.and_then(|rows| rows.rejects.clone());
         let max_rejects = frame.rows.and_then(|rows| rows.max_rejects);
         if max_rejects.is_some() && rejects.is_none() {
@@ -41,15 +45,16 @@ impl<'a> Outputs<'a> {
             formula_guard: frame.output_options.formula_guard,
             ..OutputOptions::default()
         };
-        let open_side = |output, may_be_page| {
-            Destination::open(output, &by_name, may_be_page, frame.is_dry_run)
+        let opening = Opening {
+            may_be_page: frame.may_be_page,
+            is_dry_run: frame.is_dry_run,
+            origin,
+            summary: frame.run.summary.as_deref(),
         };
-        let mut main = Destination::open(
-            frame.output,
-            frame.output_options,
-            frame.may_be_page,
-            frame.is_dry_run,
-        )?;
+        let open_side = |output, may_be_page| {
+            Destination::open(output, &by_name, Opening { may_be_page, ..opening })
+        };
+        let mut main = Destination::open(frame.output, frame.output_options, opening)?;
         main.outlives_reader = frame.scores.is_some();
         Ok(Self {
             main,
@@ -104,7 +109,8 @@ impl<'a> Outputs<'a> {
         let is_stop =
             |error: &Error| matches!(error.kind(), ErrorKind::Limit | ErrorKind::Interrupted);
         if self.keeps_rows_if_stopped && worked.as_ref().is_err_and(is_stop) {
-            return OutputFile::commit_all(self.finish_tables()?).and(worked);
+            let tables = self.finish_tables()?;
+            return self.publish(tables).and(worked);
         }
         let tables = worked.and_then(|()| self.finish_tables());
         self.summary.guarded_cells = self.main.guarded_cells();
@@ -121,6 +127,14 @@ impl<'a> Outputs<'a> {
         }
         // The summary is written before any file is replaced, and gets its name last.
         files.extend(summary_file.map(|file| file.report_success(&self.summary)).transpose()?);
+        self.publish(files)
+    }
+
+    /// Nothing gets its name before every file is known to be whole.
+    fn publish(&mut self, mut files: Vec<OutputFile>) -> Result<()> {
+        files.iter_mut().try_for_each(OutputFile::complete)?;
+        self.scores.as_mut().map(Destination::publish).transpose()?;
+        self.main.publish()?;
         OutputFile::commit_all(files)
     }
 

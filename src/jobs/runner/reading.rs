@@ -8,20 +8,27 @@ use super::job::Job;
 use super::ledger::Ledger;
 use super::outputs::Outputs;
 use super::report::InputSummary;
-use crate::base::{Result, counted, mix};
-use crate::batch::Kind;
+use crate::base::{Result, counted};
+use crate::batch::{Batch, Kind, Settings};
 use crate::columns::ColumnRef;
-use crate::game::{Needs, fnv_hash};
+use crate::game::Needs;
 use crate::input::{BadFiles, Binding, BlockSize, InputOptions, Inputs, Reader, Source};
-use crate::output::{Encoding, PartSource};
+use crate::output::Encoding;
 use crate::plan::{Plan, PlanReport, Request, RowKind, Target};
+use crate::storage::{Origin, PartSource};
 
 pub(in crate::jobs) struct Reading<'a> {
     pub(in crate::jobs) plan: Plan,
     inputs: Inputs<'a>,
     options: InputOptions,
-    /// For each input that is a regular file, a hash of its size and its time.
-    stamps: Vec<Option<u64>>,
+    stamps: Vec<Stamp>,
+}
+
+/// What a folder of parts remembers about an input.
+struct Stamp {
+    origin: Origin,
+    /// The size of a regular file, and its modification time in nanoseconds.
+    size_and_time: Option<(u64, u64)>,
 }
 
 impl<'a> Reading<'a> {
@@ -53,6 +60,7 @@ impl<'a> Reading<'a> {
         if request.input.union || has_typed_output || has_typed_filter || job.is_dry_run {
             inputs.look_at_all(&job.progress)?;
         }
+        request.game = job.game.clone();
         request.keeps_rejects = outputs.rejects.is_some();
         let plan = Plan::resolve(&request, &inputs.survey)?;
         // An input that does not fit is refused now, if it has been seen, and else when it is reached.
@@ -131,35 +139,46 @@ impl<'a> Reading<'a> {
         Ok(tally)
     }
 
-    /// A part may be kept only if all of this is unchanged. Threads and side files do not matter.
+    /// A part may be kept only if its table and all of this are unchanged. Threads and side files
+    /// do not matter.
     fn part_sources(&self, job: &Job) -> Vec<PartSource> {
-        let output = &job.output_options;
-        let first_file = format!("{:?}", self.plan.selection.first_file);
-        let plan = format!("{:?}", self.plan).replace(&first_file, "");
-        let options = format!(
-            "{} {plan} {:?} {:?} {:?} {:?} {}",
-            env!("CARGO_PKG_VERSION"),
-            self.options,
-            job.game,
-            output.format,
-            output.formula_guard,
-            output.max_row_bytes
-        );
-        let options = fnv_hash(options.bytes());
-        let source = |(file, stamp): (&crate::input::InputFile, &Option<u64>)| PartSource {
-            name: file.name.clone(),
-            fingerprint: stamp.map(|stamp| {
-                mix(stamp ^ options) ^ fnv_hash(format!("{:?}", file.constants).bytes())
-            }),
-        };
-        self.inputs.survey.files.iter().zip(&self.stamps).map(source).collect()
+        let options = &self.options;
+        let mut of_job = Settings::default();
+        of_job.add("version", env!("CARGO_PKG_VERSION"));
+        of_job.add("board_column", self.plan.selection.slots[Batch::BOARD].path.to_string());
+        of_job.add("delimiter", options.delimiter);
+        of_job.add("quote", options.quote);
+        of_job.add("no_header", options.no_header);
+        of_job.add("skip_rows", options.skip_rows);
+        of_job.add("encoding", &options.encoding);
+        of_job.add("input_format", options.format);
+        of_job.add("union", options.union);
+        of_job.add("solver", job.game.solver);
+        of_job.add("search_limit", job.game.search_limit);
+        of_job.add("max_row_bytes", job.output_options.max_row_bytes);
+        of_job.add("metadata", &self.plan.schema.metadata);
+        let job_hash = of_job.hash();
+
+        let mut sources = Vec::new();
+        for (file, stamp) in self.inputs.survey.files.iter().zip(&self.stamps) {
+            let mut of_input = Settings::default();
+            of_input.add("job", job_hash);
+            of_input.add("size_and_time", stamp.size_and_time);
+            of_input.add("constants", &file.constants);
+            let fingerprint = stamp.size_and_time.map(|_| of_input.hash());
+            sources.push(PartSource { origin: stamp.origin.clone(), fingerprint });
+        }
+        sources
     }
 }
 
-fn stamp(source: &Source) -> Option<u64> {
-    let metadata = source.metadata.as_ref().filter(|_| source.is_path())?;
-    let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-    Some(mix(mix(modified.as_nanos() as u64) ^ metadata.len()))
+fn stamp(source: &Source) -> Stamp {
+    let size_and_time = || {
+        let metadata = source.metadata.as_ref().filter(|_| source.path().is_some())?;
+        let modified = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+        Some((metadata.len(), modified.as_nanos() as u64))
+    };
+    Stamp { origin: source.origin(), size_and_time: size_and_time() }
 }
 
 /// How many copies of its board a row's output holds, for every two `+` on that board.

@@ -1,4 +1,4 @@
-//! The summary as a JSON file. It is never left over from an earlier run.
+//! The summary as a JSON file. A job that starts never leaves that of an earlier run in place.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,8 +11,8 @@ use super::job::Job;
 use super::report::Summary;
 use crate::base::{Error, ErrorKind, Result, lock};
 use crate::game::GameOptions;
-use crate::output::file::{self, OutputFile};
 use crate::run::Progress;
+use crate::storage::{OutputFile, is_summary_file, remove_temporary_files};
 
 /// The runs whose summary is still to be written.
 static RUNNING: Mutex<Vec<Weak<Run>>> = Mutex::new(Vec::new());
@@ -28,30 +28,7 @@ pub fn remove_unfinished_files() -> impl Sized {
         // The program is ending, so there is nobody to report a failure to.
         let _ = run.write_now(&summary, &Error::interrupted());
     }
-    file::remove_temporary_files()
-}
-
-/// Removes the summary that an earlier run left at `path`, and leaves any other file alone.
-///
-/// Every job does this itself. A front end calls it when it refuses a job's options, so that a run
-/// that never starts does not leave the last run's `"status": "ok"` behind.
-pub fn remove_old_summary(path: &Path) {
-    // Only a regular file is read, since reading a pipe would wait for its writer.
-    let is_small_file = path.metadata().is_ok_and(|file| file.is_file() && file.len() < 1 << 30);
-    let start = || {
-        let mut start = [0; 14];
-        std::io::Read::read_exact(&mut std::fs::File::open(path).ok()?, &mut start).ok()?;
-        Some(start)
-    };
-    if is_small_file && start().is_some_and(|start| start == *b"{\n  \"status\": ") {
-        let text = std::fs::read(path).unwrap_or_default();
-        let old: serde_json::Value = serde_json::from_slice(&text).unwrap_or_default();
-        if old["rejected_rows"].is_u64() && !path.starts_with("/dev") && !path.starts_with("/proc")
-        {
-            // If it cannot be removed it cannot be replaced either, and the job reports that.
-            let _ = path.canonicalize().and_then(std::fs::remove_file);
-        }
-    }
+    remove_temporary_files()
 }
 
 struct Run {
@@ -117,12 +94,15 @@ pub(super) struct SummaryFile {
     run: Arc<Run>,
     /// Created at the start, so that a path that cannot be written fails before any work is done.
     file: Option<OutputFile>,
+    /// The last run's summary, which must not pass for this run's if this one is killed.
+    earlier: Option<OutputFile>,
 }
 
 impl SummaryFile {
     pub(super) fn create(path: &Path, job: &Job) -> Result<Self> {
         let file = Some(OutputFile::create(path)?);
-        remove_old_summary(path);
+        // If it cannot be moved it cannot be replaced either, and the job reports that.
+        let earlier = is_summary_file(path).then(|| OutputFile::set_aside(path).ok()).flatten();
         let run = Arc::new(Run {
             path: path.into(),
             started: Instant::now(),
@@ -132,7 +112,7 @@ impl SummaryFile {
         let mut running = lock(&RUNNING);
         running.retain(|run| run.strong_count() > 0);
         running.push(Arc::downgrade(&run));
-        Ok(Self { run, file })
+        Ok(Self { run, file, earlier })
     }
 
     fn take_file(&mut self) -> Result<OutputFile> {
@@ -146,6 +126,10 @@ impl SummaryFile {
     }
 
     pub(super) fn report_failure(mut self, summary: &Summary, error: &Error) -> Result<()> {
+        // Wrong usage is no run, so the last run's summary still describes the output.
+        if error.kind() == ErrorKind::Usage {
+            return OutputFile::commit_all(Vec::from_iter(self.earlier));
+        }
         let file = self.take_file()?;
         OutputFile::commit_all(vec![self.run.write(file, summary, Some(error))?])
     }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::{Error, Result};
 use crate::game::Rules;
 use crate::game::values::Cells;
-use crate::output::file::OutputFile;
+use crate::storage::OutputFile;
 
 const FORMAT: &str = "flipgame values checkpoint";
 const VERSION: u32 = 1;

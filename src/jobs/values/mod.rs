@@ -174,6 +174,7 @@ pub fn values(output: Output, options: &Values) -> Result<Summary, Error> {
     let mut frame = Frame::new(output, &game, &options.output, &options.run);
     frame.checkpoint = options.checkpoint.as_deref();
     frame.may_be_page = true;
+    frame.recipe = Some(format!("values {}", options.up_to));
     frame.run(|job, _, outputs| {
         let product = options.product()?;
         options.check(product, &outputs.main)?;

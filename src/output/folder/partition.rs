@@ -45,6 +45,12 @@ fn escaped_value(value: &str) -> String {
     })
 }
 
+/// The folders above each part without their values, such as `day=/outcome=/`.
+pub(in crate::output) fn partitions_without_values(schema: &OutputSchema) -> String {
+    let folder = |&column: &usize| escaped_name(&schema.fields[column].name) + "=/";
+    schema.partitions.iter().map(folder).collect()
+}
+
 pub(super) fn too_many_partitions() -> Error {
     Error::limit(format!("one input fills more than {} partitions", grouped(MAX_PARTITIONS)))
         .help("give `partition_by` columns with fewer distinct values")

@@ -32,6 +32,10 @@ fn storable_leaf(data_type: &DataType) -> DataType {
         Timestamp(TimeUnit::Second, zone) => Timestamp(TimeUnit::Millisecond, zone.clone()),
         Time32(TimeUnit::Second) => Time32(TimeUnit::Millisecond),
         Date64 => Date32,
+        // The categories of several inputs or batches together may outgrow small keys.
+        Dictionary(keys, values) if keys.primitive_width() < Some(4) => {
+            Dictionary(Int32.into(), storable_leaf(values).into())
+        }
         Dictionary(keys, values) => Dictionary(keys.clone(), storable_leaf(values).into()),
         RunEndEncoded(_, values) => storable_leaf(values.data_type()),
         other => other.clone(),
