@@ -23,6 +23,7 @@ class Writing(TypedDict, total=False):
     format: Format | None
     formula_guard: Literal["auto", "all", "off"]
     max_row_bytes: float
+    bom: bool
     append: bool
     overwrite: bool
     threads: int | None

@@ -213,6 +213,7 @@ impl<'py> Keywords<'py> {
         output.max_row_bytes = self.count("max_row_bytes")?.unwrap_or(output.max_row_bytes);
         output.partition_by = self.list("partition_by")?.unwrap_or_default();
         output.resume = self.flag("resume")?;
+        output.bom = self.flag("bom")?;
         output.append = self.flag("append")?;
         output.overwrite = self.flag("overwrite")?;
         output.replace = self.flag("replace")?;

@@ -85,3 +85,10 @@ def test_a_table_in_memory_never_replaces_earlier_parts_unasked(tmp_path):
     assert flipgame.analyze(Path(folder))["board"].to_pylist() == ["++", "+++"]
     flipgame.analyze(["+"], output=Path(folder), overwrite=True)
     assert flipgame.analyze(Path(folder))["board"].to_pylist() == ["+"]
+
+
+def test_a_type_without_an_order_is_not_ordered_as_text():
+    table = pa.table({"board": ["++"], "took": [dt.timedelta(seconds=9)], "x": [float("inf")]})
+    with pytest.raises(ValueError, match="cannot order"):
+        flipgame.analyze(table, where="took>10")
+    assert len(flipgame.analyze(table, where="x>1e300")) == 1

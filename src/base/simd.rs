@@ -154,14 +154,6 @@ mod portable {
     pub(crate) fn prefetch<T>(_place: &T) {}
 }
 
-/// On ASCII text this is several times as fast as `[u8]::is_ascii`, because it never stops early.
-pub(crate) fn is_ascii(text: &[u8]) -> bool {
-    tuned(
-        #[inline(always)]
-        |_| text.iter().fold(0, |all, byte| all | byte).is_ascii(),
-    )
-}
-
 /// Whether `left[i] ^ right[i]` is `wanted` for some `i`, and about how many were tried. The
 /// compiler vectorises each chunk.
 #[inline(always)]

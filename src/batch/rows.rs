@@ -81,6 +81,8 @@ pub(crate) struct Batch {
     /// Whether no cell holds a comma, a quote, a backslash or a control character.
     pub(crate) is_plain: bool,
     pub(crate) verbatim: Option<Verbatim>,
+    /// Whether a comma in a number is its decimal mark, as it is between semicolons.
+    pub(crate) has_decimal_comma: bool,
     /// For each slot that keeps its type: its values, and the offset of the first.
     #[cfg(feature = "arrow")]
     pub(crate) arrays: Vec<Option<(arrow_array::ArrayRef, u32)>>,

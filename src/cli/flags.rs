@@ -106,7 +106,7 @@ pub(super) struct InputFlags {
     /// Pass over this many lines at the top of each input
     #[arg(long, value_name = "N", default_value_t = 0)]
     skip_rows: u64,
-    /// The text encoding, such as windows-1251 [default: detected]
+    /// The text encoding, such as windows-1252 [default: UTF-8, or by byte-order mark]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
     /// The format [default: by name and first bytes]
@@ -193,6 +193,9 @@ pub(super) struct OutputFlags {
     /// Which cells get a ' so that spreadsheets show them as text
     #[arg(long, value_name = "WHICH", default_value = "auto")]
     formula_guard: FormulaGuard,
+    /// Begin CSV and TSV with a byte-order mark, which Excel needs to show accents
+    #[arg(long)]
+    bom: bool,
     /// Refuse a board whose output row would be larger
     #[arg(long, value_name = "SIZE", default_value = "64MiB", value_parser = parse::size)]
     max_row_bytes: u64,
@@ -210,13 +213,14 @@ impl OutputFlags {
     }
 
     pub(super) fn options(&self) -> OutputOptions {
-        let Self { format, formula_guard, max_row_bytes, append, overwrite, .. } = *self;
+        let Self { format, formula_guard, max_row_bytes, append, overwrite, bom, .. } = *self;
         OutputOptions {
             format,
             formula_guard,
             max_row_bytes,
             append,
             overwrite,
+            bom,
             ..OutputOptions::default()
         }
     }

@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::str::FromStr;
 
-use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+use chrono::{NaiveDateTime, NaiveTime, Timelike};
 
+use super::literals::{Decimal, parse_bool, parse_timestamp};
 use crate::base::{Buffer, Error, quoted};
 use crate::batch::{Batch, CellKind, Span};
 
@@ -101,8 +102,8 @@ impl CellType {
                 span.kind = CellKind::Text;
             } else {
                 let start = base + rewritten.len();
-                let text = str::from_utf8(cell.trim_ascii()).unwrap_or_default();
-                match self.rewrite(text, &mut rewritten) {
+                let text = str::from_utf8(cell).unwrap_or_default().trim();
+                match self.rewrite(text, batch.has_decimal_comma, &mut rewritten) {
                     Some(kind) => *span = Span::new(start, base + rewritten.len(), kind),
                     None => misfits.push((row, self.misfit(cell))),
                 }
@@ -115,20 +116,18 @@ impl CellType {
         misfits
     }
 
-    fn rewrite(self, cell: &str, text: &mut Buffer) -> Option<CellKind> {
+    fn rewrite(self, cell: &str, has_decimal_comma: bool, text: &mut Buffer) -> Option<CellKind> {
         match self {
             Self::Int => {
-                let (whole, decimals) = cell.split_once('.').unwrap_or((cell, ""));
-                let number: i64 =
-                    whole.parse().ok().filter(|_| decimals.bytes().all(|digit| digit == b'0'))?;
+                let number = Decimal::parse(cell, has_decimal_comma)?.to_i64()?;
                 text.append(itoa::Buffer::new().format(number).as_bytes());
             }
             Self::Float => {
-                let number: f64 = cell.parse().ok()?;
-                // A number with too many digits for a float parses as infinity.
-                if !number.is_finite() && cell.contains(|c: char| c.is_ascii_digit()) {
-                    return None;
-                }
+                let number = match Decimal::parse(cell, has_decimal_comma) {
+                    Some(decimal) => decimal.to_f64()?,
+                    // The words inf and NaN.
+                    None => cell.parse().ok().filter(|_| !cell.contains(char::is_numeric))?,
+                };
                 text.append(ryu::Buffer::new().format(number).as_bytes());
                 return Some(if number.is_finite() { CellKind::Json } else { CellKind::Text });
             }
@@ -153,27 +152,5 @@ impl CellType {
     fn misfit(self, cell: &[u8]) -> Error {
         Error::data(format!("{} does not fit the type {}", quoted(cell), self.name()))
             .help("correct the cell, or give the column another type in `types`")
-    }
-}
-
-pub(crate) fn parse_bool(text: &str) -> Option<bool> {
-    let is_one_of = |word: &str, digit: &str| text.eq_ignore_ascii_case(word) || text == digit;
-    if is_one_of("true", "1") { Some(true) } else { is_one_of("false", "0").then_some(false) }
-}
-
-pub(crate) fn parse_time(text: &str) -> Option<NaiveTime> {
-    text.parse().ok()
-}
-
-/// An ISO 8601 date, perhaps with a time after `T` or a space. An offset is converted to UTC.
-pub(crate) fn parse_timestamp(text: &str) -> Option<NaiveDateTime> {
-    // With fewer digits for the year, 01-02-03 could be read in three ways.
-    if text.bytes().position(|byte| !byte.is_ascii_digit()) != Some(4) {
-        return None;
-    }
-    let (date, time) = text.split_once(['T', ' ']).unwrap_or((text, "00:00"));
-    match parse_time(time) {
-        Some(time) => Some(date.parse::<NaiveDate>().ok()?.and_time(time)),
-        None => text.parse::<DateTime<FixedOffset>>().ok().map(|time| time.naive_utc()),
     }
 }

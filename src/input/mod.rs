@@ -7,6 +7,7 @@ mod cell_types;
 mod delimited;
 mod json;
 mod layout;
+mod literals;
 mod options;
 mod read;
 mod source;
@@ -14,13 +15,14 @@ mod source;
 mod table;
 mod text;
 
+pub(crate) use cell_types::CellType;
 pub use cell_types::ColumnTypes;
-pub(crate) use cell_types::{CellType, parse_bool, parse_time, parse_timestamp};
 pub(crate) use layout::{ColumnNames, ColumnPath, Layout, Syntax, TopRows};
+pub(crate) use literals::{Decimal, parse_bool, parse_time, parse_timestamp};
 pub use options::{BadFiles, Input, InputOptions, Quote};
 pub(crate) use read::{
-    Binding, Block, BlockSize, Decoder, InputFile, InputStart, Inputs, LateKeys, Part, Purpose,
-    Reader, RowsPart, Selection, Slot, Survey,
+    Binding, Block, BlockSize, Decoder, HeaderCheck, InputFile, InputStart, Inputs, LateKeys, Part,
+    Purpose, Reader, RowsPart, Selection, Slot, Survey,
 };
 pub(crate) use source::{Source, list};
 #[cfg(feature = "arrow")]

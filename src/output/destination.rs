@@ -71,6 +71,8 @@ pub struct OutputOptions {
     pub format: Option<Format>,
     /// Which cells are guarded against spreadsheets.
     pub formula_guard: FormulaGuard,
+    /// Begins CSV and TSV with a byte-order mark, which Excel needs to show accents.
+    pub bom: bool,
     /// A board whose output row would be larger, counted as CSV without quotes, is a bad row.
     pub max_row_bytes: u64,
     /// With [`Output::Folder`]: the columns whose values name the `name=value` folders of the parts.
@@ -97,6 +99,7 @@ impl Default for OutputOptions {
         Self {
             format: None,
             formula_guard: FormulaGuard::Auto,
+            bom: false,
             max_row_bytes: 64 << 20,
             partition_by: Vec::new(),
             resume: false,
@@ -128,6 +131,7 @@ pub(crate) struct Destination<'a> {
     pub(crate) format: Format,
     compression: Option<Compression>,
     guard: FormulaGuard,
+    has_bom: bool,
     origin: Origin,
     /// Whether a folder gets one part, which ends with the job.
     has_one_part: bool,
@@ -199,6 +203,7 @@ impl<'a> Destination<'a> {
             format,
             compression,
             guard: options.formula_guard,
+            has_bom: options.bom && matches!(format, Format::Csv | Format::Tsv),
             origin: opening.origin.clone(),
             has_one_part: false,
             is_typed,
@@ -240,8 +245,14 @@ impl<'a> Destination<'a> {
                 return Err(crate::batch::built_without_parquet());
             }
             _ => {
-                let Self { format, guard, compression, .. } = *self;
-                Encoding::Text { fields: schema.fields.clone(), format, guard, compression }
+                let Self { format, guard, compression, has_bom, .. } = *self;
+                Encoding::Text {
+                    fields: schema.fields.clone(),
+                    format,
+                    guard,
+                    compression,
+                    has_bom,
+                }
             }
         })
     }
@@ -260,6 +271,9 @@ impl<'a> Destination<'a> {
         settings.add("partition_by", &partitions);
         settings.add("format", self.format);
         settings.add("formula_guard", self.guard);
+        if self.has_bom {
+            settings.add("bom", true);
+        }
         let extension = match self.format {
             Format::Tsv => "tsv",
             Format::Jsonl => "jsonl",

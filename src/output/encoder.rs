@@ -29,6 +29,7 @@ pub(crate) enum Encoding {
         format: Format,
         guard: FormulaGuard,
         compression: Option<Compression>,
+        has_bom: bool,
     },
     #[cfg(feature = "arrow")]
     Arrow {
@@ -58,7 +59,7 @@ impl Encoding {
     pub(crate) fn encoder(&self) -> Encoder {
         Encoder(match self {
             Self::Nothing => State::Nothing,
-            Self::Text { fields, format, guard, compression } => State::Text {
+            Self::Text { fields, format, guard, compression, .. } => State::Text {
                 open: TextEncoder::new(fields, *format, *guard),
                 compressor: compression.map(Compressor::new),
                 compressed: Buffer::default(),

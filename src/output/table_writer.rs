@@ -55,10 +55,11 @@ impl<'a> TableWriter<'a> {
 
     pub(super) fn write_header(&mut self, encoding: &Encoding) -> Result<()> {
         match (encoding, &mut self.sink) {
-            (Encoding::Text { fields, format, guard, compression }, _) => {
+            (Encoding::Text { fields, format, guard, compression, has_bom }, _) => {
                 let header = TextEncoder::header(fields, *format, *guard)?;
                 self.guarded += header.guarded;
-                self.write_text(&header.bytes, *compression)?;
+                let mark = if *has_bom { "\u{feff}" } else { "" };
+                self.write_text(&[mark.as_bytes(), &header.bytes].concat(), *compression)?;
             }
             #[cfg(feature = "arrow")]
             (Encoding::Arrow { schema, .. }, Sink::Arrow(batches)) => {

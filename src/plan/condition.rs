@@ -1,194 +1,69 @@
 //! A filter that has been checked against the types of its columns, and applying it to rows.
 
-use std::cmp::Ordering;
+use std::sync::Arc;
 
 use super::Filter;
+use super::comparison::{Comparable, Comparison};
 use super::filter::Operator;
 use super::names::Resolver;
 use crate::base::{Buffer, Error, Result, quoted};
-use crate::batch::{ColumnValues, Kind, NULL, OUTCOMES};
+use crate::batch::{Batch, ColumnValues, Kind, NULL, OUTCOMES};
 use crate::columns::{ColumnRef, MoveColumn, NamedColumn, Rows};
-use crate::input::{CellType, parse_bool, parse_time, parse_timestamp};
-
-/// How the cells of a column are compared.
-#[derive(Clone, Debug, PartialEq)]
-enum Comparison {
-    Number,
-    Bool,
-    /// A date, or a date with a time.
-    Timestamp,
-    #[cfg_attr(not(feature = "arrow"), allow(dead_code))]
-    Time,
-    /// One of a fixed set of words.
-    Choice(Vec<String>),
-    /// Always as text, even if it looks like a number: boards and keys.
-    Exact,
-    /// Text without a type. It is compared as a number with a number.
-    Untyped,
-}
-
-/// A cell or a value, parsed for comparing.
-#[derive(Clone, Debug, PartialEq)]
-enum Key<'a> {
-    Number(Number<'a>),
-    Bool(bool),
-    Timestamp(chrono::NaiveDateTime),
-    Time(chrono::NaiveTime),
-    Text(&'a [u8]),
-    /// A null, or a cell that does not fit its column's type.
-    Incomparable,
-}
-
-/// Integers are compared exactly, however many digits they have.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Number<'a> {
-    rough: f64,
-    /// The digits without a sign or leading zeros, if it is an integer.
-    digits: Option<&'a str>,
-}
-
-impl<'a> Number<'a> {
-    fn parse(text: &'a str) -> Option<Self> {
-        let rough = text.parse().ok()?;
-        let digits = text.trim_start_matches(['+', '-']).trim_start_matches('0');
-        Some(Self {
-            rough,
-            digits: digits.bytes().all(|byte| byte.is_ascii_digit()).then_some(digits),
-        })
-    }
-
-    fn compare(self, other: Self) -> Option<Ordering> {
-        let rough = self.rough.partial_cmp(&other.rough)?;
-        let (Some(a), Some(b), Ordering::Equal) = (self.digits, other.digits, rough) else {
-            return Some(rough);
-        };
-        let by_size = (a.len(), a).cmp(&(b.len(), b));
-        Some(if self.rough < 0.0 { by_size.reverse() } else { by_size })
-    }
-}
-
-impl Key<'_> {
-    fn compare(&self, other: &Key) -> Option<Ordering> {
-        match (self, other) {
-            (Key::Number(a), Key::Number(b)) => a.compare(*b),
-            (Key::Bool(a), Key::Bool(b)) => Some(a.cmp(b)),
-            (Key::Timestamp(a), Key::Timestamp(b)) => Some(a.cmp(b)),
-            (Key::Time(a), Key::Time(b)) => Some(a.cmp(b)),
-            (Key::Text(a), Key::Text(b)) => Some(a.cmp(b)),
-            _ => None,
-        }
-    }
-}
-
-impl Comparison {
-    fn of(named: &NamedColumn, resolver: &Resolver) -> Self {
-        let choice = |words: &[&str]| Self::Choice(words.iter().map(|&word| word.into()).collect());
-        match (named.column, named.field.kind) {
-            (_, Kind::Int | Kind::Float) => Self::Number,
-            (_, Kind::Bool) => Self::Bool,
-            (_, Kind::Board | Kind::Boards) => Self::Exact,
-            (ColumnRef::Split, _) => Self::Choice(resolver.split_names()),
-            (ColumnRef::Move(MoveColumn::NextOutcome), _) => choice(OUTCOMES),
-            (ColumnRef::Grade(column), _) if let Some(words) = column.choices() => choice(words),
-            (ColumnRef::Board(column), Kind::Word) => match column.name() {
-                "outcome" => choice(OUTCOMES),
-                "key" | "game_key" => Self::Exact,
-                _ => Self::Number,
-            },
-            (ColumnRef::Input(slot), _) => match resolver.slots[slot].cell_type {
-                Some(CellType::Int | CellType::Float) => Self::Number,
-                Some(CellType::Bool) => Self::Bool,
-                Some(CellType::Date | CellType::Timestamp) => Self::Timestamp,
-                Some(CellType::Text) => Self::Exact,
-                #[cfg(feature = "arrow")]
-                None if let Some(typed) = &named.field.typed => Self::of_arrow(typed.data_type()),
-                None => Self::Untyped,
-            },
-            _ => Self::Untyped,
-        }
-    }
-
-    #[cfg(feature = "arrow")]
-    fn of_arrow(data_type: &arrow_schema::DataType) -> Self {
-        use arrow_schema::DataType::*;
-        match data_type {
-            Dictionary(_, values) => Self::of_arrow(values),
-            Boolean => Self::Bool,
-            Date32 | Date64 | Timestamp(..) => Self::Timestamp,
-            Time32(_) | Time64(_) => Self::Time,
-            number if number.is_numeric() => Self::Number,
-            _ => Self::Untyped,
-        }
-    }
-
-    #[inline]
-    fn key<'a>(&self, cell: &'a [u8]) -> Key<'a> {
-        let text = || str::from_utf8(cell).unwrap_or_default().trim();
-        let key = match self {
-            Self::Number => Number::parse(text()).map(Key::Number),
-            Self::Bool => parse_bool(text()).map(Key::Bool),
-            Self::Timestamp => parse_timestamp(text()).map(Key::Timestamp),
-            Self::Time => parse_time(text()).map(Key::Time),
-            Self::Choice(_) | Self::Exact => Some(Key::Text(cell)),
-            // In untyped text, "inf" and "nan" are words.
-            Self::Untyped => {
-                let number = Number::parse(text()).filter(|_| cell.iter().any(u8::is_ascii_digit));
-                Some(number.map_or(Key::Text(cell), Key::Number))
-            }
-        };
-        key.unwrap_or(Key::Incomparable)
-    }
-
-    fn can_hold(&self, value: &str) -> bool {
-        match self {
-            Self::Choice(words) => words.iter().any(|word| word == value),
-            _ => self.key(value.as_bytes()) != Key::Incomparable,
-        }
-    }
-
-    fn describe(&self) -> String {
-        match self {
-            Self::Number => "a number such as 1000 or 0.5".into(),
-            Self::Bool => "true or false".into(),
-            Self::Timestamp => {
-                "a date such as 2024-06-01, or a time such as 2024-06-01 12:00:00".into()
-            }
-            Self::Time => "a time such as 12:00:00".into(),
-            Self::Choice(words) => format!("one of {}", words.join(", ")),
-            Self::Exact | Self::Untyped => "text".into(),
-        }
-    }
-
-    /// How to compare two columns. Untyped text is read as the other column's type.
-    fn shared_with(self, other: Self) -> Option<Self> {
-        match (self, other) {
-            (Self::Untyped, typed) | (typed, Self::Untyped) => Some(typed),
-            (Self::Choice(_) | Self::Exact, Self::Choice(_) | Self::Exact) => Some(Self::Exact),
-            (one, other) => (one == other).then_some(one),
-        }
-    }
-}
+use crate::input::CellType;
 
 #[derive(Debug)]
 enum Operand {
     Value(String),
-    Column(ColumnRef),
+    Column(NamedColumn),
 }
 
 #[derive(Debug)]
 pub(crate) struct Condition {
-    column: ColumnRef,
+    left: NamedColumn,
     operator: Operator,
-    operand: Operand,
+    right: Operand,
     comparison: Comparison,
-    /// The condition in words, for a dry run.
-    pub(crate) description: String,
+}
+
+/// A row whose field a filter cannot order.
+pub(crate) struct MisfitRow {
+    pub(crate) row: usize,
+    pub(crate) column: Arc<str>,
+    pub(crate) error: Error,
+}
+
+fn comparison_of(named: &NamedColumn, resolver: &Resolver) -> Comparison {
+    let choice =
+        |words: &[&str]| Comparison::Choice(words.iter().map(|&word| word.into()).collect());
+    match (named.column, named.field.kind) {
+        (_, Kind::Int | Kind::Float) => Comparison::TypedNumber,
+        (_, Kind::Bool) => Comparison::Bool,
+        (_, Kind::Board | Kind::Boards | Kind::Ints) => Comparison::Unordered,
+        (ColumnRef::Split, _) => Comparison::Choice(resolver.split_names()),
+        (ColumnRef::Move(MoveColumn::NextOutcome), _) => choice(OUTCOMES),
+        (ColumnRef::Grade(column), _) if let Some(words) = column.choices() => choice(words),
+        (ColumnRef::Board(column), Kind::Word) => match column.name() {
+            "outcome" => choice(OUTCOMES),
+            "key" | "game_key" => Comparison::Unordered,
+            _ => Comparison::TypedNumber,
+        },
+        (ColumnRef::Input(slot), _) => match resolver.slots[slot].cell_type {
+            Some(CellType::Int | CellType::Float) => Comparison::TypedNumber,
+            Some(CellType::Bool) => Comparison::Bool,
+            Some(CellType::Date | CellType::Timestamp) => Comparison::Timestamp,
+            Some(CellType::Text) => Comparison::Text,
+            #[cfg(feature = "arrow")]
+            None if let Some(typed) = &named.field.typed => Comparison::of_arrow(typed.data_type()),
+            None => Comparison::Untyped,
+        },
+        _ => Comparison::Unordered,
+    }
 }
 
 impl Condition {
     pub(super) fn resolve(filter: &Filter, resolver: &mut Resolver) -> Result<Self> {
         let Filter { column: name, operator, value } = filter;
-        let named = resolver.find(name, "where")?;
+        let left = resolver.find(name, "where")?;
         if filter.hidden_conditions().iter().any(|hidden| resolver.has_column(&hidden.column)) {
             return Err(Error::usage(format!(
                 "{} looks like more than one condition",
@@ -196,46 +71,84 @@ impl Condition {
             ))
             .help("repeat `where` for each; a row is kept if it passes all of them"));
         }
-        let comparison = Comparison::of(&named, resolver);
-        let is_literal = match comparison {
-            Comparison::Untyped => !operator.is_ordering() || Number::parse(value).is_some(),
-            Comparison::Exact => named.field.kind == Kind::Carried && !operator.is_ordering(),
-            _ => comparison.can_hold(value),
+        let of_left = comparison_of(&left, resolver);
+        let is_ordering = operator.is_ordering();
+        let must_be_value = match of_left {
+            Comparison::Untyped => !is_ordering || of_left.can_hold(value),
+            Comparison::Text | Comparison::Unordered => {
+                left.field.kind == Kind::Carried && !is_ordering
+            }
+            _ => of_left.can_hold(value),
         };
-        let (operand, comparison) = if !is_literal && resolver.has_column(value) {
-            let other = resolver.find(value, "where")?;
-            let shared = comparison.clone().shared_with(Comparison::of(&other, resolver));
-            (Operand::Column(other.column), shared.ok_or_else(|| misfit(filter, &comparison))?)
+        let (right, comparison) = if !must_be_value && resolver.has_column(value) {
+            let right = resolver.find(value, "where")?;
+            let shared = of_left.clone().shared_with(comparison_of(&right, resolver));
+            (Operand::Column(right), shared.ok_or_else(|| cannot_hold(filter, &of_left))?)
         } else {
-            let comparison = for_value(&named, filter, comparison)?;
-            (Operand::Value(value.clone()), comparison)
+            (Operand::Value(value.clone()), with_value(&left, filter, of_left.clone())?)
         };
-        let right = if let Operand::Column(_) = operand {
-            format!("the column {value}")
-        } else {
-            format!("{value:?}")
-        };
-        let description = format!("{} {} {right}", named.field.name, operator.sign());
-        Ok(Self { column: named.column, operator: *operator, operand, comparison, description })
-    }
-
-    pub(crate) fn columns(&self) -> impl Iterator<Item = ColumnRef> + use<> {
-        let other = if let Operand::Column(other) = self.operand { Some(other) } else { None };
-        [self.column].into_iter().chain(other)
-    }
-
-    /// Clears `keeps` for the rows that do not pass.
-    pub(crate) fn apply(&self, rows: &Rows, keeps: &mut [bool]) {
-        let values = rows.printable(self.column);
-        match &self.operand {
-            Operand::Value(value) => self.compare_with_value(&values, value, keeps),
-            Operand::Column(other) => self.compare_columns(&values, &rows.printable(*other), keeps),
+        if is_ordering && !comparison.has_order() {
+            return Err(cannot_order(filter, of_left == Comparison::Untyped));
         }
+        Ok(Self { left, operator: *operator, right, comparison })
     }
 
-    fn compare_with_value(&self, values: &ColumnValues, value: &str, keeps: &mut [bool]) {
-        let key = self.comparison.key(value.as_bytes());
-        let accepts = |cell: &[u8]| self.operator.accepts(self.comparison.key(cell).compare(&key));
+    /// The condition in words, for a dry run and for a folder's receipts.
+    pub(crate) fn description(&self) -> String {
+        let right = match &self.right {
+            Operand::Column(column) => format!("the column {}", column.field.name),
+            Operand::Value(value) => format!("{value:?}"),
+        };
+        format!("{} {} {right}", self.left.field.name, self.operator.sign())
+    }
+
+    fn named_columns(&self) -> impl Iterator<Item = &NamedColumn> {
+        let right = if let Operand::Column(right) = &self.right { Some(right) } else { None };
+        [&self.left].into_iter().chain(right)
+    }
+
+    pub(crate) fn columns(&self) -> impl Iterator<Item = ColumnRef> {
+        self.named_columns().map(|named| named.column)
+    }
+
+    /// Clears `keeps` for the rows that do not pass. Returns those among them that are bad rows.
+    pub(crate) fn apply(&self, rows: &Rows, keeps: &mut [bool]) -> Vec<MisfitRow> {
+        let left = rows.printable(self.left.column);
+        let has_decimal_comma = rows.boards.batch.has_decimal_comma;
+        let (right, value) = match &self.right {
+            Operand::Value(value) if self.apply_at_once(&left, value, keeps) => return Vec::new(),
+            Operand::Value(value) => (None, self.comparison.read(value.as_bytes(), false)),
+            Operand::Column(right) => {
+                (Some((right, rows.printable(right.column))), Comparable::Missing)
+            }
+        };
+        let (mut misfits, mut left_text, mut right_text) =
+            (Vec::new(), Buffer::default(), Buffer::default());
+        for (row, keeps) in keeps.iter_mut().enumerate() {
+            let field = left.printed(row, &mut left_text);
+            let other_field =
+                right.as_ref().map(|(_, values)| values.printed(row, &mut right_text));
+            let one = self.comparison.read(field, has_decimal_comma);
+            let other =
+                other_field.map_or(value, |field| self.comparison.read(field, has_decimal_comma));
+            let order = one.compare(other);
+            *keeps &= self.operator.accepts(order);
+            if order.is_some() || !self.operator.is_ordering() {
+                continue;
+            }
+            if let (Comparable::Misfit, Some((column, _)), Some(field)) =
+                (other, &right, other_field)
+            {
+                misfits.push(self.misfit(row, column, field));
+            } else if matches!(one, Comparable::Misfit) || (one.is_known() && other.is_known()) {
+                misfits.push(self.misfit(row, &self.left, field));
+            }
+        }
+        misfits
+    }
+
+    /// Compares computed numbers and words without printing them. Returns false for other columns.
+    fn apply_at_once(&self, values: &ColumnValues, value: &str, keeps: &mut [bool]) -> bool {
         match (values, value.parse::<u64>()) {
             (ColumnValues::Ints(numbers), Ok(value)) => {
                 for (keeps, &number) in keeps.iter_mut().zip(numbers.iter()) {
@@ -243,52 +156,78 @@ impl Condition {
                 }
             }
             (ColumnValues::Choices(words, places), _) => {
-                let passing: Vec<_> =
-                    words.iter().chain(&[""]).map(|word| accepts(word.as_bytes())).collect();
+                let value = self.comparison.read(value.as_bytes(), false);
+                let passes = |word: &&str| {
+                    self.operator
+                        .accepts(self.comparison.read(word.as_bytes(), false).compare(value))
+                };
+                let passing: Vec<_> = words.iter().chain(&[""]).map(passes).collect();
                 for (keeps, &place) in keeps.iter_mut().zip(places.iter()) {
                     *keeps &= passing[(place as usize).min(words.len())];
                 }
             }
-            _ => {
-                let mut scratch = Buffer::default();
-                for (row, keeps) in keeps.iter_mut().enumerate() {
-                    *keeps &= accepts(values.printed(row, &mut scratch));
+            _ => return false,
+        }
+        true
+    }
+
+    /// The bad rows of a condition that can be applied only later, when rows can no longer be set
+    /// aside. It orders at most one input column.
+    pub(crate) fn misfits_in_input(&self, batch: &Batch) -> Vec<MisfitRow> {
+        let mut misfits = Vec::new();
+        for named in self.named_columns().filter(|_| self.operator.is_ordering()) {
+            let ColumnRef::Input(slot) = named.column else { continue };
+            let fields = batch.cells(slot);
+            for row in 0..batch.rows {
+                if let Comparable::Misfit =
+                    self.comparison.read(fields.cell(row), batch.has_decimal_comma)
+                {
+                    misfits.push(self.misfit(row, named, fields.cell(row)));
                 }
             }
         }
+        misfits
     }
 
-    fn compare_columns(&self, left: &ColumnValues, right: &ColumnValues, keeps: &mut [bool]) {
-        let (mut left_scratch, mut right_scratch) = (Buffer::default(), Buffer::default());
-        for (row, keeps) in keeps.iter_mut().enumerate() {
-            let (left, right) =
-                (left.printed(row, &mut left_scratch), right.printed(row, &mut right_scratch));
-            let order = self.comparison.key(left).compare(&self.comparison.key(right));
-            let has_null = self.operator.is_ordering() && (left.is_empty() || right.is_empty());
-            *keeps &= !has_null && self.operator.accepts(order);
-        }
+    fn misfit(&self, row: usize, column: &NamedColumn, field: &[u8]) -> MisfitRow {
+        let cause = format!(
+            "`where` cannot order {}, which is not {}",
+            quoted(field),
+            self.comparison.describe()
+        );
+        let error = Error::data(cause)
+            .help("correct the field, or order the column as text with `types=NAME=text`");
+        MisfitRow { row, column: column.field.name.clone(), error }
     }
 }
 
 /// How a column is compared with a value, or an error if the column cannot hold that value.
-fn for_value(named: &NamedColumn, filter: &Filter, comparison: Comparison) -> Result<Comparison> {
-    let value = &filter.value[..];
+fn with_value(named: &NamedColumn, filter: &Filter, comparison: Comparison) -> Result<Comparison> {
+    let (value, is_ordering) = (&filter.value[..], filter.operator.is_ordering());
     let can_be_null = !matches!(named.column, ColumnRef::Board(_) | ColumnRef::Split);
     // An empty value asks for the nulls, and NaN equals nothing but its own name.
-    let asks_for_missing =
-        can_be_null && ["", "NaN"].contains(&value) && !filter.operator.is_ordering();
+    let asks_for_missing = can_be_null && ["", "NaN"].contains(&value) && !is_ordering;
     match comparison {
-        Comparison::Untyped if matches!(comparison.key(value.as_bytes()), Key::Text(_)) => {
-            Ok(Comparison::Exact)
-        }
-        _ if asks_for_missing => Ok(Comparison::Exact),
+        Comparison::Untyped => Ok(Comparison::of_value(value, is_ordering)),
+        _ if asks_for_missing => Ok(Comparison::Unordered),
         _ if comparison.can_hold(value) => Ok(comparison),
-        _ => Err(misfit(filter, &comparison)),
+        _ => Err(cannot_hold(filter, &comparison)),
     }
 }
 
-fn misfit(filter: &Filter, comparison: &Comparison) -> Error {
+fn cannot_hold(filter: &Filter, comparison: &Comparison) -> Error {
     let (column, value) = (quoted(&filter.column), quoted(&filter.value));
     Error::usage(format!("`where` compares the column {column} with {value}, which it cannot hold"))
         .help(format!("give {}, or the name of another such column", comparison.describe()))
+}
+
+fn cannot_order(filter: &Filter, is_untyped: bool) -> Error {
+    let (column, value) = (quoted(&filter.column), quoted(&filter.value));
+    let error = Error::usage(format!("`where` cannot order the column {column} by {value}"));
+    match is_untyped {
+        true => error
+            .help("give a number such as 0.5 or a date such as 2024-06-01")
+            .or_help("order the column as text with `types=NAME=text`"),
+        false => error.help("its values have no order, so compare them with = or !="),
+    }
 }

@@ -3,6 +3,7 @@
 //! Nothing in this folder touches a file, so its tests need none.
 
 mod carry;
+mod comparison;
 mod condition;
 mod filter;
 mod metadata;
@@ -15,7 +16,7 @@ mod tests;
 use std::sync::Arc;
 
 pub(crate) use carry::rename_clashes;
-pub(crate) use condition::Condition;
+pub(crate) use condition::{Condition, MisfitRow};
 pub use filter::Filter;
 pub use report::{PlanReport, PlannedColumn, PlannedInput};
 pub(crate) use request::{Grading, Request, RowKind, Target};

@@ -111,7 +111,7 @@ impl Plan {
         let conditions = self.board_filters.iter().chain(&self.row_filters);
         PlanReport {
             inputs: survey.files.iter().map(PlannedInput::new).collect(),
-            filters: conditions.map(|condition| condition.description.clone()).collect(),
+            filters: conditions.map(|condition| condition.description()).collect(),
             columns,
             board_position: names.exact(&board.column).filter(|_| board.steps.is_empty()),
             examined_positions: examined

@@ -84,7 +84,7 @@ impl<'a> Request<'a> {
         let Self { input, .. } = self;
         settings.add("symbols", [input.symbols.plus, input.symbols.minus].map(char::from));
         settings.add("task", self.task);
-        let mut conditions: Vec<_> = conditions.iter().map(|one| &one.description).collect();
+        let mut conditions: Vec<_> = conditions.iter().map(Condition::description).collect();
         conditions.sort();
         settings.add("where", conditions);
         let mut types: Vec<_> =

@@ -30,7 +30,7 @@ fn zstd_with_a_long_window(text: &str) -> Vec<u8> {
 #[test]
 fn every_way_of_saving_gives_the_clean_result() {
     let (top, bottom) = ("n,board,who\n7,++++,Zoë\n", "8,-+,\n");
-    let cases: [(Vec<u8>, &str); 26] = [
+    let cases: [(Vec<u8>, &str); 23] = [
         ("n;board;who\r\n7;++++;Zoë\r\n8;-+;".into(), "semicolons"),
         ("n\tboard\twho\r7\t++++\tZoë\n8\t-+\t\r\n".into(), "tabs"),
         ("n | board |who\n---|------|---\n7| ++++ |Zoë\n8| -+ |\n".into(), "line of dashes"),
@@ -40,9 +40,7 @@ fn every_way_of_saving_gives_the_clean_result() {
                 .into(),
             "",
         ),
-        (utf16(&format!("\u{feff}{top}{bottom}")), "UTF-16LE"),
-        (utf16(&format!("{top}{bottom}")), "UTF-16LE"),
-        (b"n,board,who\n7,++++,Zo\xeb\n8,-+,\n".into(), "Windows-1252"),
+        (utf16(&format!("\u{feff}{top}{bottom}")), ""),
         (format!("Board,,\n,,\n{top}{bottom}").into(), "skipped 2 lines"),
         (format!("C++ games\n---------\n{top}{bottom}").into(), "skipped 2 lines"),
         (
@@ -51,13 +49,12 @@ fn every_way_of_saving_gives_the_clean_result() {
         ),
         (format!("{}{top}{bottom}", "# a long licence text\n".repeat(9000)).into(), "9,000 lines"),
         (format!("\n\n{top},,\n \n{bottom}\u{1a}").into(), "3 empty rows skipped"),
-        ("n,board,who,,\n7,++++,Zoë,,\n8,-+,,,,,\n".into(), ""),
+        ("n,board,who,,\n7,++++,Zoë,,\n8,-+,,,\n".into(), ""),
         (format!("{top}8,-+\n").into(), "1 short row padded"),
         ("n,board,who\n7,'++++,Zoë\n8,\"=\"\"-+\"\"\",\n".into(), ""),
         ("n,board,who\n7,＋＋＋＋,Zoë\n8,\u{a0}−+ ,\n".into(), ""),
         ("n, board, who\n7, \"++++\", \"Zoë\"\n8, -+,\n".into(), "a space after each"),
         ("n, board, who\n7,++++, Zoë\n8, -+, \n".into(), "a space after each"),
-        (format!("```csv\n{top}{bottom}```\n").into(), ""),
         ([gzip(top), gzip(bottom)].concat(), ""),
         ([zstd(top), zstd(bottom)].concat(), ""),
         ([gzip(top), gzip(bottom), vec![0; 512]].concat(), ""),
@@ -96,7 +93,7 @@ fn the_header_and_the_board_column_are_found() {
         ("", "sign,POSITION\n+,++\n", "sign,POSITION,grundy\n+,++,1\n"),
         ("", "a,board,a,,b\n1,++,2,3,4\n", "a,board,a_2,column_4,b,grundy\n1,++,2,3,4,1\n"),
         ("", "id;board\n", "id,board,grundy\n"),
-        ("", "id,cells", "id,cells,grundy\n"),
+        ("--board-column cells", "id,cells", "id,cells,grundy\n"),
         ("", "", "board,grundy\n"),
         ("--board-column b", "a,b\n-,++\n", "a,b,grundy\n-,++,1\n"),
         ("--board-column 1", "--,++\n", "board,column_2,grundy\n--,++,0\n"),
@@ -147,7 +144,7 @@ fn what_cannot_be_read_is_named() {
         ("1,NA\n2,++\n".into(), "line 1, column \"board\": character 1"),
         ("id,cells\n1,oops\n2,++\n".into(), "line 2, column \"cells\": character 1"),
         ("id,cells\n1,\n2,++\n".into(), "line 2, column \"cells\": the board is missing"),
-        ("id,board\n1,++\n2,++,x\n".into(), "line 3: the row has 3 cells"),
+        ("id,board\n1,++\n2,++,x\n".into(), "line 3: the row has 3 fields"),
         ("id,board\n1,++\nid,board\n".into(), "line 3: the header stands here again"),
         ("board,n\n++,\"open\n--,x\n".into(), "line 2: unclosed quote"),
         ("board,n\n++,\"open\n--,\"x\"\n".into(), "line 2: unclosed quote"),
@@ -162,7 +159,7 @@ fn what_cannot_be_read_is_named() {
         ),
         (
             b"board,n\n++,\xe9\n++,\xc3\xa9\n".into(),
-            "line 3: the row is not in the encoding of the earlier",
+            "line 2: the row holds bytes that are not valid",
         ),
         (gzip(&whole)[..300].into(), "gzip data is cut off"),
         (zstd(&whole)[..40].into(), "zstd data is cut off"),
@@ -194,7 +191,7 @@ fn nothing_decided_from_the_first_rows_misreads_a_later_one() {
             .1
             .to_string()
     };
-    assert_eq!(last(b"++,caf\xe9\n"), "++,café,1\n");
+    pipe(WORDS, [plain.as_bytes(), b"++,caf\xe9\n"].concat()).fails(1, "line 100002");
     assert_eq!(last("++,café\n".as_bytes()), "++,café,1\n");
     assert_eq!(last(b"\"++\",\"a\n--,b\"\r\n"), "++,\"a\n--,b\",1\n");
 
@@ -226,7 +223,7 @@ fn every_row_is_analysed_rejected_or_skipped() {
         [&rejects[0]["file"], &rejects[0]["row"], &rejects[1]["row"]],
         ["standard input", "'=x,+?", "3,++,extra"]
     );
-    assert!(rejects[1]["reason"].contains("3 cells"));
+    assert!(rejects[1]["reason"].contains("3 fields"));
 
     finish(scratch.command("analyze --rejects lost.csv"), b"board,n\n++,\"open\n--,x\n")
         .fails(1, "cannot set it aside");

@@ -12,9 +12,11 @@ mod equal_games;
 mod exactness;
 #[cfg(unix)]
 mod faults;
+mod filters;
 mod folders;
 mod generate;
 mod grade;
+mod layout_rules;
 mod lessons;
 mod limits;
 mod long_boards;

@@ -84,9 +84,10 @@ fn encode(text: &str, encoding: &str) -> Vec<u8> {
     }
 }
 
-fn read(bytes: &[u8]) -> Result<Vec<Vec<String>>, flipgame::Error> {
+fn read(bytes: &[u8], encoding: &str) -> Result<Vec<Vec<String>>, flipgame::Error> {
     let (mut options, mut out) = (Analyze::default(), Vec::new());
     options.columns = Some(vec!["length".into()]);
+    options.input.encoding = (encoding == "1252").then(|| "windows-1252".into());
     options.input.quote = Some(Quote::Double);
     options.output.formula_guard = FormulaGuard::Off;
     jobs::analyze(vec![Input::Reader(Box::new(bytes))], Output::Writer(&mut out), &options)?;
@@ -110,13 +111,13 @@ proptest! {
         (0..copies).for_each(|_| table.extend_from_within(1..));
         let (text, _) = save(&table, &saving);
         prop_assert_eq!(&cells(text.as_bytes(), saving.delimiter as u8), &table);
-        prop_assert_eq!(&read(&encode(&text, saving.encoding)).unwrap(), &table);
+        prop_assert_eq!(&read(&encode(&text, saving.encoding), saving.encoding).unwrap(), &table);
 
         let board = table[0].iter().position(|name| name == "board").unwrap();
         if let [_, _, .., last] = &mut table[..] {
             last[board] = "+x".into();
             let (text, line) = save(&table, &saving);
-            let message = read(&encode(&text, saving.encoding)).unwrap_err().to_string();
+            let message = read(&encode(&text, saving.encoding), saving.encoding).unwrap_err().to_string();
             prop_assert!(message.contains(&format!("line {line},")), "{}", message);
         }
     }

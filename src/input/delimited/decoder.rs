@@ -4,12 +4,12 @@
 use std::ops::Range;
 
 use super::dialect::Dialect;
-use super::record::{RecordParser, backslash_error};
+use super::record::RecordParser;
+use super::width::RowWidth;
 use crate::base::Error;
 use crate::base::simd::{self, Cpu, WINDOW, low_bits, window_of};
 use crate::batch::{BadRow, Batch, CellKind, RowPosition, Span, Verbatim};
 use crate::game::{Symbols, resembles_board};
-use crate::input::Layout;
 use crate::input::text::cursor::TextCursor;
 use crate::input::text::lines::count_line_ends;
 
@@ -18,7 +18,9 @@ const SCAN_BYTES: usize = 16 << 10;
 
 pub(in crate::input) struct DelimitedDecoder {
     dialect: Dialect,
+    /// The number of columns.
     width: usize,
+    row_width: RowWidth,
     board: usize,
     /// The places of the separators, line ends, quotes and whatever else an encoder has to look at.
     marks: Vec<u32>,
@@ -37,11 +39,12 @@ struct Walk {
 }
 
 impl DelimitedDecoder {
-    pub(in crate::input) fn new(dialect: Dialect, layout: &Layout) -> Self {
+    pub(in crate::input) fn new(dialect: Dialect, row_width: RowWidth, board: usize) -> Self {
         Self {
             dialect,
-            width: layout.names.len(),
-            board: layout.board.column,
+            width: row_width.columns,
+            row_width,
+            board,
             marks: Vec::new(),
             unread: 0..0,
             record: RecordParser::new(dialect),
@@ -211,11 +214,10 @@ impl DelimitedDecoder {
             );
         } else if let Err(error) = encoded {
             error
-        } else if record.filled > width {
-            let cause =
-                format!("the row has {} cells, more than the {width} of the header", record.filled);
-            let help = "put quotes around a cell that holds the separator, or name the extra columns in the header";
-            backslash_error(raw).unwrap_or_else(|| Error::data(cause).help(help))
+        } else if let Err(error) = self.row_width.check_surplus(raw, record.count, record.filled) {
+            error
+        } else if let Err(error) = self.row_width.check_end(raw, record.count) {
+            error
         } else {
             let base = batch.text.len() as u32;
             for column in 0..width {

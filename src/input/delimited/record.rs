@@ -21,6 +21,8 @@ pub(super) struct RecordParser {
     pub(super) spans: Vec<Span>,
     /// The number of cells up to the last that is not blank, even past the room in `spans`.
     pub(super) filled: usize,
+    /// The number of all its fields.
+    pub(super) count: usize,
     pub(super) fault: Option<QuoteFault>,
 }
 
@@ -43,7 +45,7 @@ struct ParsedCell {
 impl RecordParser {
     pub(super) fn new(dialect: Dialect) -> Self {
         let (text, spans) = (Buffer::default(), Vec::new());
-        Self { dialect, parser: None, text, spans, filled: 0, fault: None }
+        Self { dialect, parser: None, text, spans, filled: 0, count: 0, fault: None }
     }
 
     /// Parses the record at `at`, and keeps up to `max_cells` of it. Returns where the next begins.
@@ -58,6 +60,7 @@ impl RecordParser {
             if !is_blank(&self.text[start..]) {
                 self.filled = cells;
             }
+            self.count = cells;
             if cells <= max_cells {
                 self.spans.push(Span::new(start, self.text.len(), CellKind::Text));
             }
@@ -65,9 +68,6 @@ impl RecordParser {
                 break;
             }
             at += 1;
-        }
-        if matches!(self.spans[..], [only] if self.filled == 1 && is_fence(only.of(&self.text))) {
-            self.filled = 0;
         }
         after_line_end(text, at)
     }
@@ -134,11 +134,6 @@ impl RecordParser {
 fn is_well_quoted(raw: &[u8], cell: &[u8]) -> bool {
     let quotes = |text: &[u8]| memchr::memchr_iter(b'"', text).count();
     raw.ends_with(b"\"") && quotes(raw) == 2 + 2 * quotes(cell)
-}
-
-/// The line that Markdown puts around text pasted from a chat. It holds no data.
-fn is_fence(line: &[u8]) -> bool {
-    line.strip_prefix(b"```").is_some_and(|language| language.iter().all(u8::is_ascii_lowercase))
 }
 
 /// The error for a row whose `\"` shows why it cannot be read, if it has one.

@@ -1,175 +1,176 @@
-//! The first records of a delimited file, parsed with the separator that explains them best.
+//! The first lines of a delimited file, parsed with one separator.
 
 use super::dialect::Dialect;
 use super::record::{QuoteFault, RecordParser};
-use crate::game::{Symbols, resembles_board};
+use crate::base::{Error, Place, quoted};
+use crate::game::{Symbols, clean, resembles_board};
 use crate::input::InputOptions;
+use crate::input::layout::is_board_name;
 use crate::input::text::head::Head;
-use crate::input::text::lines::line_at;
+use crate::input::text::lines::{count_line_ends, line_at};
 
-/// The sample ends this many records after the first board.
+/// The sample ends this many lines after the first board.
 const SAMPLE_ROWS: usize = 200;
-/// With fewer records from the first board on, more of the file should be sampled.
+/// With fewer lines from the first board on, more of the file should be sampled.
 const ENOUGH_ROWS: usize = 32;
 pub(super) const MAX_COLUMNS: usize = 1 << 16;
-/// Enough of a cell to judge it, and more than any name.
-const SAMPLE_CELL_BYTES: usize = 64 << 10;
+/// Enough of a field to judge it, and more than any name.
+const SAMPLE_FIELD_BYTES: usize = 64 << 10;
 
-/// A record that is not blank.
-#[derive(Clone)]
-pub(super) struct Record {
-    /// The record's byte range in the head of the file.
+/// A line that is not empty. Quotes may have joined several into one.
+pub(super) struct Line {
+    /// Its byte range in the head of the file.
     pub(super) start: usize,
     pub(super) end: usize,
-    /// The number of records before it, blank ones included.
+    /// The number of lines before it, empty ones included.
     pub(super) number: u64,
-    pub(super) cells: Vec<String>,
-    /// The number of cells up to the last that is not blank.
+    pub(super) fields: Vec<String>,
+    /// The number of fields up to the last that is not blank.
     pub(super) filled: usize,
-    /// The same for all records between two blank lines.
-    pub(super) paragraph: usize,
     pub(super) is_comment: bool,
-    /// Whether it is no comment, and some cell looks like a board.
-    pub(super) resembles_data: bool,
     pub(super) fault: Option<QuoteFault>,
 }
 
-impl Record {
-    pub(super) fn named_cells(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
+impl Line {
+    /// A field without the spaces around it. One that the line lacks is empty.
+    pub(super) fn field(&self, column: usize) -> &str {
+        let field = self.fields.get(column).map_or("", String::as_str);
+        field.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
     }
 
-    pub(super) fn is_blank_at(&self, column: usize) -> bool {
-        self.cells.get(column).is_none_or(|cell| cell.trim().is_empty())
+    pub(super) fn columns(&self) -> std::ops::Range<usize> {
+        0..self.fields.len()
     }
-}
-
-/// `#1,++` is a row and `#NAME?` a broken one, but `# see ++` is a comment.
-fn is_comment(cells: &[String], symbols: Symbols) -> bool {
-    let first = cells[0].trim_start();
-    let has_data = || {
-        cells[1..].iter().any(|cell| resembles_board(cell, symbols))
-            || (first.ends_with(['?', '!', 'A']) && resembles_board(first, symbols))
-    };
-    first.starts_with("# ") || (first.starts_with('#') && !has_data())
 }
 
 pub(in crate::input) struct Sample<'a> {
     pub(super) head: Head<'a>,
     pub(super) options: &'a InputOptions,
     pub(super) dialect: Dialect,
-    /// Where the records begin: after a `sep=;` line, if there is one.
+    /// Where the lines begin: behind a `sep=;` line, if there is one.
     pub(super) start: usize,
-    pub(super) records: Vec<Record>,
+    pub(super) lines: Vec<Line>,
     /// Whether a longer head would add nothing that matters.
     pub(in crate::input) is_sufficient: bool,
 }
 
+/// `# see ++` and `#TYPE x` are comments, but `#,board` and `#1,++` are not, and neither is `#NAME?`.
+fn is_comment(line: &[u8], delimiter: u8, symbols: Symbols) -> bool {
+    let is_one_field = || !line.contains(&delimiter);
+    let is_damaged_board = || resembles_board(&String::from_utf8_lossy(line), symbols);
+    line.starts_with(b"# ") || (line.starts_with(b"#") && is_one_field() && !is_damaged_board())
+}
+
 impl<'a> Sample<'a> {
-    pub(in crate::input) fn take(
+    pub(super) fn parse(
         head: Head<'a>,
-        prefers_tab: bool,
+        start: usize,
+        dialect: Dialect,
         options: &'a InputOptions,
     ) -> Self {
-        let (declared, start) = declared_delimiter(head.text).unzip();
-        let parse = |delimiter, is_spaced| {
-            let dialect = Dialect { delimiter, is_spaced, quote: options.quote };
-            Self::parse(head, start.unwrap_or(0), dialect, options)
-        };
-        let candidates = match options.delimiter.or(declared) {
-            Some(delimiter) => vec![delimiter],
-            None if prefers_tab => b"\t,;|".to_vec(),
-            None => b",;\t|".to_vec(),
-        };
-        let mut best = parse(candidates[0], false);
-        for &delimiter in &candidates[1..] {
-            if memchr::memchr(delimiter, head.text).is_some() {
-                let other = parse(delimiter, false);
-                if other.merit() > best.merit() {
-                    best = other;
-                }
-            }
-        }
-        if best.has_spaced_delimiters() { parse(best.dialect.delimiter, true) } else { best }
-    }
-
-    fn parse(head: Head<'a>, start: usize, dialect: Dialect, options: &'a InputOptions) -> Self {
+        let mut sample =
+            Self { head, options, dialect, start, lines: Vec::new(), is_sufficient: false };
         let mut parser = RecordParser::new(dialect);
-        let mut records = Vec::new();
-        let (mut at, mut number, mut paragraph) = (start, 0, 0);
-        let (mut rows, mut cell_count) = (0, 0);
-        while at < head.text.len() && rows < SAMPLE_ROWS && cell_count < 4 * MAX_COLUMNS {
+        let (mut at, mut number, mut rows, mut fields) = (start, 0, 0, 0);
+        while at < head.text.len() && rows < SAMPLE_ROWS && fields < 4 * MAX_COLUMNS {
+            let (text, line_end) = line_at(head.text, at);
+            let is_comment = is_comment(text, dialect.delimiter, options.symbols);
+            // A quote in a comment must not swallow the lines below it.
+            let limit = if is_comment { at + text.len() } else { head.text.len() };
             parser.text.truncate(0);
-            let end = parser.read(head.text, at, MAX_COLUMNS + 1);
-            let is_cut_off = !head.is_whole && parser.fault.is_some_and(|fault| fault.is_unclosed);
-            if is_cut_off && rows > 0 {
+            let end = parser.read(&head.text[..limit], at, MAX_COLUMNS + 1).max(line_end);
+            if rows > 0 && sample.is_cut_by_head(end, parser.fault) {
                 break;
-            } else if parser.filled == 0 && parser.fault.is_none() {
-                paragraph += 1;
-            } else {
-                let cells = parser.spans.iter().map(|span| span.of(&parser.text));
-                let cells: Vec<String> = cells
-                    .map(|cell| &cell[..cell.len().min(SAMPLE_CELL_BYTES)])
-                    .map(|cell| String::from_utf8_lossy(cell).into())
-                    .collect();
-                let is_comment = is_comment(&cells, options.symbols);
-                let resembles_data =
-                    !is_comment && cells.iter().any(|cell| resembles_board(cell, options.symbols));
-                rows += usize::from(resembles_data || (rows > 0 && !is_comment));
-                cell_count += cells.len();
-                records.push(Record {
+            }
+            if parser.filled > 0 || parser.fault.is_some() {
+                let line = Line {
                     start: at,
                     end,
                     number,
-                    cells,
+                    fields: parser
+                        .spans
+                        .iter()
+                        .map(|span| shortened(span.of(&parser.text)))
+                        .collect(),
                     filled: parser.filled.min(MAX_COLUMNS + 1),
-                    paragraph,
                     is_comment,
-                    resembles_data,
-                    fault: parser.fault,
-                });
+                    fault: parser.fault.filter(|_| !is_comment),
+                };
+                rows += usize::from(rows > 0 || sample.holds_board(&line));
+                fields += line.fields.len();
+                sample.lines.push(line);
             }
             at = end;
             number += 1;
         }
-        let is_sufficient = rows >= ENOUGH_ROWS || cell_count >= 4 * MAX_COLUMNS;
-        Self { head, options, dialect, start, records, is_sufficient }
+        sample.is_sufficient = rows >= ENOUGH_ROWS || fields >= 4 * MAX_COLUMNS;
+        sample
     }
 
-    /// How well the delimiter explains the text: by a named header, by boards, then by width.
-    fn merit(&self) -> (bool, usize, usize) {
-        let is_sound = |record: &&Record| record.fault.is_none();
-        let data = || self.records.iter().filter(|record| record.resembles_data);
-        let first = data().next().or(self.records.first());
-        let width = first.filter(is_sound).map_or(0, |record| record.cells.len());
-        let is_named = self.named_header().is_some_and(|header| is_sound(&&self.records[header]));
-        (is_named, data().filter(is_sound).count(), width)
+    /// Whether a line that was read up to `end` goes on behind the head.
+    pub(super) fn is_cut_by_head(&self, end: usize, fault: Option<QuoteFault>) -> bool {
+        let text = self.head.text;
+        let is_open = !text.ends_with(b"\n") || fault.is_some_and(|fault| fault.is_unclosed);
+        !self.head.is_whole && end == text.len() && is_open
     }
 
-    /// Whether the header, or else the first row, has a space after each delimiter.
-    fn has_spaced_delimiters(&self) -> bool {
-        let top = self.named_header().or(self.first_data()).unwrap_or(0);
-        let Some(record) = self.records.get(top) else { return false };
-        let raw = &self.head.text[record.start..record.end];
-        let followers =
-            || memchr::memchr_iter(self.dialect.delimiter, raw).filter_map(|at| raw.get(at + 1));
-        self.dialect.delimiter != b' '
-            && record.cells.len() > 1
-            && followers().all(|byte| b" \r\n".contains(byte))
-            && followers().any(|&byte| byte == b' ')
+    pub(super) fn has_board_at(&self, line: &Line, column: usize) -> bool {
+        resembles_board(line.field(column), self.options.symbols)
     }
 
-    pub(super) fn first_data(&self) -> Option<usize> {
-        self.records.iter().position(|record| record.resembles_data)
+    /// Whether some field is a board, be it damaged. In a header, `+` and `-` may name columns.
+    pub(super) fn holds_board(&self, line: &Line) -> bool {
+        let mut boards =
+            line.columns().filter(|&column| self.has_board_at(line, column)).peekable();
+        if line.is_comment || boards.peek().is_none() {
+            return false;
+        }
+        boards.any(|column| line.field(column).len() > 1)
+            || self.named_columns(line).next().is_none()
+    }
+
+    /// Whether some field is a board without any damage. Under the wrong separator, `1;++++` is not.
+    pub(super) fn holds_clean_board(&self, line: &Line) -> bool {
+        let is_clean = |field: &String| {
+            resembles_board(field, self.options.symbols)
+                && clean(field.as_bytes(), self.options.symbols, &mut Vec::new()).is_ok()
+        };
+        line.fault.is_none() && !line.is_comment && line.fields.iter().any(is_clean)
+    }
+
+    /// The columns in which a line has the name of a board column.
+    pub(super) fn named_columns(&self, line: &Line) -> impl Iterator<Item = usize> {
+        let wanted =
+            self.options.board_column.as_ref().filter(|name| name.parse::<usize>().is_err());
+        line.columns().filter(move |&column| match wanted {
+            Some(wanted) => line.field(column).eq_ignore_ascii_case(wanted),
+            None => is_board_name(line.field(column)),
+        })
+    }
+
+    pub(super) fn text_of(&self, line: &Line) -> &[u8] {
+        &self.head.text[line.start..line.end]
+    }
+
+    /// A line's text, as a message shows it.
+    pub(super) fn shown(&self, line: &Line) -> String {
+        quoted(line_at(self.head.text, line.start).0)
+    }
+
+    /// The number that an editor shows for the line in which a byte of the head stands.
+    pub(super) fn line_number(&self, at: usize) -> u64 {
+        self.head.first_line + count_line_ends(&self.head.text[..at])
+    }
+
+    pub(super) fn error_at(&self, line: &Line, error: Error) -> Error {
+        error.at(Place::Line(self.line_number(line.start)))
+    }
+
+    pub(super) fn quote_error(&self, fault: QuoteFault) -> Error {
+        fault.error(self.head.text).at(Place::Line(self.line_number(fault.at)))
     }
 }
 
-/// The delimiter in Excel's first line `sep=;`, and where the next line begins.
-fn declared_delimiter(text: &[u8]) -> Option<(u8, usize)> {
-    let (line, next) = line_at(text, 0);
-    let line = line.strip_prefix(b"\"").and_then(|line| line.strip_suffix(b"\"")).unwrap_or(line);
-    let (word, rest) = line.split_at_checked(4)?;
-    let &delimiter = rest.first().filter(|byte| byte.is_ascii() && !b"\"\0".contains(byte))?;
-    let is_alone = rest.iter().all(|&byte| byte == delimiter || byte == b' ');
-    (word.eq_ignore_ascii_case(b"sep=") && is_alone).then_some((delimiter, next))
+fn shortened(field: &[u8]) -> String {
+    String::from_utf8_lossy(&field[..field.len().min(SAMPLE_FIELD_BYTES)]).into()
 }

@@ -8,7 +8,7 @@ use crate::batch::CellKind;
 use crate::game::Symbols;
 use crate::input::InputOptions;
 use crate::input::layout::{
-    BoardSearch, ColumnNames, Evidence, Layout, NestedField, Syntax, is_board_name,
+    BoardSearch, Candidate, ColumnNames, Evidence, Layout, Syntax, is_board_name,
 };
 use crate::input::text::head::Head;
 use crate::input::text::lines::{is_blank, line_at};
@@ -29,7 +29,7 @@ struct Keys {
     places: FxHashMap<String, usize>,
     evidence: Vec<Evidence>,
     samples: Vec<Vec<String>>,
-    nested: Vec<NestedField>,
+    nested: Vec<Candidate>,
     nested_places: FxHashMap<(usize, Vec<String>), usize>,
 }
 
@@ -120,7 +120,7 @@ impl Keys {
                 let place =
                     *self.nested_places.entry((column, steps.clone())).or_insert_with(|| {
                         let evidence = Evidence::default();
-                        self.nested.push(NestedField { column, steps: steps.clone(), evidence });
+                        self.nested.push(Candidate { column, steps: steps.clone(), evidence });
                         self.nested.len() - 1
                     });
                 weigh(&object[value.clone()], &mut self.nested[place].evidence, self.symbols);

@@ -17,43 +17,38 @@ pub(in crate::input) fn is_board_name(name: &str) -> bool {
 pub(in crate::input) struct Evidence {
     filled: usize,
     boards: usize,
+    /// The fields that are just `-`, which is a board but more often stands for "nothing".
+    lone_dashes: usize,
 }
 
 impl Evidence {
     /// The counts for a column that was not sampled. They rule it out as the board column.
     #[cfg(feature = "arrow")]
-    pub(in crate::input) const NOT_BOARDS: Self = Self { filled: 1, boards: 0 };
+    pub(in crate::input) const NOT_BOARDS: Self = Self { filled: 1, boards: 0, lone_dashes: 0 };
 
     pub(in crate::input) fn add(&mut self, cell: &str, symbols: Symbols) {
         self.filled += usize::from(!unwrap_cell(cell).is_empty());
         self.boards += usize::from(resembles_board(cell, symbols));
+        self.lone_dashes += usize::from(unwrap_cell(cell) == "-");
     }
 
-    pub(in crate::input) fn holds_boards(self) -> bool {
+    /// Whether at least half of the filled fields are boards.
+    fn holds_boards(self) -> bool {
         self.boards > 0 && 2 * self.boards >= self.filled
+    }
+
+    /// Whether it holds boards, and not only `-`.
+    pub(in crate::input) fn holds_real_boards(self) -> bool {
+        self.holds_boards() && self.boards > self.lone_dashes
     }
 }
 
 /// A column, or a field inside one that has a name such as `board`.
 #[derive(Clone, Debug)]
-pub(in crate::input) struct NestedField {
+pub(in crate::input) struct Candidate {
     pub(in crate::input) column: usize,
     pub(in crate::input) steps: Vec<String>,
     pub(in crate::input) evidence: Evidence,
-}
-
-/// Why a column could be the board column, best reason first.
-///
-/// A column with the right name and no boards still ranks: its rows are the ones to report as bad.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Claim {
-    NamedAndHoldsBoards,
-    BoardWithSomeOrNone,
-    NestedAndHoldsBoards,
-    HoldsBoards,
-    CalledBoard,
-    Named,
-    LastResort,
 }
 
 /// All that a format has found out about its columns.
@@ -61,7 +56,7 @@ pub(in crate::input) struct BoardSearch<'a> {
     /// The names as the input has them, perhaps with repeats.
     pub(in crate::input) written_names: Vec<String>,
     pub(in crate::input) evidence: Vec<Evidence>,
-    pub(in crate::input) nested: Vec<NestedField>,
+    pub(in crate::input) nested: Vec<Candidate>,
     pub(in crate::input) has_rows: bool,
     pub(in crate::input) options: &'a InputOptions,
     /// The layout of the job's first input with boards, if this input is another one.
@@ -124,73 +119,81 @@ impl BoardSearch<'_> {
         }
     }
 
-    fn claim(&self, column: usize) -> Option<Claim> {
-        let evidence = self.evidence[column];
-        let is_named = is_board_name(&self.written_names[column]);
-        let is_called_board = self.is_called_board(column);
-        Some(if is_named && evidence.holds_boards() {
-            Claim::NamedAndHoldsBoards
-        } else if is_called_board && (evidence.boards > 0 || evidence.filled == 0) {
-            Claim::BoardWithSomeOrNone
-        } else if evidence.holds_boards() {
-            Claim::HoldsBoards
-        } else if is_called_board {
-            Claim::CalledBoard
-        } else if is_named {
-            Claim::Named
-        } else if evidence.boards > 0 || self.written_names.len() == 1 {
-            Claim::LastResort
-        } else {
-            return None;
-        })
-    }
-
+    /// Follows the rule in `docs/files.md`: the first kind of column that the input has decides.
     fn guess(&self, names: &ColumnNames) -> Result<BoardColumn> {
         let answers = self.options.answer_column.as_ref().and_then(|name| names.find(name));
-        let is_answers = |column: usize, steps: &[String]| {
-            answers.as_ref().is_some_and(|answers| answers.0 == column && answers.1 == steps)
+        let is_answers = |field: &Candidate| {
+            answers
+                .as_ref()
+                .is_some_and(|(column, steps)| *column == field.column && *steps == field.steps)
         };
-        let columns = 0..self.written_names.len();
-        let whole =
-            columns.clone().filter_map(|column| Some((self.claim(column)?, column, &[][..])));
-        let nested = (self.nested.iter().filter(|field| field.evidence.holds_boards()))
-            .map(|field| (Claim::NestedAndHoldsBoards, field.column, &field.steps[..]));
-        let mut candidates: Vec<_> =
-            whole.chain(nested).filter(|&(_, column, steps)| !is_answers(column, steps)).collect();
-        let best = candidates.iter().map(|candidate| candidate.0).min();
-        candidates.retain(|candidate| Some(candidate.0) == best);
-        let [(claim, column, steps)] = candidates[..] else {
-            let paths = candidates.iter().map(|&(_, column, steps)| {
-                let column = self.written_names[column].clone();
-                ColumnPath { column, steps: steps.to_vec() }.to_string()
-            });
-            return Err(self.no_single_column(paths.collect()));
+        let whole = |(column, &evidence)| Candidate { column, steps: Vec::new(), evidence };
+        let mut fields: Vec<_> = self.evidence.iter().enumerate().map(whole).collect();
+        fields.extend(self.nested.iter().cloned());
+        fields.retain(|field| !is_answers(field));
+
+        let has_real_boards = fields.iter().any(|field| field.evidence.holds_real_boards());
+        let holds_boards = |field: &Candidate| match has_real_boards {
+            true => field.evidence.holds_real_boards(),
+            false => field.evidence.holds_boards(),
         };
-        let is_guess = !(steps.is_empty() && self.is_called_board(column));
-        let is_rival = |&other: &usize| {
-            let Evidence { filled, boards } = self.evidence[other];
-            let would_compete =
-                is_board_name(&self.written_names[other]) || claim >= Claim::HoldsBoards;
-            let lost_for_lack_of_boards =
-                boards == 0 && (self.is_called_board(other) || (filled == 0 && would_compete));
-            is_guess && other != column && lost_for_lack_of_boards && !is_answers(other, &[])
+        let is_nested = |field: &Candidate| !field.steps.is_empty();
+        let is_named = |field: &Candidate| {
+            !is_nested(field) && is_board_name(&self.written_names[field.column])
         };
-        Ok(BoardColumn {
-            column,
-            steps: steps.to_vec(),
-            is_guess,
-            rivals: columns.filter(is_rival).collect(),
-        })
+        let is_called_board =
+            |field: &Candidate| !is_nested(field) && self.is_called_board(field.column);
+        let has_some_boards =
+            |field: &Candidate| field.evidence.boards > field.evidence.lone_dashes;
+        // The name of such a column speaks for it, and its fields against it.
+        let is_in_doubt = |field: &Candidate| {
+            has_real_boards
+                && (is_called_board(field) || (is_named(field) && field.evidence.holds_boards()))
+        };
+        let kinds: [&dyn Fn(&Candidate) -> bool; 7] = [
+            &|field| is_named(field) && holds_boards(field),
+            &|field| is_called_board(field) && has_some_boards(field),
+            &|field| is_nested(field) && holds_boards(field),
+            &|field| holds_boards(field) || is_in_doubt(field),
+            &is_called_board,
+            &is_named,
+            &|field| !is_nested(field) && (field.evidence.boards > 0 || self.evidence.len() == 1),
+        ];
+        let of_kind = |is_of_kind: &dyn Fn(&Candidate) -> bool| -> Vec<_> {
+            fields.iter().filter(|field| is_of_kind(field)).collect()
+        };
+        let candidates =
+            kinds.into_iter().map(of_kind).find(|found| !found.is_empty()).unwrap_or_default();
+        let [chosen] = candidates[..] else { return Err(self.no_single_column(&candidates)) };
+
+        // These columns would have been chosen, or as good, if the sample had shown a board in them.
+        let is_guess = !is_called_board(chosen);
+        let is_rival = |other: &Candidate| {
+            let would_compete = is_named(other) || !(is_named(chosen) || is_nested(chosen));
+            let is_unseen = is_called_board(other) || (other.evidence.filled == 0 && would_compete);
+            is_guess
+                && !is_nested(other)
+                && other.column != chosen.column
+                && other.evidence.boards == 0
+                && is_unseen
+        };
+        let rivals = of_kind(&is_rival).into_iter().map(|rival| rival.column).collect();
+        Ok(BoardColumn { column: chosen.column, steps: chosen.steps.clone(), is_guess, rivals })
     }
 
-    fn no_single_column(&self, candidates: Vec<String>) -> Error {
-        if !candidates.is_empty() {
-            let candidates = quoted_list(candidates);
-            return Error::data(format!("more than one column could hold the board: {candidates}"))
-                .help("pick one with `board_column`");
+    fn no_single_column(&self, candidates: &[&Candidate]) -> Error {
+        if candidates.is_empty() {
+            let columns = quoted_list(&self.written_names);
+            return Error::data(format!("no column holds boards; the columns are {columns}")).help(
+                "name one with `board_column`, or check `delimiter`, `skip_rows` and `symbols`",
+            );
         }
-        let columns = quoted_list(&self.written_names);
-        Error::data(format!("no column holds boards; the columns are {columns}"))
-            .help("name one with `board_column`, or check `delimiter`, `skip_rows` and `symbols`")
+        let path = |field: &&Candidate| {
+            let column = self.written_names[field.column].clone();
+            ColumnPath { column, steps: field.steps.clone() }.to_string()
+        };
+        let candidates = quoted_list(candidates.iter().map(path));
+        Error::data(format!("more than one column could hold the board: {candidates}"))
+            .help("pick one with `board_column`")
     }
 }

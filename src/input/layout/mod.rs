@@ -3,11 +3,11 @@
 mod board;
 mod names;
 
-pub(super) use board::{BoardSearch, Evidence, NestedField, is_board_name};
+pub(super) use board::{BoardSearch, Candidate, Evidence, is_board_name};
 pub(super) use names::numbered_name;
 pub(crate) use names::{ColumnNames, ColumnPath};
 
-use super::delimited::Dialect;
+use super::delimited::{Dialect, RowWidth};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
@@ -28,6 +28,7 @@ pub(crate) struct Layout {
 pub(crate) enum Syntax {
     Delimited {
         dialect: Dialect,
+        width: RowWidth,
         /// The text up to the end of the header. A shard that begins with it has the same layout.
         shared_top: Option<Vec<u8>>,
     },
@@ -118,7 +119,11 @@ impl Layout {
     pub(crate) fn of_csv(header: &str, board: usize) -> Self {
         let dialect = Dialect { delimiter: b',', is_spaced: false, quote: None };
         Self {
-            syntax: Syntax::Delimited { dialect, shared_top: None },
+            syntax: Syntax::Delimited {
+                dialect,
+                width: RowWidth::exactly(header.split(',').count()),
+                shared_top: None,
+            },
             names: header.split(',').map(String::from).collect(),
             board: BoardColumn { column: board, ..BoardColumn::default() },
             top: TopRows { lines: 1, header_line: Some(1), skipped: 0 },

@@ -155,6 +155,30 @@ impl Binding {
     }
 }
 
+/// Sees the inputs in order, and refuses one without a header behind one that has a header.
+#[derive(Default)]
+pub(crate) struct HeaderCheck {
+    first_with_header: Option<String>,
+}
+
+impl HeaderCheck {
+    pub(crate) fn check(&mut self, file: &InputFile, layout: &Layout) -> Result<()> {
+        match (&self.first_with_header, layout.top.header_line) {
+            (None, Some(_)) => self.first_with_header = Some(file.name.clone()),
+            (Some(first), None) if layout.dialect().is_some() => {
+                return Err(Error::data(format!(
+                    "it has no header, but {} has one",
+                    literal(first)
+                ))
+                .help("give each file the header, or join the pieces of one file with cat")
+                .or_help("pass `no_header` if neither has one"));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
 impl Selection {
     fn other_columns(&self, file: &InputFile, layout: &Layout) -> Error {
         let constants = file.constants.iter().map(|constant| &constant.0);

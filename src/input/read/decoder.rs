@@ -7,6 +7,7 @@ use super::{Binding, Purpose, SlotSource};
 use crate::base::{Error, Result};
 use crate::batch::{BadRow, Batch, CellKind, RowPosition, Span};
 use crate::game::{MAX_BOARD_CELLS, clean, resembles_board};
+use crate::input::Syntax;
 use crate::input::delimited::DelimitedDecoder;
 use crate::input::json::JsonDecoder;
 #[cfg(feature = "arrow")]
@@ -37,16 +38,17 @@ pub(crate) struct Decoder {
 impl Decoder {
     pub(crate) fn new(part: RowsPart, batch: &mut Batch) -> Result<Self> {
         let binding = part.binding;
-        let mut format = match binding.layout.dialect() {
-            Some(dialect) => {
-                FormatDecoder::Delimited(DelimitedDecoder::new(dialect, &binding.layout))
+        let mut format = match binding.layout.syntax {
+            Syntax::Delimited { dialect, width, .. } => {
+                let board = binding.layout.board.column;
+                FormatDecoder::Delimited(DelimitedDecoder::new(dialect, width, board))
             }
-            None => FormatDecoder::Json(JsonDecoder::default()),
+            _ => FormatDecoder::Json(JsonDecoder::default()),
         };
         let (mut cursor, mut overlong) = (TextCursor::default(), None);
         match (part.rows, &mut format) {
             (RawRows::Text(range, charset), _) => {
-                cursor = TextCursor::new(&mut batch.text, range, charset)
+                cursor = TextCursor::new(&batch.text, range, charset)
             }
             (RawRows::Overlong(error), _) => overlong = Some(error),
             #[cfg(feature = "arrow")]
@@ -55,6 +57,8 @@ impl Decoder {
             }
         }
         batch.columns = binding.batch_columns();
+        batch.has_decimal_comma =
+            binding.layout.dialect().is_some_and(|dialect| dialect.delimiter == b';');
         #[cfg(feature = "arrow")]
         batch.arrays.clear();
         let own_columns = binding.layout.dialect().map_or(0, |_| binding.layout.names.len());

@@ -7,7 +7,7 @@ mod reader;
 mod stream;
 
 pub(super) use binding::SlotSource;
-pub(crate) use binding::{Binding, LateKeys, Purpose, Selection, Slot};
+pub(crate) use binding::{Binding, HeaderCheck, LateKeys, Purpose, Selection, Slot};
 pub(crate) use decoder::Decoder;
 pub(crate) use inputs::{InputFile, Inputs, Survey};
 pub(crate) use reader::{Block, InputStart, Part, Reader};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::inputs::{InputFile, Inputs, State, open_stream};
 use super::stream::{BlockSize, RowsPart, Stream};
-use super::{Binding, Selection};
+use super::{Binding, HeaderCheck, Selection};
 use crate::base::{Error, Place, Result};
 use crate::batch::Batch;
 use crate::input::{BadFiles, InputOptions, Layout, TopRows};
@@ -27,8 +27,7 @@ pub(crate) struct Block {
 pub(crate) enum Part {
     Start(InputStart),
     Rows(RowsPart),
-    /// With a notice that is known only at the end, such as the encoding of a text.
-    End(Option<String>),
+    End,
     /// The input is damaged, so the rest of it cannot be read.
     Failure(Error),
     /// The input does not fit the plan. That ends the job, even if bad files are skipped.
@@ -62,6 +61,7 @@ pub(crate) struct Reader<'a> {
     options: InputOptions,
     /// Whether a block ends with its input, so that one input's output can be kept or dropped alone.
     separates_inputs: bool,
+    headers: HeaderCheck,
 }
 
 impl<'a> Reader<'a> {
@@ -79,6 +79,7 @@ impl<'a> Reader<'a> {
             selection,
             options: inputs.options,
             separates_inputs,
+            headers: HeaderCheck::default(),
         }
     }
 
@@ -121,7 +122,11 @@ impl<'a> Reader<'a> {
             State::Failed(error) => return Err(error),
         };
         block.parts.push((number, Part::Start(stream.start())));
-        match stream.layout.as_ref().map(|layout| Binding::new(&self.selection, &file, layout)) {
+        let bind = |layout: &Arc<Layout>| {
+            self.headers.check(&file, layout)?;
+            Binding::new(&self.selection, &file, layout)
+        };
+        match stream.layout.as_ref().map(bind) {
             Some(Ok(binding)) => {
                 self.current = Some(Current { number, stream, binding: binding.into() })
             }
@@ -129,7 +134,7 @@ impl<'a> Reader<'a> {
                 block.parts.push((number, Part::Mismatch(error.in_file(&file.name))));
                 self.waiting.clear();
             }
-            None => block.parts.push((number, Part::End(Some("the input is empty".into())))),
+            None => block.parts.push((number, Part::End)),
         }
         Ok(())
     }
@@ -151,7 +156,7 @@ impl<'a> Reader<'a> {
                 self.current = Some(current);
                 return output;
             }
-            Ok(None) => block.parts.push((*number, Part::End(stream.last_notice()))),
+            Ok(None) => block.parts.push((*number, Part::End)),
             Err(error) => self.fail(*number, error, block),
         }
         0

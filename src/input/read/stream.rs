@@ -139,9 +139,8 @@ impl<'a> Stream<'a> {
                 let (first, growth) = (text.len(), size.growth(input.plus_per_row));
                 let cut = input.cutter.cut(text, (room / growth).max(1))?;
                 let added = &text[first..];
-                input.charset.settle(added);
                 input.plus_per_row = head::plus_per_row(added, plus);
-                let rows = RawRows::Text(first..text.len(), input.charset.clone());
+                let rows = RawRows::Text(first..text.len(), input.charset);
                 let (rows, expected_output, stored_bytes) = match cut {
                     Cut::Rows => (rows, room, bytes_read.take(added.len() as u64)),
                     Cut::LastRows => (rows, added.len() * growth, bytes_read.take(u64::MAX)),
@@ -159,15 +158,6 @@ impl<'a> Stream<'a> {
                     RowsPart { binding, stored_bytes, expected_output, rows: RawRows::Table(rows) }
                 }))
             }
-        }
-    }
-
-    /// What is known only once all is read.
-    pub(super) fn last_notice(&self) -> Option<String> {
-        match &self.content {
-            Content::Text(input, _) => input.charset.notice(),
-            #[cfg(feature = "arrow")]
-            Content::Table(_) => None,
         }
     }
 }

@@ -150,6 +150,8 @@ fn files_under(
             leftovers.extend(hugging_face::leftovers(path)?);
         } else if describes_dataset(path) {
             skip("describes the dataset");
+        } else if is_left_by_another_program(path) {
+            skip("is a backup or a file of the system");
         } else if leftovers.contains(path) {
             skip("is no part of the Hugging Face dataset beside it");
         } else if entry.file_type().is_file() {
@@ -200,6 +202,11 @@ fn describes_dataset(path: &Path) -> bool {
     is_readme_or_licence
         || hugging_face::is_metadata(path)
         || (ending.ends_with("json") && is_summary_file(path))
+}
+
+fn is_left_by_another_program(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.ends_with('~') || name.ends_with(".bak") || name == "thumbs.db" || name == "desktop.ini"
 }
 
 /// The names and the values of the folders such as `day=1` on the way from `folder` to `file`.

@@ -11,7 +11,7 @@ use super::types::{is_text, unreadable};
 use crate::base::{Error, Result, literal, quoted};
 use crate::batch::Batch;
 use crate::game::Symbols;
-use crate::input::layout::{BoardSearch, Evidence, NestedField, is_board_name};
+use crate::input::layout::{BoardSearch, Candidate, Evidence, is_board_name};
 use crate::input::read::SlotSource;
 use crate::input::{Binding, BlockSize, InputOptions, Layout, Syntax};
 
@@ -147,10 +147,10 @@ impl Batches {
                 }
                 for steps in board_paths(field) {
                     let evidence = self.weigh(column, &steps, symbols)?;
-                    search.nested.push(NestedField { column, steps, evidence });
+                    search.nested.push(Candidate { column, steps, evidence });
                 }
             }
-            let is_settled = search.evidence.iter().any(|evidence| evidence.holds_boards());
+            let is_settled = search.evidence.iter().any(|evidence| evidence.holds_real_boards());
             if is_settled && search.options.answer_column.is_none() {
                 break;
             }

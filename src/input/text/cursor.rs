@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use encoding_rs::Encoding;
-
 use super::charset::Charset;
-use crate::base::{Buffer, Error};
+use crate::base::Error;
 use crate::batch::{BadRow, Batch, RowPosition};
 
 /// A batch is full once its rows take this much text.
@@ -17,7 +15,7 @@ pub(in crate::input) struct TextCursor {
     pub(in crate::input) at: usize,
     pub(in crate::input) end: usize,
     pub(in crate::input) line: u32,
-    /// From `at` up to here the text is known to be UTF-8.
+    /// From `at` up to here the text is known to be valid.
     pub(in crate::input) valid_end: usize,
     charset: Charset,
     pub(in crate::input) empty_rows: u64,
@@ -27,16 +25,11 @@ pub(in crate::input) struct TextCursor {
 
 impl TextCursor {
     pub(in crate::input) fn new(
-        text: &mut Buffer,
-        stretch: Range<usize>,
+        text: &[u8],
+        Range { start, end }: Range<usize>,
         charset: Charset,
     ) -> Self {
-        let Range { start, end } = charset.convert(text, stretch);
-        let valid_end = if let Charset::Undecided = charset {
-            end
-        } else {
-            start + Encoding::utf8_valid_up_to(&text[start..end])
-        };
+        let valid_end = start + charset.valid_len(&text[start..end]);
         Self { at: start, end, valid_end, charset, ..Self::default() }
     }
 
@@ -64,7 +57,7 @@ impl TextCursor {
         if next <= self.valid_end {
             return Ok(());
         }
-        self.valid_end = next + Encoding::utf8_valid_up_to(&text[next..self.end]);
+        self.valid_end = next + self.charset.valid_len(&text[next..self.end]);
         self.charset.check(&text[row])
     }
 

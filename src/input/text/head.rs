@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::charset::Charset;
 use super::cutter::Cutter;
-use super::lines::{after_lines, count_line_ends, count_lines, last_line_end, line_at};
+use super::lines::{count_line_ends, count_lines, last_line_end, line_at};
 use crate::base::{Buffer, Error, Place, Result};
 use crate::batch::Format;
-use crate::input::delimited::{self, Sample};
+use crate::input::delimited;
 use crate::input::source::opening::{Bytes, Opened, failing, read_error, refuse_foreign};
 use crate::input::{InputOptions, Layout, TopRows, json};
 
@@ -24,6 +24,7 @@ pub(in crate::input) struct Head<'a> {
     /// Whether the input ends where the head does.
     pub(in crate::input) is_whole: bool,
     pub(in crate::input) first_line: u64,
+    pub(in crate::input) charset: Charset,
 }
 
 pub(in crate::input) struct TextInput<'a> {
@@ -81,8 +82,6 @@ pub(in crate::input) fn open<'a>(
         TopRows { lines, header_line: None, skipped: lines }
     };
     let mut top = layout.as_ref().map_or_else(blank_lines, |layout| layout.top);
-    let top_end = after_lines(&reader.head, top.lines);
-    reader.charset.settle(&reader.head[..top_end]);
     reader.skip_lines(top.lines);
     top.lines += skipped;
     top.skipped += skipped;
@@ -185,18 +184,14 @@ impl<'a> HeadReader<'a> {
         lines.filter(is_row).nth(HEAD_LINES).is_some()
     }
 
-    /// The head as UTF-8: whole lines, unless they are so long that this would leave too few.
+    /// The head in whole lines, unless they are so long that this would leave too few.
     fn sample(&mut self) -> Vec<u8> {
         self.fill(HEAD_BYTES);
         while !self.has_enough_lines() && self.grow() {}
         let drops_last_line =
             self.failure.is_some() || (self.rest.is_some() && self.has_enough_lines());
         let end = last_line_end(&self.head).filter(|_| drops_last_line).unwrap_or(self.head.len());
-        let mut sample = Buffer::default();
-        sample.append(&self.head[..end]);
-        self.charset.settle(&sample);
-        let converted = self.charset.convert(&mut sample, 0..end);
-        sample[converted].to_vec()
+        self.head[..end].to_vec()
     }
 
     fn head_of<'t>(&self, text: &'t [u8], options: &InputOptions) -> Head<'t> {
@@ -204,6 +199,7 @@ impl<'a> HeadReader<'a> {
             text,
             is_whole: self.rest.is_none(),
             first_line: options.skip_rows.saturating_add(1),
+            charset: self.charset,
         }
     }
 
@@ -228,20 +224,11 @@ impl<'a> HeadReader<'a> {
         }
         loop {
             let text = self.sample();
-            let sample =
-                Sample::take(self.head_of(&text, &options), named == Some(Format::Tsv), &options);
-            if !sample.is_sufficient && self.grow() {
-                continue;
+            let head = self.head_of(&text, &options);
+            let samples = delimited::samples(head, named == Some(Format::Tsv), &options);
+            if samples.iter().any(|sample| sample.is_sufficient) || !self.grow() {
+                return delimited::detect(samples, leader);
             }
-            let layout = delimited::detect(&sample, leader)?;
-            if let Some(Layout { names, top, .. }) = &layout
-                && names.iter().any(|name| name.contains('\u{fffd}'))
-            {
-                let top_end = after_lines(&text, top.lines);
-                let place = Place::Line(options.skip_rows + top.lines);
-                self.charset.check(&text[..top_end]).map_err(|error| error.at(place))?;
-            }
-            return Ok(layout);
         }
     }
 }

@@ -21,11 +21,6 @@ pub(in crate::input) fn line_at(text: &[u8], at: usize) -> (&[u8], usize) {
     (&text[at..end], after_line_end(text, end))
 }
 
-/// The position after the first `lines` lines.
-pub(in crate::input) fn after_lines(text: &[u8], lines: u64) -> usize {
-    (0..lines).fold(0, |at, _| line_at(text, at).1)
-}
-
 pub(in crate::input) fn count_line_ends(text: &[u8]) -> u64 {
     memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n")).count() as u64
 }

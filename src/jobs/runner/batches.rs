@@ -10,7 +10,7 @@ use crate::columns::grading::Graded;
 use crate::columns::{Boards, ColumnRef, MoveRows, Rows};
 use crate::game::{Evaluator, Needs, Symbols};
 use crate::input::{Block, Decoder, Part, RowsPart};
-use crate::plan::{Plan, RowKind};
+use crate::plan::{MisfitRow, Plan, RowKind};
 use crate::run::PartProgress;
 
 /// The values of runs on longer boards may take a while, so their progress is shown.
@@ -91,7 +91,7 @@ impl<'a, C> BatchRunner<'a, C> {
                         break;
                     }
                 }
-                Part::End(notice) => out.send_event(Event::Ended(notice))?,
+                Part::End => out.send_event(Event::Ended)?,
                 Part::Failure(error) => out.send_event(Event::Failed(error))?,
                 Part::Mismatch(error) => return Err(error),
             }
@@ -216,11 +216,26 @@ impl<'a, C> BatchRunner<'a, C> {
             });
             self.evaluate(current, needs)?;
             let mut keeps = vec![true; current.batch.rows];
-            condition.apply(&Rows::of_boards(self.boards(current)), &mut keeps);
-            current.batch.retain(&keeps);
-            left_out += (keeps.len() - current.batch.rows) as u64;
+            let misfits = condition.apply(&Rows::of_boards(self.boards(current)), &mut keeps);
+            left_out += (keeps.iter().filter(|&&keeps| !keeps).count() - misfits.len()) as u64;
+            self.retain(current.batch, keeps, misfits);
+        }
+        for condition in &self.plan.row_filters {
+            let misfits = condition.misfits_in_input(current.batch);
+            if !misfits.is_empty() {
+                self.retain(current.batch, vec![true; current.batch.rows], misfits);
+            }
         }
         Ok(left_out)
+    }
+
+    fn retain(&self, batch: &mut Batch, mut keeps: Vec<bool>, misfits: Vec<MisfitRow>) {
+        for MisfitRow { row, column, error } in misfits {
+            keeps[row] = false;
+            batch.bad_rows.push(BadRow::new(batch.positions[row], error.in_column(&column)));
+        }
+        batch.retain(&keeps);
+        self.drop_rows_behind_stop(batch);
     }
 
     /// Refuses a list of far too many moves before it is made, and shows the progress of long runs.
@@ -314,7 +329,10 @@ impl<'a, C> BatchRunner<'a, C> {
             return None;
         }
         let mut keeps = vec![true; rows.len()];
-        self.plan.row_filters.iter().for_each(|condition| condition.apply(rows, &mut keeps));
+        for condition in &self.plan.row_filters {
+            // `filter_boards` has taken out the rows that these would find bad.
+            condition.apply(rows, &mut keeps);
+        }
         Some(keeps)
     }
 

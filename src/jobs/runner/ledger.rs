@@ -68,7 +68,7 @@ pub(super) enum Event {
         text: String,
         consequence: Consequence,
     },
-    Ended(Option<String>),
+    Ended,
     /// The rest of the input cannot be read.
     Failed(Error),
 }
@@ -137,7 +137,7 @@ impl<'o, 'a, T: Tally> Ledger<'o, 'a, T> {
                 let error = error.at(self.place.after(offset));
                 self.reject(input, error, text, consequence)?;
             }
-            Event::Ended(notice) => self.end(input, notice)?,
+            Event::Ended => self.end(input)?,
             Event::Failed(error) => self.skip_or_fail(input, error)?,
         }
         Ok(())
@@ -163,12 +163,11 @@ impl<'o, 'a, T: Tally> Ledger<'o, 'a, T> {
         self.counts[input].skipped += start.top.skipped;
         self.counts[input].headers += u64::from(start.top.header_line.is_some());
         self.outputs.summary.inputs[input].status = InputStatus::Incomplete;
-        let Some(layout) = start.layout else { return };
+        let Some(layout) = start.layout else { return self.note(input, "the input is empty") };
         layout.notices.iter().for_each(|notice| self.note(input, notice));
     }
 
-    fn end(&mut self, input: usize, notice: Option<String>) -> Result<()> {
-        notice.iter().for_each(|notice| self.note(input, notice));
+    fn end(&mut self, input: usize) -> Result<()> {
         self.tally.merge(std::mem::take(&mut self.pending));
         if let Some(folder) = self.outputs.main.folder().filter(|_| self.writes_parts) {
             // An input with bad rows is redone by a later run, so that its rejects file is whole.

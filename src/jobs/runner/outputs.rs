@@ -4,6 +4,7 @@ use super::job::Frame;
 use super::report::Summary;
 use super::summary_file::SummaryFile;
 use crate::base::{Error, ErrorKind, Result, counted, grouped};
+use crate::batch::Format;
 use crate::jobs::MaxRejects;
 use crate::output::{Destination, Opening, Output, OutputOptions, Rejects};
 use crate::storage::{Origin, OutputFile};
@@ -43,6 +44,7 @@ impl<'a> Outputs<'a> {
         // The name of a side file alone tells its format.
         let by_name = OutputOptions {
             formula_guard: frame.output_options.formula_guard,
+            bom: frame.output_options.bom,
             ..OutputOptions::default()
         };
         let opening = Opening {
@@ -55,6 +57,9 @@ impl<'a> Outputs<'a> {
             Destination::open(output, &by_name, Opening { may_be_page, ..opening })
         };
         let mut main = Destination::open(frame.output, frame.output_options, opening)?;
+        if frame.output_options.bom && !matches!(main.format, Format::Csv | Format::Tsv) {
+            return Err(Error::usage("`bom` is for CSV and TSV").help("leave it out"));
+        }
         main.outlives_reader = frame.scores.is_some();
         Ok(Self {
             main,

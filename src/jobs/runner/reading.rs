@@ -12,7 +12,9 @@ use crate::base::{Result, counted};
 use crate::batch::{Batch, Kind, Settings};
 use crate::columns::ColumnRef;
 use crate::game::Needs;
-use crate::input::{BadFiles, Binding, BlockSize, InputOptions, Inputs, Reader, Source};
+use crate::input::{
+    BadFiles, Binding, BlockSize, HeaderCheck, InputOptions, Inputs, Reader, Source,
+};
 use crate::output::Encoding;
 use crate::plan::{Plan, PlanReport, Request, RowKind, Target};
 use crate::storage::{Origin, PartSource};
@@ -64,9 +66,11 @@ impl<'a> Reading<'a> {
         request.keeps_rejects = outputs.rejects.is_some();
         let plan = Plan::resolve(&request, &inputs.survey)?;
         // An input that does not fit is refused now, if it has been seen, and else when it is reached.
+        let mut headers = HeaderCheck::default();
         for (file, layout) in inputs.survey.layouts() {
-            Binding::new(&plan.selection, file, layout)
-                .map_err(|error| error.in_file(&file.name))?;
+            let checked = headers.check(file, layout);
+            let bound = checked.and_then(|()| Binding::new(&plan.selection, file, layout));
+            bound.map_err(|error| error.in_file(&file.name))?;
         }
         Ok(Self { plan, inputs, options: request.input.clone(), stamps })
     }
