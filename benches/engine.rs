@@ -5,8 +5,9 @@
 
 use divan::Bencher;
 use divan::counter::{BytesCount, ItemsCount};
-use flipgame::jobs::{self, Generate, Output, Values};
-use flipgame::{AnalyzeOptions, Board, Game, GameOptions, SolverKind};
+use flipgame::jobs::{self, Generate, Values};
+use flipgame::jobs::{Analyze, Input};
+use flipgame::{Board, Game, GameOptions, SolverKind};
 
 fn main() {
     divan::main();
@@ -20,7 +21,7 @@ fn seeded_csv(count: u64, cells: usize, density: f64) -> Vec<u8> {
     options.density = density;
     options.seed = Some(1);
     let mut csv = Vec::new();
-    jobs::generate(Vec::new(), Output::Writer(&mut csv), &options).unwrap();
+    jobs::generate(Vec::new(), flipgame::jobs::Output::Writer(&mut csv), &options).unwrap();
     csv
 }
 
@@ -53,7 +54,7 @@ fn values_and_period_of_0_16() {
     options.up_to = 510_000;
     options.period = true;
     let mut table = Vec::new();
-    jobs::values(Output::Writer(&mut table), &options).unwrap();
+    jobs::values(flipgame::jobs::Output::Writer(&mut table), &options).unwrap();
     assert!(table.ends_with(b"0.16,149459,105351\n"));
 }
 
@@ -75,10 +76,16 @@ fn search(bencher: Bencher) {
 fn csv_to_csv(bencher: Bencher, solve: bool) {
     let csv = seeded_csv(500_000, 20, 0.5);
     let expected = count_pairs(&boards_of(&csv));
-    let mut options = AnalyzeOptions::default();
+    let mut options = Analyze::default();
     options.solve = solve;
     bencher.counter(BytesCount::of_slice(&csv)).bench(|| {
-        let summary = flipgame::analyze(&csv[..], std::io::sink(), &options).unwrap();
+        let boards = vec![Input::Reader(Box::new(&csv[..]))];
+        let summary = flipgame::analyze(
+            boards,
+            flipgame::jobs::Output::Writer(&mut std::io::sink()),
+            &options,
+        )
+        .unwrap();
         assert_eq!((summary.boards, summary.moves), (500_000, expected));
     });
 }

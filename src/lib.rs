@@ -13,28 +13,24 @@
 //! # Ok::<(), flipgame::Error>(())
 //! ```
 //!
-//! [`Game`] plays other octal rules, rings and misère play. [`analyze`] runs a whole batch, from
-//! any reader to any writer, and [`jobs`] has every command with all of its options.
+//! [`Game`] plays other octal rules, rings and misère play. [`analyze`] runs the main job, and
+//! [`jobs`] has every command with all of its options.
 
 mod base;
 mod batch;
 pub mod cli;
-mod columns;
+mod formats;
 mod game;
-mod input;
 pub mod jobs;
-mod output;
-mod plan;
-mod run;
+mod pipeline;
 mod storage;
 
 pub use base::{Error, ErrorKind, OptionStyle};
-pub use batch::Format;
-pub use columns::Column;
+pub use batch::Column;
+pub use formats::csv::guard::FormulaGuard;
+pub use formats::format::Format;
 pub use game::{
     Board, Detail, Evaluation, Game, GameOptions, Grundy, MAX_BOARD_CELLS, Move, Outcome, Rules,
     RunGames, SolverKind, Symbols,
 };
-pub use jobs::Summary;
-pub use jobs::stream::{AnalyzeOptions, analyze};
-pub use output::FormulaGuard;
+pub use jobs::{Summary, analyze};

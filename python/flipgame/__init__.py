@@ -19,7 +19,7 @@ import os
 import random
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-from . import _keywords, _native
+from . import _native
 from ._help import with_keywords
 from ._native import VERSION, can_win, next_states
 from ._play import Policy, Reward, play_game, randomness_of
@@ -28,12 +28,13 @@ if TYPE_CHECKING:
     import pandas
     import polars
     import pyarrow
-    from typing_extensions import Unpack
 
 # A frame comes back as the same kind of frame.
 Frame = TypeVar("Frame", "pandas.DataFrame", "polars.DataFrame", "polars.LazyFrame")
 # The counts of a run, as `--summary` writes them.
 Summary = dict[str, Any]
+FilePath = str | os.PathLike[str]
+_OF_GRADED_ROWS = ("keep", "replace", "resume", "partition_by", "show_answer", "show_method", "scores")
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_native.after_fork)
@@ -96,47 +97,48 @@ class Game(_native.Game):
 
 @overload
 def analyze(
-    data: object, *, output: _keywords.Path, **options: Unpack[_keywords.Analyze]
+    data: object, *, output: FilePath, **options: Any
 ) -> Summary: ...
 @overload
-def analyze(data: Frame, *, output: None = ..., **options: Unpack[_keywords.Analyze]) -> Frame: ...
+def analyze(data: Frame, *, output: None = ..., **options: Any) -> Frame: ...
 @overload
 def analyze(
-    data: object, *, output: None = ..., **options: Unpack[_keywords.Analyze]
+    data: object, *, output: None = ..., **options: Any
 ) -> pyarrow.Table: ...
-@with_keywords(_keywords.Analyze)
+@with_keywords("analyze")
 def analyze(
     data: Frame | object,
     *,
-    output: _keywords.Path | None = None,
-    **options: Unpack[_keywords.Analyze],
+    output: FilePath | None = None,
+    **options: Any,
 ) -> Frame | pyarrow.Table | Summary:
     """The rows of `data`, each followed by the result columns of its board.
 
     A bad board raises `ValueError` with its row, unless `rejects=` names a file or gives a list.
+    `dtype_backend="pyarrow"` makes pandas keep lists in Arrow, which is far faster.
     """
     return _engine().with_rows("analyze", data, {**options, "output": output})
 
 
 @overload
 def grade(
-    data: object, *, answer_column: str, output: _keywords.Path, **options: Unpack[_keywords.Grade]
+    data: object, *, answer_column: str, output: FilePath, **options: Any
 ) -> Summary: ...
 @overload
 def grade(
-    data: Frame, *, answer_column: str, output: None = ..., **options: Unpack[_keywords.Grade]
+    data: Frame, *, answer_column: str, output: None = ..., **options: Any
 ) -> Frame: ...
 @overload
 def grade(
-    data: object, *, answer_column: str, output: None = ..., **options: Unpack[_keywords.Grade]
+    data: object, *, answer_column: str, output: None = ..., **options: Any
 ) -> pyarrow.Table: ...
-@with_keywords(_keywords.Grade)
+@with_keywords("grade")
 def grade(
     data: Frame | object,
     *,
     answer_column: str,
-    output: _keywords.Path | None = None,
-    **options: Unpack[_keywords.Grade],
+    output: FilePath | None = None,
+    **options: Any,
 ) -> Frame | pyarrow.Table | Summary:
     """The rows of `data`, each followed by the verdict on the reply in `answer_column`."""
     own = {"answer_column": answer_column, "output": output}
@@ -145,23 +147,23 @@ def grade(
 
 @overload
 def scores(
-    data: object, *, answer_column: str, output: _keywords.Path, **options: Unpack[_keywords.Scores]
+    data: object, *, answer_column: str, output: FilePath, **options: Any
 ) -> Summary: ...
 @overload
 def scores(
-    data: Frame, *, answer_column: str, output: None = ..., **options: Unpack[_keywords.Scores]
+    data: Frame, *, answer_column: str, output: None = ..., **options: Any
 ) -> Frame: ...
 @overload
 def scores(
-    data: object, *, answer_column: str, output: None = ..., **options: Unpack[_keywords.Scores]
+    data: object, *, answer_column: str, output: None = ..., **options: Any
 ) -> pyarrow.Table: ...
-@with_keywords(_keywords.Scores)
+@with_keywords("grade", but=_OF_GRADED_ROWS)
 def scores(
     data: Frame | object,
     *,
     answer_column: str,
-    output: _keywords.Path | None = None,
-    **options: Unpack[_keywords.Scores],
+    output: FilePath | None = None,
+    **options: Any,
 ) -> Frame | pyarrow.Table | Summary:
     """The accuracy of the replies in each group of `by=`, with its interval and beside chance."""
     own = {"answer_column": answer_column, "output": output}
@@ -170,23 +172,23 @@ def scores(
 
 @overload
 def summarize(
-    data: object, *, by: str = ..., output: _keywords.Path, **options: Unpack[_keywords.Reading]
+    data: object, *, by: str = ..., output: FilePath, **options: Any
 ) -> Summary: ...
 @overload
 def summarize(
-    data: Frame, *, by: str = ..., output: None = ..., **options: Unpack[_keywords.Reading]
+    data: Frame, *, by: str = ..., output: None = ..., **options: Any
 ) -> Frame: ...
 @overload
 def summarize(
-    data: object, *, by: str = ..., output: None = ..., **options: Unpack[_keywords.Reading]
+    data: object, *, by: str = ..., output: None = ..., **options: Any
 ) -> pyarrow.Table: ...
-@with_keywords(_keywords.Reading)
+@with_keywords("summarize")
 def summarize(
     data: Frame | object,
     *,
     by: str = "length",
-    output: _keywords.Path | None = None,
-    **options: Unpack[_keywords.Reading],
+    output: FilePath | None = None,
+    **options: Any,
 ) -> Frame | pyarrow.Table | Summary:
     """The wins and the moves of each group of boards. `by` is any column, or "none" for a total."""
     return _engine().with_groups("summarize", data, {**options, "by": by, "output": output})
@@ -197,8 +199,8 @@ def generate(
     *,
     length: int | tuple[int, int],
     exclude: object = ...,
-    output: _keywords.Path,
-    **options: Unpack[_keywords.Generate],
+    output: FilePath,
+    **options: Any,
 ) -> Summary: ...
 @overload
 def generate(
@@ -206,15 +208,15 @@ def generate(
     length: int | tuple[int, int],
     exclude: object = ...,
     output: None = ...,
-    **options: Unpack[_keywords.Generate],
+    **options: Any,
 ) -> pyarrow.Table: ...
-@with_keywords(_keywords.Generate)
+@with_keywords("generate")
 def generate(
     *,
     length: int | tuple[int, int],
     exclude: object = None,
-    output: _keywords.Path | None = None,
-    **options: Unpack[_keywords.Generate],
+    output: FilePath | None = None,
+    **options: Any,
 ) -> pyarrow.Table | Summary:
     """`count=` random boards, or `all=True`. No board plays like one in the table `exclude`."""
     return _engine().generate(exclude, {**options, "length": length, "output": output})
@@ -226,8 +228,8 @@ def values(
     up_to: float,
     period: bool = ...,
     quotient: bool = ...,
-    output: _keywords.Path,
-    **options: Unpack[_keywords.Values],
+    output: FilePath,
+    **options: Any,
 ) -> Summary: ...
 @overload
 def values(
@@ -236,16 +238,16 @@ def values(
     period: bool = ...,
     quotient: bool = ...,
     output: None = ...,
-    **options: Unpack[_keywords.Values],
+    **options: Any,
 ) -> pyarrow.Table: ...
-@with_keywords(_keywords.Values)
+@with_keywords("values")
 def values(
     *,
     up_to: float,
     period: bool = False,
     quotient: bool = False,
-    output: _keywords.Path | None = None,
-    **options: Unpack[_keywords.Values],
+    output: FilePath | None = None,
+    **options: Any,
 ) -> pyarrow.Table | Summary:
     """The Grundy values of the runs of up to `up_to` cells.
 
@@ -262,8 +264,8 @@ def census(
     by: Literal["outcome", "grundy"] = ...,
     density: float | None = ...,
     example: bool = ...,
-    output: _keywords.Path,
-    **options: Unpack[_keywords.Job],
+    output: FilePath,
+    **options: Any,
 ) -> Summary: ...
 @overload
 def census(
@@ -273,17 +275,17 @@ def census(
     density: float | None = ...,
     example: bool = ...,
     output: None = ...,
-    **options: Unpack[_keywords.Job],
+    **options: Any,
 ) -> pyarrow.Table: ...
-@with_keywords(_keywords.Job)
+@with_keywords("census")
 def census(
     *,
     length: int | tuple[int, int],
     by: Literal["outcome", "grundy"] = "outcome",
     density: float | None = None,
     example: bool = False,
-    output: _keywords.Path | None = None,
-    **options: Unpack[_keywords.Job],
+    output: FilePath | None = None,
+    **options: Any,
 ) -> pyarrow.Table | Summary:
     """Counts all boards of each length. The counts are exact, and so are strings: use `int`.
 
@@ -293,7 +295,7 @@ def census(
     return _engine().run("census", [], {**options, **own})
 
 
-@with_keywords(_keywords.Game)
+@with_keywords("game")
 def reward(
     *,
     task: Literal["move", "outcome", "moves"] = "move",
@@ -301,7 +303,7 @@ def reward(
     answer_kind: Literal["auto", "board", "start"] = "auto",
     index_base: Literal[0, 1] = 0,
     board_column: str = "board",
-    **options: Unpack[_keywords.Game],
+    **options: Any,
 ) -> Reward:
     """A reward function with the signature that TRL's `GRPOTrainer` calls. It can be pickled.
 
@@ -317,14 +319,14 @@ def reward(
     return Reward(Game(**options), board_column, judging)
 
 
-@with_keywords(_keywords.Game)
+@with_keywords("game")
 def evaluate(
     policy: Policy,
     boards: object,
     *,
     opponent: Literal["perfect", "random"] | float = "perfect",
     seed: int = 0,
-    **options: Unpack[_keywords.Game],
+    **options: Any,
 ) -> pyarrow.Table:
     """Plays `policy` against an opponent from each of `boards`. The policy moves first.
 

@@ -1,5 +1,6 @@
 """Runs a job on any kind of table. The engine gets only the columns that its plan examines."""
 
+import csv
 import json
 import logging
 import re
@@ -111,7 +112,7 @@ def _joined(command: str, frame: Frame, options: Options, backend: str | None) -
     if may_change_rows or options.get("per_move") or options.get("samples"):
         sent = sent.append_column(ROW, pa.array(range(len(sent)), pa.int64()))
         if (keep := options.get("keep")) is not None:
-            names = [name for name in keep.split(",") if name] if isinstance(keep, str) else keep
+            names = next(csv.reader([keep])) if isinstance(keep, str) else keep
             options["keep"] = [*names, ROW]
     result = run(command, [sent], options)
     rows = result[ROW] if ROW in sent.schema.names else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -15,17 +15,12 @@ import flipgame
 
 from ._jobs import SAMPLE_ROWS, WHOLE_JOB_OPTIONS, plan_of
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-    from . import _keywords
-
 __all__ = ["analyze", "grade"]
 
 PLACE = b"flipgame.spark"
 
 
-def analyze(df: DataFrame, **options: Unpack[_keywords.Analyze]) -> DataFrame:
+def analyze(df: DataFrame, **options: Any) -> DataFrame:
     """Return `df` with the result columns added, lazily. The options are `flipgame.analyze`'s.
 
     The board column is settled here, so that no partition can pick another. Unless it is given or
@@ -34,7 +29,7 @@ def analyze(df: DataFrame, **options: Unpack[_keywords.Analyze]) -> DataFrame:
     return _mapped(df, flipgame.analyze, dict(options))
 
 
-def grade(df: DataFrame, *, answer_column: str, **options: Unpack[_keywords.Grade]) -> DataFrame:
+def grade(df: DataFrame, *, answer_column: str, **options: Any) -> DataFrame:
     """Return `df` with the verdict on each reply, lazily. The options are `flipgame.grade`'s."""
     return _mapped(df, flipgame.grade, {**options, "answer_column": answer_column})
 

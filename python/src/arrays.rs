@@ -8,7 +8,7 @@ use pyo3::types::PyByteArray;
 const BOARDS_AT_ONCE: usize = 512;
 
 /// Boards as rows of 0 and 1, each padded to `stride` cells.
-pub(crate) struct Rows {
+pub(crate) struct PaddedRows {
     pub(crate) cells: Vec<u8>,
     pub(crate) lengths: Vec<usize>,
     pub(crate) stride: usize,
@@ -24,7 +24,7 @@ pub(crate) fn padding_of(game: &GameOptions) -> u8 {
 pub(crate) type ArrayBytes<'py> = ([Bound<'py, PyByteArray>; 5], usize);
 
 pub(crate) struct Arrays {
-    rows: Rows,
+    rows: PaddedRows,
     legal: Vec<u8>,
     winning: Vec<u8>,
     grundy: Vec<u8>,
@@ -35,7 +35,7 @@ pub(crate) fn action_of(step: Move, stride: usize) -> usize {
     (step.width - 1) * stride + step.start
 }
 
-impl Rows {
+impl PaddedRows {
     pub(crate) fn of_boards(boards: &[Board], padding: u8) -> Self {
         let lengths: Vec<_> = boards.iter().map(Board::len).collect();
         let stride = lengths.iter().copied().max().unwrap_or(0);
@@ -76,7 +76,7 @@ impl Rows {
 }
 
 impl Arrays {
-    pub(crate) fn new(game: &Game, widest: usize, rows: Rows) -> Result<Self, Error> {
+    pub(crate) fn new(game: &Game, widest: usize, rows: PaddedRows) -> Result<Self, Error> {
         let (count, flags) = (rows.lengths.len(), widest * rows.stride);
         let (mut legal, mut winning) = (vec![0; count * flags], vec![0; count * flags]);
         let mut grundy = Vec::with_capacity(8 * count);

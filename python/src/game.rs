@@ -11,8 +11,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
 
-use crate::arrays::{ArrayBytes, Arrays, Rows, padding_of};
-use crate::keywords::{Keywords, raise};
+use crate::arrays::{ArrayBytes, Arrays, PaddedRows, padding_of};
+use crate::errors::raise;
+use crate::settings::from_keywords;
 
 /// The limit on a list of next boards, which is the same as on a row of the command's output.
 const MAX_STATES_BYTES: u64 = 64 << 20;
@@ -44,8 +45,8 @@ fn is_interrupted() -> bool {
 }
 
 /// Any octal game, on a row or a ring, in normal or misère play. A move is `(start, width)`.
-#[pyclass(frozen, subclass, module = "flipgame._native")]
-pub(crate) struct Game {
+#[pyclass(name = "Game", frozen, subclass, module = "flipgame._native")]
+pub(crate) struct SharedGame {
     /// The game, and the value of `FORKS` when it was made. The lock is taken only under the GIL,
     /// so no thread holds it during a fork.
     game: Mutex<(flipgame::Game, u64)>,
@@ -60,13 +61,7 @@ fn pair(step: Move) -> (usize, usize) {
     (step.start, step.width)
 }
 
-fn options_of(py: Python, given: Option<&Bound<PyDict>>) -> PyResult<GameOptions> {
-    let keywords = Keywords::new(py, given)?;
-    let options = keywords.game()?;
-    keywords.finish().map(|()| options)
-}
-
-impl Game {
+impl SharedGame {
     fn of(options: GameOptions) -> Self {
         let game = flipgame::Game::cancellable(&options, is_interrupted);
         Self { game: Mutex::new((game, FORKS.load(Relaxed))), options }
@@ -83,9 +78,9 @@ impl Game {
         game.0.clone()
     }
 
-    fn kept(py: Python, given: Option<&Bound<PyDict>>) -> PyResult<Self> {
-        static KEPT: LazyLock<Mutex<Vec<Game>>> = LazyLock::new(Mutex::default);
-        let options = options_of(py, given)?;
+    fn kept(given: Option<&Bound<PyDict>>) -> PyResult<Self> {
+        static KEPT: LazyLock<Mutex<Vec<SharedGame>>> = LazyLock::new(Mutex::default);
+        let options = from_keywords::<GameOptions>(given)?;
         let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
         let game = match kept.iter().find(|known| known.options == options) {
             Some(known) => known.game(),
@@ -118,13 +113,13 @@ impl Game {
         py.detach(|| work(&game)).map_err(|error| RAISED.take().unwrap_or_else(|| raise(error)))
     }
 
-    fn arrays<'py>(&self, py: Python<'py>, rows: Rows) -> PyResult<ArrayBytes<'py>> {
+    fn arrays<'py>(&self, py: Python<'py>, rows: PaddedRows) -> PyResult<ArrayBytes<'py>> {
         Ok(self.detached(py, |game| Arrays::new(game, self.widest(), rows))?.into_python(py))
     }
 }
 
 #[pymethods]
-impl Game {
+impl SharedGame {
     #[new]
     #[pyo3(signature = (rules = None, **options))]
     fn new(
@@ -134,7 +129,7 @@ impl Game {
     ) -> PyResult<Self> {
         let options = options.unwrap_or_else(|| PyDict::new(py));
         options.set_item("rules", rules)?;
-        options_of(py, Some(&options)).map(Self::of)
+        from_keywords(Some(&options)).map(Self::of)
     }
 
     /// The keywords that make this game.
@@ -215,7 +210,7 @@ impl Game {
         reply: &Bound<PyAny>,
         options: Option<&Bound<PyDict>>,
     ) -> PyResult<String> {
-        let (judge, reply) = (judge_of(py, options)?, text_of(reply)?);
+        let (judge, reply) = (from_keywords::<Judge>(options)?, text_of(reply)?);
         self.ask(py, board, |game, board| Ok(judge.verdict(game, board, &reply)?.to_string()))
     }
 
@@ -228,7 +223,7 @@ impl Game {
         reply: &Bound<PyAny>,
         options: Option<&Bound<PyDict>>,
     ) -> PyResult<Option<bool>> {
-        let (judge, reply) = (judge_of(py, options)?, text_of(reply)?);
+        let (judge, reply) = (from_keywords::<Judge>(options)?, text_of(reply)?);
         self.ask(py, board, |game, board| judge.correct(game, board, &reply))
     }
 
@@ -241,7 +236,7 @@ impl Game {
         reply: &Bound<PyAny>,
         options: Option<&Bound<PyDict>>,
     ) -> PyResult<Option<(usize, usize)>> {
-        let (judge, reply) = (judge_of(py, options)?, text_of(reply)?);
+        let (judge, reply) = (from_keywords::<Judge>(options)?, text_of(reply)?);
         self.ask(py, board, |game, board| Ok(judge.legal_move(game, board, &reply)?.map(pair)))
     }
 
@@ -262,7 +257,7 @@ impl Game {
             if board.is_empty() { Err(bad("the board is missing")) } else { Ok(board) }
         };
         let boards = boards.iter().enumerate().map(board).collect::<PyResult<Vec<_>>>()?;
-        self.arrays(py, Rows::of_boards(&boards, padding_of(&self.options)))
+        self.arrays(py, PaddedRows::of_boards(&boards, padding_of(&self.options)))
     }
 
     fn arrays_of_cells<'py>(
@@ -273,21 +268,12 @@ impl Game {
         stride: usize,
     ) -> PyResult<ArrayBytes<'py>> {
         let padding = padding_of(&self.options);
-        let mut rows = Rows { cells: cells.into(), lengths, stride, padding };
+        let mut rows = PaddedRows { cells: cells.into(), lengths, stride, padding };
         for row in 0..rows.lengths.len() {
             rows.resize(row, rows.lengths[row]);
         }
         self.arrays(py, rows)
     }
-}
-
-fn judge_of(py: Python, options: Option<&Bound<PyDict>>) -> PyResult<Judge> {
-    if options.is_none() {
-        return Ok(Judge::default());
-    }
-    let keywords = Keywords::new(py, options)?;
-    let judge = keywords.judge()?;
-    keywords.finish().map(|()| judge)
 }
 
 /// A reply as a file would hold it: messages and moves as JSON, and anything else as its `str`.
@@ -314,13 +300,13 @@ fn text_of(reply: &Bound<PyAny>) -> PyResult<String> {
 /// The board after each move, from left to right. It takes the keywords of `Game`.
 #[pyfunction]
 #[pyo3(signature = (board, **game))]
-pub(crate) fn next_states(
-    py: Python,
-    board: &str,
-    game: Option<&Bound<PyDict>>,
-) -> PyResult<Vec<String>> {
-    static FLIP: LazyLock<Game> = LazyLock::new(|| Game::of(GameOptions::default()));
-    if game.is_none() { FLIP.next_states(board) } else { Game::kept(py, game)?.next_states(board) }
+pub(crate) fn next_states(board: &str, game: Option<&Bound<PyDict>>) -> PyResult<Vec<String>> {
+    static FLIP: LazyLock<SharedGame> = LazyLock::new(|| SharedGame::of(GameOptions::default()));
+    if game.is_none() {
+        FLIP.next_states(board)
+    } else {
+        SharedGame::kept(game)?.next_states(board)
+    }
 }
 
 /// Whether the player to move wins, when both play perfectly. It takes the keywords of `Game`.
@@ -330,6 +316,6 @@ pub(crate) fn can_win(py: Python, board: &str, game: Option<&Bound<PyDict>>) -> 
     if game.is_none() {
         Ok(parse(board)?.outcome().is_win())
     } else {
-        Game::kept(py, game)?.can_win(py, board)
+        SharedGame::kept(game)?.can_win(py, board)
     }
 }

@@ -1,255 +1,181 @@
-//! Keyword arguments to the library's options, and its errors to exceptions.
+//! A job's keywords. They become the words of a command line, so each means just what its flag does.
 
-use std::ops::RangeInclusive;
+use std::ffi::OsString;
 use std::path::PathBuf;
-use std::str::FromStr;
 
-use flipgame::jobs::{
-    ColumnTypes, InputOptions, Judge, OutputOptions, RowOptions, RunOptions, SplitBy, Splits,
-};
-use flipgame::{Error, ErrorKind, GameOptions};
-use pyo3::exceptions::{PyOSError, PyTypeError, PyValueError};
+use clap::{Arg, ArgAction, Args, Subcommand};
+use flipgame::GameOptions;
+use flipgame::jobs::Command;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
-use serde::de::value::{self, StringDeserializer};
+use pyo3::types::{PyBool, PyDict, PyFloat, PyRange, PyString};
 
-/// An option as a keyword: `keep=`, `search_limit=5` or `solver="search"`.
-fn as_keyword(option: &str) -> String {
-    match option.split_once('=') {
-        Some((name, value)) if value.parse::<u64>().is_ok() => format!("{name}={value}"),
-        Some((name, value)) => format!("{name}={value:?}"),
-        None => format!("{option}="),
-    }
+fn all_commands() -> clap::Command {
+    let program = clap::Command::new("flipgame").no_binary_name(true);
+    let mut program = Command::augment_subcommands(program).disable_help_flag(true);
+    program.build();
+    program
 }
 
-pub(crate) fn raise(error: Error) -> PyErr {
-    let (kind, row) = (error.kind(), error.line());
-    let mut message = error.with_option_style(as_keyword).to_string();
-    // The command counts rows from 1, and Python from 0.
-    if let Some(row) = row {
-        message =
-            message.replacen(&format!("row {row}"), &format!("row {row} (index {})", row - 1), 1);
-    }
-    if kind == ErrorKind::Io { PyOSError::new_err(message) } else { PyValueError::new_err(message) }
-}
-
-/// The keywords that have not been taken yet. `None` stands for the default.
-pub(crate) struct Keywords<'py>(Bound<'py, PyDict>);
-
-impl<'py> Keywords<'py> {
-    pub(crate) fn new(py: Python<'py>, given: Option<&Bound<'py, PyDict>>) -> PyResult<Self> {
-        given.map_or(Ok(PyDict::new(py)), |given| given.copy()).map(Self)
-    }
-
-    fn raw(&self, name: &str) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let value = self.0.get_item(name)?;
-        if value.is_some() {
-            self.0.del_item(name)?;
-        }
-        Ok(value.filter(|value| !value.is_none()))
-    }
-
-    pub(crate) fn take<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<Option<T>> {
-        let convert = |value: Bound<'py, PyAny>| {
-            value
-                .extract()
-                .map_err(|_| PyTypeError::new_err(format!("{name}= cannot be {value:?}")))
-        };
-        self.raw(name)?.map(convert).transpose()
-    }
-
-    pub(crate) fn flag(&self, name: &str) -> PyResult<bool> {
-        self.take(name).map(Option::unwrap_or_default)
-    }
-
-    /// Whatever is given, as its `str`.
-    pub(crate) fn text(&self, name: &str) -> PyResult<Option<String>> {
-        self.raw(name)?.map(|value| value.str().map(|text| text.to_string())).transpose()
-    }
-
-    pub(crate) fn parsed<T: FromStr<Err = Error>>(&self, name: &str) -> PyResult<Option<T>> {
-        self.text(name)?.map(|text| text.parse().map_err(raise)).transpose()
-    }
-
-    pub(crate) fn choice<T: serde::de::DeserializeOwned>(&self, name: &str) -> PyResult<Option<T>> {
-        let choose = |word| T::deserialize(StringDeserializer::<value::Error>::new(word));
-        self.text(name)?
-            .map(choose)
-            .transpose()
-            .map_err(|error| PyValueError::new_err(format!("{name}=: {error}")))
-    }
-
-    /// A whole number, also as `1e9`.
-    pub(crate) fn count(&self, name: &str) -> PyResult<Option<u64>> {
-        let whole = |value: Bound<'py, PyAny>| {
-            let as_float = || {
-                value.extract::<f64>().ok().filter(|number| {
-                    number.fract() == 0.0 && (0.0..=u64::MAX as f64).contains(number)
-                })
-            };
-            let number = value.extract().ok().or_else(|| as_float().map(|number| number as u64));
-            number.ok_or_else(|| {
-                PyValueError::new_err(format!(
-                    "{name}= takes a whole number of 0 or more, not {value:?}"
-                ))
-            })
-        };
-        self.raw(name)?.map(whole).transpose()
-    }
-
-    /// Any sequence, or one string with commas.
-    pub(crate) fn list(&self, name: &str) -> PyResult<Option<Vec<String>>> {
-        let items = |value: Bound<'py, PyAny>| match value.extract::<String>() {
-            Ok(text) => {
-                Ok(text.split(',').filter(|item| !item.is_empty()).map(String::from).collect())
+/// The name, the default and the meaning of each keyword of a command, or else of a game.
+#[pyfunction]
+pub(crate) fn keywords(py: Python, command: &str) -> PyResult<Vec<(String, Py<PyAny>, String)>> {
+    let of_game = || GameOptions::augment_args(clap::Command::new("game"));
+    let command = all_commands().find_subcommand(command).cloned().unwrap_or_else(of_game);
+    let mut keywords = Vec::new();
+    for option in command.get_arguments().filter(|option| !option.is_hide_set()) {
+        let default = match default_of(option) {
+            _ if is_switch(option) => PyBool::new(py, false).to_owned().into_any(),
+            None | Some("") => py.None().into_bound(py),
+            Some(text) if let Ok(number) = text.parse::<u64>() => {
+                number.into_pyobject(py)?.into_any()
             }
-            Err(_) => value.try_iter()?.map(|item| Ok(item?.str()?.to_string())).collect(),
-        };
-        self.raw(name)?.map(items).transpose()
-    }
-
-    /// One whole number, or any sequence of them.
-    pub(crate) fn numbers(&self, name: &str) -> PyResult<Vec<u64>> {
-        let Some(value) = self.raw(name)? else { return Ok(Vec::new()) };
-        let numbers = value.extract().map(|number| vec![number]).or_else(|_| value.extract());
-        numbers.map_err(|_: PyErr| PyTypeError::new_err(format!("{name}= takes whole numbers")))
-    }
-
-    /// A dict from each column to its type's name, or one string as the flag takes it.
-    fn column_types(&self) -> PyResult<ColumnTypes> {
-        let mut types = ColumnTypes::default();
-        let Some(value) = self.raw("types")? else { return Ok(types) };
-        let Ok(entries) = value.cast::<PyDict>() else {
-            return value.extract::<String>()?.parse().map_err(raise);
-        };
-        for (column, type_name) in entries {
-            types.push(&column.to_string(), &type_name.to_string()).map_err(raise)?;
-        }
-        Ok(types)
-    }
-
-    /// One number, or the two ends.
-    pub(crate) fn length(&self) -> PyResult<RangeInclusive<usize>> {
-        let value = self.raw("length")?.unwrap_or(self.0.py().None().into_bound(self.0.py()));
-        let ends =
-            value.extract().map(|cells| [cells; 2]).or_else(|_| value.extract::<[usize; 2]>());
-        let ends = ends.ok().filter(|_| !value.is_instance_of::<pyo3::types::PyRange>());
-        ends.map(|[first, last]| first..=last).ok_or_else(|| {
-            PyTypeError::new_err("length= takes a number, or a pair that includes both ends")
-        })
-    }
-
-    /// The entries of a dict as `KEY=VALUE`, the items of a list, or one string.
-    pub(crate) fn pairs(&self, name: &str) -> PyResult<Vec<String>> {
-        let Some(value) = self.raw(name)? else { return Ok(Vec::new()) };
-        let Ok(entries) = value.cast::<PyDict>() else {
-            return value.extract().map(|text| vec![text]).or_else(|_| value.extract());
-        };
-        let spell = |value: Bound<PyAny>| {
-            value
-                .cast::<pyo3::types::PyBool>()
-                .map_or(value.to_string(), |flag| flag.is_true().to_string())
-        };
-        Ok(entries.iter().map(|(key, value)| format!("{key}={}", spell(value))).collect())
-    }
-
-    pub(crate) fn finish(self) -> PyResult<()> {
-        match self.0.keys().iter().next() {
-            Some(name) => {
-                Err(PyTypeError::new_err(format!("unexpected keyword argument {name:?}")))
+            Some(text) if let Ok(number) = text.parse::<f64>() => {
+                PyFloat::new(py, number).into_any()
             }
-            None => Ok(()),
-        }
-    }
-
-    pub(crate) fn game(&self) -> PyResult<GameOptions> {
-        let mut game = GameOptions::default();
-        let rules = self.parsed("rules")?;
-        game.rules_are_named = rules.is_some();
-        game.rules = rules.unwrap_or_default();
-        (game.circular, game.misere) = (self.flag("circular")?, self.flag("misere")?);
-        game.solver = self.choice("solver")?.unwrap_or_default();
-        game.search_limit = self.count("search_limit")?.unwrap_or(game.search_limit);
-        Ok(game)
-    }
-
-    pub(crate) fn input(&self) -> PyResult<InputOptions> {
-        let mut input = InputOptions::default();
-        (input.board_column, input.source_column) =
-            (self.text("board_column")?, self.text("source_column")?);
-        input.delimiter = match self.text("delimiter")?.as_deref().map(str::as_bytes) {
-            None => None,
-            Some(b"tab") => Some(b'\t'),
-            Some(&[byte]) => Some(byte),
-            Some(_) => return Err(PyValueError::new_err("delimiter= takes one ASCII character")),
+            Some(text) => PyString::new(py, text).into_any(),
         };
-        (input.quote, input.format, input.encoding) =
-            (self.choice("quote")?, self.choice("input_format")?, self.text("encoding")?);
-        (input.no_header, input.union) = (self.flag("no_header")?, self.flag("union")?);
-        input.skip_rows = self.count("skip_rows")?.unwrap_or(0);
-        input.symbols = self.parsed("symbols")?.unwrap_or_default();
-        input.types = self.column_types()?;
-        input.bad_files = self.choice("bad_files")?.unwrap_or_default();
-        input.raw_files = self.flag("raw_files")?;
-        Ok(input)
-    }
-
-    pub(crate) fn rows(&self) -> PyResult<RowOptions> {
-        let mut rows = RowOptions::default();
-        rows.filters = self
-            .pairs("where")?
+        let mut meaning = option.get_help().map(ToString::to_string).unwrap_or_default();
+        let choices: Vec<_> = option
+            .get_possible_values()
             .iter()
-            .map(|filter| filter.parse())
-            .collect::<Result<_, _>>()
-            .map_err(raise)?;
-        (rows.rejects, rows.max_rejects) = (self.take("rejects")?, self.parsed("max_rejects")?);
-        Ok(rows)
-    }
-
-    pub(crate) fn output(&self) -> PyResult<OutputOptions> {
-        let mut output = OutputOptions::default();
-        (output.format, output.formula_guard) =
-            (self.choice("format")?, self.choice("formula_guard")?.unwrap_or_default());
-        output.max_row_bytes = self.count("max_row_bytes")?.unwrap_or(output.max_row_bytes);
-        output.partition_by = self.list("partition_by")?.unwrap_or_default();
-        output.resume = self.flag("resume")?;
-        output.bom = self.flag("bom")?;
-        output.append = self.flag("append")?;
-        output.overwrite = self.flag("overwrite")?;
-        output.replace = self.flag("replace")?;
-        Ok(output)
-    }
-
-    pub(crate) fn run(&self) -> PyResult<RunOptions> {
-        let mut run = RunOptions::default();
-        (run.threads, run.option_style) =
-            (self.count("threads")?.unwrap_or(0) as usize, as_keyword);
-        run.summary = self.take::<PathBuf>("summary")?;
-        Ok(run)
-    }
-
-    pub(crate) fn split(&self) -> PyResult<Option<Splits>> {
-        let (shares, by, seed): (_, Option<SplitBy>, _) =
-            (self.pairs("split")?, self.choice("split_by")?, self.count("split_seed")?);
-        if shares.is_empty()
-            && by.unwrap_or_default() == SplitBy::default()
-            && seed.unwrap_or(0) == 0
-        {
-            return Ok(None);
+            .map(|choice| choice.get_name().to_string())
+            .collect();
+        if !choices.is_empty() && !is_switch(option) {
+            meaning += &format!(" ({})", choices.join(", "));
         }
-        let mut splits: Splits = shares.join(",").parse().map_err(raise)?;
-        (splits.by, splits.seed) = (by.unwrap_or_default(), seed.unwrap_or(0));
-        Ok(Some(splits))
+        keywords.push((option.get_id().to_string(), default.unbind(), meaning));
     }
+    Ok(keywords)
+}
 
-    pub(crate) fn judge(&self) -> PyResult<Judge> {
-        let mut judge = Judge::default();
-        (judge.task, judge.answer_kind) = (
-            self.choice("task")?.unwrap_or_default(),
-            self.choice("answer_kind")?.unwrap_or_default(),
-        );
-        (judge.index_base, judge.extract) =
-            (self.take("index_base")?.unwrap_or(0), self.parsed("extract")?.unwrap_or_default());
-        Ok(judge)
+fn is_switch(option: &Arg) -> bool {
+    matches!(option.get_action(), ArgAction::SetTrue)
+}
+
+/// The default rules are left out, since naming them says that they are meant.
+fn default_of(option: &Arg) -> Option<&str> {
+    option.get_default_values().first().filter(|_| option.get_id() != "rules")?.to_str()
+}
+
+/// The command `name` with the options that `keywords` give. `None` stands for the default.
+pub(crate) fn command_of(name: &str, keywords: &Bound<PyDict>) -> PyResult<Command> {
+    let mut program = all_commands();
+    let command = program
+        .find_subcommand(name)
+        .cloned()
+        .ok_or_else(|| PyValueError::new_err("no such command"))?;
+    let mut words = vec![OsString::from(name)];
+    for (keyword, value) in keywords {
+        let keyword: String = keyword.extract()?;
+        let Some(option) = command.get_arguments().find(|option| *option.get_id() == keyword)
+        else {
+            return Err(PyTypeError::new_err(format!("unexpected keyword argument {keyword:?}")));
+        };
+        if !value.is_none() {
+            add_words(option, &value, &mut words)?;
+        }
     }
+    let parsed =
+        program.try_get_matches_from_mut(words).and_then(|matches| Command::from_matches(&matches));
+    parsed.map_err(|error| in_keywords(&error, &command))
+}
+
+fn add_words(option: &Arg, value: &Bound<PyAny>, words: &mut Vec<OsString>) -> PyResult<()> {
+    let flag = format!("--{}", option.get_long().unwrap_or_default());
+    let wrong_type = || PyTypeError::new_err(format!("{}= cannot be {value:?}", option.get_id()));
+    if is_switch(option) {
+        let is_set: bool = value.extract().map_err(|_| wrong_type())?;
+        words.extend(is_set.then(|| flag.into()));
+        return Ok(());
+    }
+    let texts: Vec<OsString> = if let Ok(path) = value.extract::<PathBuf>() {
+        vec![path.into()]
+    } else if value.is_instance_of::<PyBool>()
+        || (value.is_instance_of::<PyRange>() && option.get_id() == "length")
+    {
+        return Err(wrong_type());
+    } else if let Some(items) = items_of(value)? {
+        joined(option, items).into_iter().map(OsString::from).collect()
+    } else {
+        vec![text_of(value)?.into()]
+    };
+    // A default that is spelt out must not clash with other options, as its flag would.
+    for text in texts
+        .iter()
+        .filter(|text| text.to_str().is_none_or(|text| Some(text) != default_of(option)))
+    {
+        let mut word = OsString::from(format!("{flag}="));
+        word.push(text);
+        words.push(word);
+    }
+    Ok(())
+}
+
+/// The items of a sequence, or the entries of a dict as `KEY=VALUE`. `None` for a single value.
+fn items_of(value: &Bound<PyAny>) -> PyResult<Option<Vec<String>>> {
+    let mut items = Vec::new();
+    if let Ok(entries) = value.cast::<PyDict>() {
+        for (key, value) in entries {
+            items.push(format!("{key}={}", text_of(&value)?));
+        }
+    } else if let Ok(sequence) = value.try_iter() {
+        for item in sequence {
+            items.push(text_of(&item?)?);
+        }
+    } else {
+        return Ok(None);
+    }
+    Ok(Some(items))
+}
+
+/// A value as the shell would have it: `True` is `true`, and `1e9` has no fraction.
+fn text_of(value: &Bound<PyAny>) -> PyResult<String> {
+    if let Ok(flag) = value.cast::<PyBool>() {
+        return Ok(flag.is_true().to_string());
+    }
+    match value.cast::<PyFloat>().map(|number| number.value()) {
+        Ok(number) if number.is_finite() => Ok(number.to_string()),
+        _ => Ok(value.str()?.to_string()),
+    }
+}
+
+/// Several items as the values of a flag.
+fn joined(option: &Arg, items: Vec<String>) -> Vec<String> {
+    let value_name =
+        option.get_value_names().and_then(<[_]>::first).map_or("", |name| name.as_str());
+    if matches!(option.get_action(), ArgAction::Append) {
+        items
+    } else if option.get_id() == "length" {
+        vec![items.join("..")]
+    } else if value_name == "LIST" || value_name.ends_with('…') {
+        vec![csv_row(&items)]
+    } else {
+        vec![items.join(",")]
+    }
+}
+
+fn csv_row(items: &[String]) -> String {
+    if items.is_empty() {
+        return String::new();
+    }
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(items).expect("writing to memory cannot fail");
+    let row = writer.into_inner().expect("writing to memory cannot fail");
+    String::from_utf8_lossy(&row[..row.len() - 1]).into()
+}
+
+/// clap's complaint, with keywords in place of flags and without its usage line.
+fn in_keywords(error: &clap::Error, command: &clap::Command) -> PyErr {
+    let whole = error.render().to_string();
+    let mut message =
+        whole.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").to_string();
+    let mut options: Vec<_> =
+        command.get_arguments().map(|option| (option.to_string(), option.get_id())).collect();
+    // A flag's name may begin with that of another.
+    options.sort_by_key(|(flag, _)| std::cmp::Reverse(flag.len()));
+    for (flag, keyword) in options {
+        message = message.replace(&flag, &format!("{keyword}="));
+    }
+    PyValueError::new_err(message)
 }

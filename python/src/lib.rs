@@ -1,10 +1,12 @@
 //! The compiled part of the Python package. It uses the library's public API alone.
 
 mod arrays;
+mod errors;
 mod game;
 mod jobs;
 mod keywords;
 mod matches;
+mod settings;
 mod tables;
 
 use std::ffi::OsString;
@@ -24,9 +26,11 @@ fn run_command(py: Python, words: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::game::{Game, after_fork, can_win, next_states};
+    use super::game::{SharedGame, after_fork, can_win, next_states};
     #[pymodule_export]
     use super::jobs::run;
+    #[pymodule_export]
+    use super::keywords::keywords;
     #[pymodule_export]
     use super::matches::Matches;
     #[pymodule_export]

@@ -2,15 +2,18 @@
 
 use std::ops::RangeInclusive;
 
+use flipgame::GameOptions;
 use flipgame::{Board, Detail, Error, Game, Move};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyRange;
 use pyo3::types::{PyByteArray, PyDict};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use crate::arrays::{Rows, action_of, padding_of};
-use crate::keywords::{Keywords, raise};
+use crate::arrays::{PaddedRows, action_of, padding_of};
+use crate::errors::raise;
+use crate::settings::from_keywords;
 
 /// Drawing gives up after this many boards in a row that do not fit.
 const MAX_DRAWS: usize = 10_000;
@@ -35,13 +38,25 @@ pub(crate) struct Matches {
     streams: Vec<ChaCha8Rng>,
     /// The keywords that it was made with, for a copy.
     options: Py<PyDict>,
-    rows: Rows,
+    rows: PaddedRows,
     /// The size of one game's action mask.
     #[pyo3(get)]
     actions: usize,
     legal: Vec<u8>,
     /// For the player who made the last action: 1, -1, or 0 while the game goes on.
     rewards: Vec<i8>,
+}
+
+/// One number, or the two ends.
+fn lengths_of(value: Option<Bound<PyAny>>) -> PyResult<RangeInclusive<usize>> {
+    let wrong =
+        || PyTypeError::new_err("length= takes a number, or a pair that includes both ends");
+    let value = value.filter(|value| !value.is_instance_of::<PyRange>()).ok_or_else(wrong)?;
+    if let Ok(cells) = value.extract() {
+        return Ok(cells..=cells);
+    }
+    let [first, last] = value.extract::<[usize; 2]>().map_err(|_| wrong())?;
+    Ok(first..=last)
 }
 
 fn is_chance(number: f64) -> bool {
@@ -51,17 +66,19 @@ fn is_chance(number: f64) -> bool {
 #[pymethods]
 impl Matches {
     #[new]
-    fn new(
-        py: Python,
-        count: usize,
-        opponent: Option<f64>,
-        options: &Bound<PyDict>,
-    ) -> PyResult<Self> {
-        let given = Keywords::new(py, Some(options))?;
-        let (game, lengths) = (given.game()?, given.length()?);
-        let (density, must_be_winnable) =
-            (given.take("density")?.unwrap_or(0.5), given.flag("winnable")?);
-        given.finish()?;
+    fn new(count: usize, opponent: Option<f64>, options: &Bound<PyDict>) -> PyResult<Self> {
+        let of_game = options.copy()?;
+        let take = |name: &str| -> PyResult<Option<Bound<PyAny>>> {
+            let value = options.get_item(name)?;
+            if value.is_some() {
+                of_game.del_item(name)?;
+            }
+            Ok(value.filter(|value| !value.is_none()))
+        };
+        let lengths = lengths_of(take("length")?)?;
+        let density = take("density")?.map_or(Ok(0.5), |value| value.extract())?;
+        let must_be_winnable = take("winnable")?.map_or(Ok(false), |value| value.extract())?;
+        let game: GameOptions = from_keywords(Some(&of_game))?;
         let stride = *lengths.end();
         let actions = game.rules.widest().saturating_mul(stride);
         if lengths.is_empty() || *lengths.start() == 0 || actions.saturating_mul(count) > 1 << 32 {
@@ -80,7 +97,7 @@ impl Matches {
             opponent,
             streams: vec![ChaCha8Rng::seed_from_u64(0)],
             options: options.copy()?.unbind(),
-            rows: Rows {
+            rows: PaddedRows {
                 cells: vec![0; count * stride],
                 lengths: vec![stride; count],
                 stride,
@@ -147,7 +164,7 @@ impl Matches {
 
     fn __getstate__(&self) -> Saved {
         let streams = self.streams.iter().map(|stream| (stream.get_seed(), stream.get_word_pos()));
-        let Rows { cells, lengths, .. } = &self.rows;
+        let PaddedRows { cells, lengths, .. } = &self.rows;
         (
             cells.clone(),
             lengths.clone(),

@@ -110,6 +110,12 @@ impl Buffer {
         Self { bytes: Vec::with_capacity(capacity), len: 0 }
     }
 
+    /// A buffer with its padding and not a byte more.
+    #[cfg(test)]
+    pub(crate) fn tight(content: &[u8]) -> Self {
+        Self { bytes: [content, &[0; WINDOW]].concat(), len: content.len() }
+    }
+
     pub(crate) fn into_vec(mut self) -> Vec<u8> {
         self.bytes.truncate(self.len);
         self.bytes

@@ -3,6 +3,7 @@
 mod buffer;
 mod error;
 mod numbers;
+pub(crate) mod option_values;
 pub(crate) mod os;
 pub(crate) mod simd;
 mod words;
@@ -19,7 +20,7 @@ pub(crate) use words::{
 };
 
 /// A panic elsewhere ends the job anyway, and leaves none of our locked data half changed.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

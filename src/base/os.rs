@@ -1,4 +1,6 @@
 //! What differs between operating systems, and every system call that `std` lacks.
+//!
+//! The calls go through rustix, except those that it lacks or that take a bare descriptor.
 
 use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, Read, Write};
@@ -34,19 +36,14 @@ pub(crate) fn start_writeback(file: &File, range: Range<u64>) {
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub(crate) fn reserve(file: &File, range: Range<u64>) -> bool {
     #[cfg(target_os = "linux")]
-    // SAFETY: `fstatfs` fills in the zeroed struct, which is valid as it is, and the descriptor is open.
-    return unsafe {
-        let (descriptor, mut system) =
-            (std::os::fd::AsRawFd::as_raw_fd(file), std::mem::zeroed::<libc::statfs>());
-        libc::fstatfs(descriptor, &mut system) == 0
-            && system.f_type as u32 == libc::EXT4_SUPER_MAGIC as u32
-            && libc::fallocate(
-                descriptor,
-                libc::FALLOC_FL_KEEP_SIZE,
-                range.start as _,
-                (range.end - range.start) as _,
-            ) == 0
-    };
+    {
+        use rustix::fs::{FallocateFlags, fallocate, fstatfs};
+        let is_ext4 =
+            fstatfs(file).is_ok_and(|system| system.f_type as u32 == libc::EXT4_SUPER_MAGIC as u32);
+        is_ext4
+            && fallocate(file, FallocateFlags::KEEP_SIZE, range.start, range.end - range.start)
+                .is_ok()
+    }
     #[cfg(not(target_os = "linux"))]
     false
 }
@@ -75,7 +72,7 @@ pub(crate) fn memory_limit() -> Option<u64> {
 
 #[cfg(unix)]
 mod unix {
-    use std::os::fd::{AsFd, AsRawFd, FromRawFd, IntoRawFd};
+    use std::os::fd::{AsFd, FromRawFd, IntoRawFd};
     use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 
     use super::*;
@@ -129,28 +126,21 @@ mod unix {
     /// With an access list, a file's group bits are only a ceiling, and would else become a grant.
     #[cfg(target_os = "linux")]
     fn copy_access_list(from: &File, to: &File) -> io::Result<()> {
-        let (name, mut list) = (c"system.posix_acl_access".as_ptr(), vec![0u8; 64 << 10]);
-        // SAFETY: the descriptors are open, the name ends in a zero, and no length exceeds the list's.
-        unsafe {
-            let len = libc::fgetxattr(from.as_raw_fd(), name, list.as_mut_ptr().cast(), list.len());
-            if len <= 0 {
-                // The folder may have given the new file a list that the old one did not have.
-                libc::fremovexattr(to.as_raw_fd(), name);
-            } else if libc::fsetxattr(to.as_raw_fd(), name, list.as_ptr().cast(), len as usize, 0)
-                != 0
-            {
-                return Err(io::Error::last_os_error());
-            }
+        use rustix::fs::{XattrFlags, fgetxattr, fremovexattr, fsetxattr};
+        let (name, mut list) = ("system.posix_acl_access", vec![0u8; 64 << 10]);
+        match fgetxattr(from, name, &mut list[..]) {
+            Ok(len @ 1..) => fsetxattr(to, name, &list[..len], XattrFlags::empty())?,
+            // The folder may have given the new file a list that the old one did not have.
+            _ => _ = fremovexattr(to, name),
         }
         Ok(())
     }
 
     pub(super) fn wait_for(file: &File, to_write: bool) {
-        let events = if to_write { libc::POLLOUT } else { libc::POLLIN };
-        // SAFETY: the call reads and writes the one struct that it is given.
-        unsafe {
-            libc::poll(&mut libc::pollfd { fd: file.as_raw_fd(), events, revents: 0 }, 1, -1)
-        };
+        use rustix::event::{PollFd, PollFlags, poll};
+        let event = if to_write { PollFlags::OUT } else { PollFlags::IN };
+        // If the wait fails, the next read or write shows why.
+        let _ = poll(&mut [PollFd::new(file, event)], None);
     }
 }
 

@@ -4,15 +4,18 @@
 pub(crate) const WINDOW: usize = 64;
 
 /// Half a window, as a type that stays in a register.
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(feature = "portable-kernels")))]
 pub(crate) type Half = std::arch::x86_64::__m256i;
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(not(all(target_arch = "x86_64", not(feature = "portable-kernels"))))]
 pub(crate) type Half = [u128; 2];
 
 /// What the CPU can do. Only `tuned` makes one that claims more than every CPU has.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cpu {
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    #[cfg_attr(
+        not(all(target_arch = "x86_64", not(feature = "portable-kernels"))),
+        allow(dead_code)
+    )]
     has_avx2: bool,
 }
 
@@ -28,7 +31,7 @@ impl Cpu {
         floor: u8,
     ) -> u64 {
         let mut bits = 0;
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(all(target_arch = "x86_64", not(feature = "portable-kernels")))]
         if self.has_avx2 && LEN >= 32 {
             for (index, chunk) in bytes.as_chunks::<32>().0.iter().enumerate() {
                 // SAFETY: `tuned` has found AVX2, and the unaligned load reads the 32 bytes.
@@ -92,7 +95,7 @@ pub(crate) fn bits(mut word: u64) -> impl Iterator<Item = usize> {
 /// Only code inlined into the closure gains, so mark it and what it calls `#[inline(always)]`.
 #[inline(always)]
 pub(crate) fn tuned<T>(kernel: impl FnOnce(Cpu) -> T) -> T {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", not(feature = "portable-kernels")))]
     {
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
         fn with_avx2<T>(kernel: impl FnOnce(Cpu) -> T) -> T {
@@ -107,13 +110,13 @@ pub(crate) fn tuned<T>(kernel: impl FnOnce(Cpu) -> T) -> T {
     kernel(Cpu::ANY)
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(not(all(target_arch = "x86_64", not(feature = "portable-kernels"))))]
 pub(crate) use portable::*;
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(feature = "portable-kernels")))]
 pub(crate) use sse2::*;
 
 /// SSE2 is part of every x86-64 CPU, so it needs no check at run time.
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(feature = "portable-kernels")))]
 mod sse2 {
     use std::arch::x86_64::*;
 
@@ -139,7 +142,7 @@ mod sse2 {
     }
 }
 
-#[cfg(any(test, not(target_arch = "x86_64")))]
+#[cfg(any(test, not(all(target_arch = "x86_64", not(feature = "portable-kernels")))))]
 mod portable {
     #[inline(always)]
     pub(crate) fn find_16<const N: usize>(bytes: &[u8; 16], wanted: [u8; N], floor: u8) -> u16 {
@@ -150,7 +153,7 @@ mod portable {
         gather(flags as u64) | gather((flags >> 64) as u64) << 8
     }
 
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(not(all(target_arch = "x86_64", not(feature = "portable-kernels"))))]
     pub(crate) fn prefetch<T>(_place: &T) {}
 }
 
@@ -187,7 +190,7 @@ impl Cpu {
     /// Each distance must be at least `LANES`.
     #[inline(always)]
     pub(crate) fn mark_ranks(self, ranks: &[u8], steps: &[(u32, u8)]) -> [u128; LANES] {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(all(target_arch = "x86_64", not(feature = "portable-kernels")))]
         if self.has_avx2 {
             // SAFETY: the CPU has AVX2.
             return unsafe { mark_ranks_avx2(ranks, steps) };
@@ -203,7 +206,7 @@ impl Cpu {
 }
 
 /// Keeps one byte of every lane's marks in each register, and so makes no store for a mark.
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(feature = "portable-kernels")))]
 #[target_feature(enable = "avx2")]
 fn mark_ranks_avx2(ranks: &[u8], steps: &[(u32, u8)]) -> [u128; LANES] {
     use std::arch::x86_64::*;
@@ -223,8 +226,7 @@ fn mark_ranks_avx2(ranks: &[u8], steps: &[(u32, u8)]) -> [u128; LANES] {
                 *plane = _mm256_or_si256(*plane, _mm256_and_si256(is_here, bits));
             }
         }
-        // SAFETY: a register is 32 plain bytes.
-        let planes: [[u8; LANES]; 8] = unsafe { std::mem::transmute(planes) };
+        let planes: [[u8; LANES]; 8] = bytemuck::cast(planes);
         for (byte, plane) in planes.iter().enumerate() {
             for (marks, &bits) in marks.iter_mut().zip(plane) {
                 marks[8 * usize::from(half) + byte] = bits;
@@ -237,10 +239,10 @@ fn mark_ranks_avx2(ranks: &[u8], steps: &[(u32, u8)]) -> [u128; LANES] {
 /// Returns its argument. The empty assembly makes the compiler finish the loads before any later
 /// store.
 #[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(unused_mut))]
+#[cfg_attr(not(all(target_arch = "x86_64", not(feature = "portable-kernels"))), allow(unused_mut))]
 pub(crate) fn in_registers([mut a, mut b, mut c, mut d]: [u64; 4]) -> [u64; 4] {
     // SAFETY: it holds no instruction.
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", not(feature = "portable-kernels")))]
     unsafe {
         std::arch::asm!("/* {0} {1} {2} {3} */", inout(reg) a, inout(reg) b, inout(reg) c, inout(reg) d, options(pure, nomem, nostack, preserves_flags));
     }

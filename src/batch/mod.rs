@@ -2,25 +2,26 @@
 
 #[cfg(feature = "arrow")]
 mod arrow_types;
-mod field;
-mod format;
+mod columns;
 pub(crate) mod next_boards;
 mod rows;
+mod schema;
 mod settings;
+mod text;
 mod values;
 
 #[cfg(feature = "parquet")]
 pub(crate) use arrow_types::has_part;
 #[cfg(feature = "arrow")]
 pub(crate) use arrow_types::{cast, in_arrow, with_leaves};
-pub(crate) use field::{Field, Kind, OutputSchema};
-pub use format::Format;
-#[cfg(not(feature = "parquet"))]
-pub(crate) use format::built_without_parquet;
-pub(crate) use format::{Compression, Endings, NULL_PARTITION};
+pub use columns::board::Column;
+pub(crate) use columns::boards::Boards;
+pub use columns::boards::Task;
+pub(crate) use columns::rows::{ColumnRef, NamedColumn, OwnColumns, Rows};
+pub use columns::split::{SplitBy, Splits};
 pub(crate) use next_boards::NextBoards;
 pub(crate) use rows::{BATCH_ROWS, BadRow, Batch, Consequence, RowPosition, Verbatim};
+pub(crate) use schema::{Heading, Kind, OutputSchema, Words};
 pub(crate) use settings::Settings;
-pub(crate) use values::{
-    BOOLEANS, CellKind, ColumnValues, Item, Lists, NULL, OUTCOMES, Span, Text, words,
-};
+pub(crate) use text::{FieldKind, Span, Text};
+pub(crate) use values::{BOOLEANS, ColumnValues, Item, Lists, NULL, OUTCOMES, words};

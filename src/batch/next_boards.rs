@@ -3,16 +3,16 @@
 //!
 //! A next board is one fixed-width copy of its board, and one small store for the flipped cells.
 
-use super::values::{CellKind, Span, Text};
-use crate::base::Buffer;
-use crate::base::simd::{self, Half, WINDOW, bits};
+use super::text::{FieldKind, Span, Text};
+use crate::base::simd::{Half, WINDOW, bits};
+use crate::base::{Buffer, simd};
 use crate::game::{Move, MoveSet};
 
 /// What is written around each next board.
 pub(crate) mod frame {
     /// Nothing: the boards stand back to back.
     pub(crate) const BARE: usize = 0;
-    /// A space behind it, as in a CSV cell.
+    /// A space behind it, as in a CSV field.
     pub(crate) const SPACED: usize = 1;
     /// Quotes around it and a comma behind it, as in a JSON list.
     pub(crate) const JSON: usize = 3;
@@ -47,7 +47,7 @@ impl<'a> NextBoards<'a> {
     /// The exact bytes of a board's list, where `FRAME` bytes go around each next board.
     #[inline(always)]
     pub(crate) fn list_len<const FRAME: usize>(&self, moves: &MoveSet, board: usize) -> usize {
-        moves.counts[board] as usize * (self.spans[board].len() + FRAME)
+        moves.counts()[board] as usize * (self.spans[board].len() + FRAME)
     }
 
     /// Writes the board after each of its `moves` at `at`. Returns where the list ends.
@@ -137,7 +137,7 @@ impl<'a> NextBoards<'a> {
                     let (source, Some(step)) = (self.source(board), step) else { continue };
                     // SAFETY: the room holds one copy of each of `boards`, and the overhang.
                     unsafe { source.write_move::<{ frame::BARE }>(step, room.add(end)) };
-                    *span = Span::new(end, end + source.len, CellKind::Text);
+                    *span = Span::new(end, end + source.len, FieldKind::Text);
                     end += source.len;
                 }
             },
@@ -152,19 +152,19 @@ impl<'a> NextBoards<'a> {
     }
 
     #[inline(always)]
-    fn source(&self, board: usize) -> Source<'a> {
+    fn source(&self, board: usize) -> LoadedBoard<'a> {
         let span = self.spans[board];
         // SAFETY: `new` has checked that a window can be read at the start of every span.
         let (cells, halves) = unsafe {
             let cells = self.padded.get_unchecked(span.start as usize..);
             (cells, cells.as_ptr().cast::<[Half; 2]>().read_unaligned())
         };
-        Source { cells, halves, len: span.len(), minus: self.minus, longest: self.longest }
+        LoadedBoard { cells, halves, len: span.len(), minus: self.minus, longest: self.longest }
     }
 }
 
 /// One board, with its first window in registers.
-struct Source<'a> {
+struct LoadedBoard<'a> {
     cells: &'a [u8],
     halves: [Half; 2],
     len: usize,
@@ -172,7 +172,7 @@ struct Source<'a> {
     longest: usize,
 }
 
-impl Source<'_> {
+impl LoadedBoard<'_> {
     /// # Safety
     /// The board, its frame and `OVERHANG` bytes must be writable at `at`.
     #[inline(always)]
@@ -213,5 +213,69 @@ impl Source<'_> {
             }
             at.add(self.len + FRAME)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::borrow::Cow;
+
+    use super::*;
+    use crate::game::{Masks, Symbols};
+
+    /// The lengths on both sides of every width at which the kernel changes its way.
+    const LENGTHS: [usize; 11] = [1, 2, 3, 31, 32, 33, 63, 64, 65, 128, 129];
+
+    /// The source and the room are allocated to the byte, so that valgrind sees any stray access.
+    #[test]
+    fn a_list_stays_within_its_room_at_every_boundary() {
+        for (rules, circular) in
+            [("0.07", false), ("0.07", true), ("0.7777", false), ("0.00007", true)]
+        {
+            for len in LENGTHS {
+                let board = vec![b'+'; len];
+                let spans = vec![Span::new(0, len, FieldKind::Text)].into();
+                let text = Text {
+                    bytes: Cow::Owned(Buffer::tight(&board)),
+                    spans,
+                    is_plain: true,
+                    in_row: None,
+                };
+                let (mut masks, mut moves) = (Masks::default(), MoveSet::default());
+                masks.load(
+                    text.bytes.padded(),
+                    std::iter::once(0..len),
+                    Symbols::default(),
+                    circular,
+                );
+                moves.find(&masks, &rules.parse().unwrap(), true);
+
+                let mut expected = Vec::new();
+                for step in moves.list(0) {
+                    let mut next = board.clone();
+                    (step.start..step.start + step.width).for_each(|cell| next[cell % len] = b'-');
+                    expected.extend([b"\"", &next[..], b"\","].concat());
+                }
+                let boards = NextBoards::new(&text, b'-');
+                let mut room = vec![0; boards.list_len::<{ frame::JSON }>(&moves, 0) + OVERHANG];
+                let start = room.as_mut_ptr();
+                // SAFETY: the room is what `write_list` asks for, and the end lies within it.
+                let written = unsafe {
+                    boards
+                        .write_list::<{ frame::JSON }>(&moves, 0, start)
+                        .offset_from_unsigned(start)
+                };
+                assert_eq!(room[..written], expected, "{rules}, {len} cells");
+            }
+        }
+    }
+
+    #[test]
+    #[should_panic = "WINDOW"]
+    fn a_board_without_padding_is_refused() {
+        let spans = vec![Span::new(0, 3, FieldKind::Text)].into();
+        let text =
+            Text { bytes: Cow::Owned(Buffer::tight(b"++")), spans, is_plain: true, in_row: None };
+        NextBoards::new(&text, b'-');
     }
 }

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::values::{CellKind, ColumnValues, Item, Lists, Span, Text};
+use super::text::{FieldKind, Span, Text};
+use super::values::{ColumnValues, Item, Lists};
 use crate::base::{Buffer, Error};
 use crate::game::{Masks, MoveSet, Symbols};
 
@@ -46,6 +47,10 @@ pub(crate) enum Consequence {
 }
 
 impl BadRow {
+    pub(crate) fn stops_reading(&self, keeps_rejects: bool) -> bool {
+        !keeps_rejects || self.consequence != Consequence::RowOnly
+    }
+
     pub(crate) fn new(position: RowPosition, error: Error) -> Self {
         Self { position, error, consequence: Consequence::RowOnly }
     }
@@ -69,16 +74,16 @@ pub(crate) struct Verbatim {
 /// Each column that a job reads has a numbered slot here. The boards have the first.
 #[derive(Debug, Default)]
 pub(crate) struct Batch {
-    /// A block's text, and behind it the cells that had to be rewritten.
+    /// A block's text, and behind it the fields that had to be rewritten.
     pub(crate) text: Buffer,
     pub(crate) rows: usize,
-    /// The cells, column by column. Each column has room for `capacity` rows.
+    /// The fields, column by column. Each column has room for `capacity` rows.
     pub(crate) spans: Vec<Span>,
     pub(crate) capacity: usize,
     /// The column of each slot. Slots may share one, and some columns have no slot.
     pub(crate) columns: Vec<usize>,
     pub(crate) positions: Vec<RowPosition>,
-    /// Whether no cell holds a comma, a quote, a backslash or a control character.
+    /// Whether no field holds a comma, a quote, a backslash or a control character.
     pub(crate) is_plain: bool,
     pub(crate) verbatim: Option<Verbatim>,
     /// Whether a comma in a number is its decimal mark, as it is between semicolons.
@@ -108,7 +113,7 @@ impl Batch {
         self.begin(1);
         (self.rows, self.is_plain, self.columns) = (count, true, vec![0]);
         for (span, board) in self.spans.iter_mut().zip(first..first + count) {
-            *span = Span::new(board * length, (board + 1) * length, CellKind::Text);
+            *span = Span::new(board * length, (board + 1) * length, FieldKind::Text);
         }
         self.text.pad();
     }
@@ -117,7 +122,7 @@ impl Batch {
         &mut self.spans[column * self.capacity..][..self.rows]
     }
 
-    pub(crate) fn cells(&self, slot: usize) -> Text<'_> {
+    pub(crate) fn fields(&self, slot: usize) -> Text<'_> {
         let column = self.columns[slot];
         Text {
             bytes: Cow::Borrowed(&self.text),
@@ -139,7 +144,7 @@ impl Batch {
                 .map(|position| (position.offset - first) as usize);
             return ColumnValues::Typed(array, places.collect());
         }
-        ColumnValues::Text(self.cells(slot))
+        ColumnValues::Text(self.fields(slot))
     }
 
     /// The numbers of all rows, in order.
@@ -152,7 +157,7 @@ impl Batch {
     }
 
     pub(crate) fn next_boards<'a>(&'a self, moves: &'a MoveSet) -> ColumnValues<'a> {
-        self.lists(moves, Item::NextBoard(self.cells(Self::BOARD), self.symbols.minus))
+        self.lists(moves, Item::NextBoard(self.fields(Self::BOARD), self.symbols.minus))
     }
 
     /// Returns whether every board is clean.

@@ -19,6 +19,10 @@ impl Settings {
         writeln!(self.0, "{name}={value}").expect("writing to memory cannot fail");
     }
 
+    pub(crate) fn extend(&mut self, more: &Self) {
+        self.0 += &more.0;
+    }
+
     pub(crate) fn text(&self) -> &str {
         &self.0
     }

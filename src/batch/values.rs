@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::next_boards::{NextBoards, frame};
+use super::text::{FieldKind, Text};
 use crate::base::{Buffer, append_float, append_int};
 use crate::game::MoveSet;
 
@@ -11,120 +12,11 @@ pub(crate) const NULL: u64 = u64::MAX;
 pub(crate) const OUTCOMES: &[&str] = &["lose", "win"];
 pub(crate) const BOOLEANS: &[&str] = &["false", "true"];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(u32)]
-pub(crate) enum CellKind {
-    #[default]
-    Text,
-    /// A JSON value other than a string, as its source.
-    Json,
-    Null,
-}
-
-/// Where a cell's text stands.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Span {
-    pub(crate) start: u32,
-    pub(crate) end: u32,
-    pub(crate) kind: CellKind,
-}
-
-impl Span {
-    pub(crate) const NULL: Self = Self { start: 0, end: 0, kind: CellKind::Null };
-
-    #[inline(always)]
-    pub(crate) fn new(start: usize, end: usize, kind: CellKind) -> Self {
-        Self { start: start as u32, end: end as u32, kind }
-    }
-
-    /// The span of what `write` appends to `text`.
-    #[inline(always)]
-    pub(crate) fn written(text: &mut Buffer, write: impl FnOnce(&mut Buffer) -> CellKind) -> Self {
-        let start = text.len();
-        let kind = write(text);
-        Self::new(start, text.len(), kind)
-    }
-
-    #[inline(always)]
-    pub(crate) fn appended(text: &mut Buffer, cell: &[u8], kind: CellKind) -> Self {
-        text.append(cell);
-        Self::new(text.len() - cell.len(), text.len(), kind)
-    }
-
-    #[inline(always)]
-    pub(crate) fn range(&self) -> std::ops::Range<usize> {
-        self.start as usize..self.end as usize
-    }
-
-    #[inline(always)]
-    pub(crate) fn len(self) -> usize {
-        (self.end - self.start) as usize
-    }
-
-    #[inline(always)]
-    pub(crate) fn of(self, text: &[u8]) -> &[u8] {
-        &text[self.range()]
-    }
-}
-
-/// Cells of UTF-8, in a padded buffer.
-#[derive(Clone, Debug)]
-pub(crate) struct Text<'a> {
-    pub(crate) bytes: Cow<'a, Buffer>,
-    pub(crate) spans: Cow<'a, [Span]>,
-    /// Whether it is known that no cell holds a comma, a quote, a backslash or a control character.
-    pub(crate) is_plain: bool,
-    /// Its place in a row of the input and that row's separator, if the cells stand there as they are.
-    pub(crate) in_row: Option<(usize, u8)>,
-}
-
-impl Text<'_> {
-    /// `write` appends one cell.
-    #[inline(always)]
-    pub(crate) fn build<T>(
-        items: impl Iterator<Item = T>,
-        mut write: impl FnMut(T, &mut Buffer) -> CellKind,
-    ) -> Self {
-        let mut bytes = Buffer::default();
-        bytes.room(16 * items.size_hint().0);
-        let spans: Vec<_> =
-            items.map(|item| Span::written(&mut bytes, |bytes| write(item, bytes))).collect();
-        bytes.pad();
-        Self { bytes: Cow::Owned(bytes), spans: spans.into(), is_plain: false, in_row: None }
-    }
-
-    /// One cell for each word, and a null cell behind them.
-    pub(crate) fn of_choices(words: &[&str]) -> Self {
-        Self::of(words.iter().map(|word| (word, CellKind::Text)).chain([(&"", CellKind::Null)]))
-    }
-
-    pub(crate) fn of<T: AsRef<[u8]>>(cells: impl Iterator<Item = (T, CellKind)>) -> Self {
-        Self::build(cells, |(cell, kind), bytes| {
-            bytes.append(cell.as_ref());
-            kind
-        })
-    }
-
-    /// The cell at each of `places`. `NULL` picks the last cell.
-    pub(crate) fn take_choices(self, places: &[u64]) -> Self {
-        let spans = places
-            .iter()
-            .map(|&place| self.spans[(place as usize).min(self.spans.len() - 1)])
-            .collect();
-        Self { spans, ..self }
-    }
-
-    #[inline(always)]
-    pub(crate) fn cell(&self, row: usize) -> &[u8] {
-        self.spans[row].of(&self.bytes)
-    }
-}
-
 /// A column of words of ours.
 pub(crate) fn words<T: AsRef<[u8]>>(words: impl Iterator<Item = T>) -> ColumnValues<'static> {
     ColumnValues::Text(Text {
         is_plain: true,
-        ..Text::of(words.map(|word| (word, CellKind::Text)))
+        ..Text::of(words.map(|word| (word, FieldKind::Text)))
     })
 }
 
@@ -154,7 +46,7 @@ impl Lists<'_> {
     pub(crate) fn for_each_number(&self, board: usize, mut each: impl FnMut(u64)) {
         match &self.item {
             Item::Number(numbers, firsts) => {
-                let numbers = &numbers[firsts[board]..][..self.moves.counts[board] as usize];
+                let numbers = &numbers[firsts[board]..][..self.moves.counts()[board] as usize];
                 numbers.iter().for_each(|&number| each(number.into()));
             }
             item => {
@@ -261,7 +153,7 @@ impl<'a> ColumnValues<'a> {
     #[inline]
     pub(crate) fn printed<'s>(&'s self, row: usize, scratch: &'s mut Buffer) -> &'s [u8] {
         if let Self::Text(text) = self {
-            return text.cell(row);
+            return text.field(row);
         }
         scratch.truncate(0);
         self.print(row, scratch);
@@ -269,18 +161,18 @@ impl<'a> ColumnValues<'a> {
     }
 
     /// Appends a row's value as CSV holds it, without quotes or a guard.
-    pub(crate) fn print(&self, row: usize, text: &mut Buffer) -> CellKind {
+    pub(crate) fn print(&self, row: usize, text: &mut Buffer) -> FieldKind {
         match self {
             Self::Ints(numbers) | Self::Choices(_, numbers) if numbers[row] == NULL => {
-                return CellKind::Null;
+                return FieldKind::Null;
             }
-            Self::Floats(numbers) if numbers[row].is_nan() => return CellKind::Null,
+            Self::Floats(numbers) if numbers[row].is_nan() => return FieldKind::Null,
             Self::Ints(numbers) => append_int(numbers[row], text),
             Self::Floats(numbers) => append_float(numbers[row], text),
             Self::Choices(words, places) => text.append(words[places[row] as usize].as_bytes()),
-            Self::Text(cells) => {
-                text.append(cells.cell(row));
-                return cells.spans[row].kind;
+            Self::Text(fields) => {
+                text.append(fields.field(row));
+                return fields.spans[row].kind;
             }
             Self::Lists(lists) => {
                 let (board, start) = (lists.boards[row], text.len());
@@ -298,25 +190,25 @@ impl<'a> ColumnValues<'a> {
             Self::Typed(..) => {}
         }
         match self {
-            Self::Ints(_) | Self::Floats(_) => CellKind::Json,
-            Self::Choices(words, _) if **words == *BOOLEANS => CellKind::Json,
-            _ => CellKind::Text,
+            Self::Ints(_) | Self::Floats(_) => FieldKind::Json,
+            Self::Choices(words, _) if **words == *BOOLEANS => FieldKind::Json,
+            _ => FieldKind::Text,
         }
     }
 
     /// At least the bytes that all rows take in CSV, with a separator each and without quotes.
     pub(crate) fn size_bound(&self) -> u64 {
         match self {
-            Self::Text(cells) => cells.spans.iter().map(|span| span.len() as u64 + 1).sum(),
+            Self::Text(fields) => fields.spans.iter().map(|span| span.len() as u64 + 1).sum(),
             Self::Lists(Lists { moves, boards, item }) => {
                 let size = |board: usize| {
-                    if let Item::NextBoard(cells, _) = item {
-                        cells.spans[board].len() as u64
+                    if let Item::NextBoard(fields, _) = item {
+                        fields.spans[board].len() as u64
                     } else {
                         10
                     }
                 };
-                boards.iter().map(|&board| moves.counts[board] * (size(board) + 1) + 1).sum()
+                boards.iter().map(|&board| moves.counts()[board] * (size(board) + 1) + 1).sum()
             }
             Self::Choices(words, places) => {
                 (places.len() * (1 + words.iter().map(|word| word.len()).max().unwrap_or(0))) as u64
@@ -331,12 +223,12 @@ impl<'a> ColumnValues<'a> {
             Self::Ints(numbers) if numbers[row] != NULL => {
                 u64::from(numbers[row].checked_ilog10().unwrap_or(0)) + 1
             }
-            Self::Text(cells) => cells.spans[row].len() as u64,
+            Self::Text(fields) => fields.spans[row].len() as u64,
             Self::Lists(lists) => {
                 let (board, mut bytes) = (lists.boards[row], 0);
                 match &lists.item {
                     Item::NextBoard(boards, _) => {
-                        bytes = lists.moves.counts[board] * (boards.spans[board].len() as u64 + 1)
+                        bytes = lists.moves.counts()[board] * (boards.spans[board].len() as u64 + 1)
                     }
                     _ => lists.for_each_number(board, |item| {
                         bytes += u64::from(item.checked_ilog10().unwrap_or(0)) + 2

@@ -1,40 +1,62 @@
 //! What surrounds every job on a terminal: its bar and its summary.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::flags::{InputFlags, OutputFlags, RunFlags, When, as_flag};
+use clap::{ArgMatches, FromArgMatches};
+
+use super::flags::{ShellFlags, When, input_paths};
+use super::messages::{as_flag, say};
 use super::progress::{Bar, Drawing};
-use crate::jobs::{Input, Output, RunOptions};
-use crate::{Error, Summary};
+use crate::base::{Error, Result};
+use crate::jobs::Command;
+use crate::jobs::Generate;
+use crate::pipeline::output::options::Output;
+use crate::storage::Input;
 
-/// Prints a line to standard error. If that is closed, the job goes on regardless.
-pub(super) fn say(line: impl std::fmt::Display) {
-    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+/// What decides which things are shown around a job.
+pub(super) struct Launch {
+    flags: ShellFlags,
+    inputs: Vec<PathBuf>,
+    rejects: Option<PathBuf>,
+    is_dry_run: bool,
 }
 
-/// The flags that decide what is shown around a job.
-pub(super) struct Launch<'a> {
-    pub(super) run: &'a RunFlags,
-    pub(super) output: &'a OutputFlags,
-    pub(super) input: Option<&'a InputFlags>,
-}
+impl Launch {
+    /// `matches` are those of the job's own subcommand.
+    pub(super) fn new(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self {
+            flags: ShellFlags::from_arg_matches(matches)?,
+            inputs: input_paths(matches),
+            rejects: matches.try_get_one("rejects").ok().flatten().cloned(),
+            is_dry_run: matches!(matches.try_get_one("dry_run"), Ok(Some(true))),
+        })
+    }
 
-impl Launch<'_> {
-    /// Runs `job`, which is given its output and the options that watch it.
-    pub(super) fn start(
-        &self,
-        job: impl FnOnce(Output<'static>, RunOptions) -> Result<Summary, Error>,
-    ) -> Result<(), Error> {
-        let (started, options) = (Instant::now(), self.run.options());
-        if self.is_typed_in() && !self.run.quiet {
+    pub(super) fn start(&self, mut command: Command) -> Result<(), Error> {
+        let started = Instant::now();
+        command.run_options().option_style = as_flag;
+        let progress = command.run_options().progress.clone();
+        #[cfg(unix)]
+        super::process::wait_for_unsaved_work(&progress);
+        if let Command::Generate {
+            options: Generate { count: Some(_), seed: seed @ None, .. },
+            ..
+        } = &mut command
+        {
+            // The seed is printed even under `--quiet`, since the boards cannot be made again without it.
+            let picked = *seed.insert(Generate::random_seed());
+            say(format_args!("seed {picked} (--seed {picked} gives these boards again)"));
+        }
+        if self.is_typed_in() && !self.flags.quiet {
             say("reading boards from the terminal, one a line; Ctrl-D ends the input");
         }
-        let is_dry_run = self.input.is_some_and(|input| input.dry_run);
-        let drawing = self.drawing().filter(|_| !is_dry_run);
-        let bar = drawing.and_then(|drawing| Bar::start(options.progress.clone(), drawing));
-        let done = job(self.output.output(), options);
+        let drawing = self.drawing().filter(|_| !self.is_dry_run);
+        let bar = drawing.and_then(|drawing| Bar::start(progress, drawing));
+        let inputs = self.inputs.iter().map(|path| Input::named(path)).collect();
+        let done =
+            command.run(inputs, self.flags.output.as_deref().map_or(Output::Stdout, Output::named));
         if let Some(bar) = bar {
             bar.end(done.as_ref().ok().map(|summary| summary.warnings.clone()));
         }
@@ -42,9 +64,9 @@ impl Launch<'_> {
         if let Some(plan) = &summary.plan {
             return write!(io::stdout(), "{plan}").map_err(Error::output);
         }
-        if self.run.progress == When::Json {
+        if self.flags.progress == When::Json {
             // Standard error holds nothing that a program could not parse.
-        } else if self.run.quiet {
+        } else if self.flags.quiet {
             summary.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         } else {
             summary.report(started.elapsed().as_secs_f64(), as_flag).into_iter().for_each(say);
@@ -53,25 +75,22 @@ impl Launch<'_> {
     }
 
     fn is_typed_in(&self) -> bool {
-        let reads_stdin =
-            |input: &InputFlags| input.inputs().iter().any(|input| matches!(input, Input::Stdin));
-        self.input.is_some_and(reads_stdin) && io::stdin().is_terminal()
+        self.inputs.iter().any(|path| path == Path::new("-")) && io::stdin().is_terminal()
     }
 
     fn drawing(&self) -> Option<Drawing> {
-        let named = self.output.output.as_deref().filter(|&path| path != Path::new("-"));
+        let named = self.flags.output.as_deref().filter(|&path| path != Path::new("-"));
         let data = named.unwrap_or(Path::new("/dev/stdout"));
-        let rejects = self.input.and_then(|input| input.rows().rejects);
-        let data_uses_terminal =
-            self.is_typed_in() || [data].into_iter().chain(rejects.as_deref()).any(is_terminal);
+        let data_uses_terminal = self.is_typed_in()
+            || [data].into_iter().chain(self.rejects.as_deref()).any(is_terminal);
         let has_terminal = io::stderr().is_terminal();
         let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-        match self.run.progress {
+        match self.flags.progress {
             When::Json => Some(Drawing::Json),
             // A bar would garble the rows on the same terminal.
             _ if data_uses_terminal && has_terminal => None,
             When::Always => Some(Drawing::Lasting),
-            When::Auto if has_terminal && !self.run.quiet && !is_dumb => {
+            When::Auto if has_terminal && !self.flags.quiet && !is_dumb => {
                 Some(if is_pipe(data) { Drawing::Passing } else { Drawing::Lasting })
             }
             _ => None,

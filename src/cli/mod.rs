@@ -1,35 +1,44 @@
 //! The command: flags, the progress bar, messages and the exit status.
 //!
-//! It is the only place that prints or names a flag, and it uses the public API alone.
+//! It is the only place that prints or names a flag.
 
-mod commands;
-mod dispatch;
 mod flags;
 mod launch;
-mod parse;
+mod messages;
 #[cfg(unix)]
 mod process;
 mod progress;
 
 use std::ffi::OsString;
+use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind, set_hook};
+use std::sync::Mutex;
 
-use clap::Parser;
+use clap::{ArgMatches, FromArgMatches};
 
-use crate::ErrorKind;
-use commands::Cli;
-use dispatch::dispatch;
-use flags::as_flag;
-use launch::say;
+use crate::base::{Error, ErrorKind, Result, lock};
+use crate::game::Board;
+use crate::jobs;
+use crate::jobs::Command;
+use crate::jobs::Show;
+use flags::command_line;
+use launch::Launch;
+use messages::{as_flag, say};
 
 const INTERRUPTED: u8 = 130;
+
+/// The message of the latest panic. The library turns those of the Parquet decoder into errors, so
+/// one is printed only if it ends the job.
+static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
 /// Runs a command line, whose first word is the program, and returns the exit status.
 ///
 /// It takes over the signals and the panic hook of the process, so call it only from a `main`.
 pub fn run(words: Vec<OsString>) -> u8 {
-    let command = match with_dashes_as_board(&words).map_or_else(|| Cli::try_parse_from(&words), Ok)
-    {
-        Ok(cli) => cli.command,
+    let parsed = with_dashes_as_board(&words)
+        .map_or_else(|| command_line().try_get_matches_from(&words), Ok);
+    let matches = match parsed {
+        Ok(matches) => matches,
         Err(error) => {
             let _ = error.print();
             return error.exit_code() as u8;
@@ -44,18 +53,12 @@ pub fn run(words: Vec<OsString>) -> u8 {
             return 1;
         }
     }
-    // The library turns the Parquet decoder's panics into errors, which must not be printed twice.
-    std::panic::set_hook(Box::new(|panic| {
-        let file = panic.location().map_or("", |location| location.file());
-        if !["parquet-", "arrow-", "bytes-", "flatbuffers-"].iter().any(|name| file.contains(name))
-        {
-            say(panic);
-        }
-    }));
-    let error = match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| dispatch(command))) {
+    set_hook(Box::new(|panic| *lock(&LAST_PANIC) = panic.to_string()));
+    let error = match catch_unwind(AssertUnwindSafe(|| dispatch(&matches))) {
         Ok(Err(error)) if !error.is_closed_pipe() => error,
         Ok(_) => return 0,
         Err(_) => {
+            say(lock(&LAST_PANIC));
             say("error: an internal error stopped the job; please report it");
             return 101;
         }
@@ -70,19 +73,46 @@ pub fn run(words: Vec<OsString>) -> u8 {
 }
 
 /// The board `--` looks like the end of the flags. A space hides that, and cleaning takes it off.
-fn with_dashes_as_board(words: &[OsString]) -> Option<Cli> {
+fn with_dashes_as_board(words: &[OsString]) -> Option<ArgMatches> {
     let dashes = words
         .iter()
         .position(|word| word == "--")
         .filter(|_| words.get(1).is_some_and(|word| word == "show"))?;
     let mut words = words.to_vec();
     words[dashes] = " --".into();
-    Cli::try_parse_from(words).ok()
+    command_line().try_get_matches_from(words).ok()
 }
 
-/// The job that a signal first cancels and waits for, so that it can save what it has found.
-static SAVING_JOB: std::sync::OnceLock<crate::run::Progress> = std::sync::OnceLock::new();
+fn dispatch(matches: &ArgMatches) -> Result<(), Error> {
+    const IS_PARSED: &str = "clap has checked the command line";
+    let (name, own) = matches.subcommand().expect(IS_PARSED);
+    match name {
+        "show" => show(
+            own.get_one::<String>("board").expect(IS_PARSED),
+            &Show::from_arg_matches(own).expect(IS_PARSED),
+        ),
+        "completions" => print_completions(*own.get_one("shell").expect(IS_PARSED)),
+        _ => Launch::new(own)
+            .expect(IS_PARSED)
+            .start(Command::from_matches(matches).expect(IS_PARSED)),
+    }
+}
 
-fn wait_for_unsaved_work(progress: &crate::run::Progress) {
-    SAVING_JOB.get_or_init(|| progress.clone());
+fn show(board: &str, options: &Show) -> Result<(), Error> {
+    // A board may begin with dashes, so the parser takes a mistyped flag for the board.
+    let looks_like_flag =
+        board.starts_with('-') && board.trim_start_matches('-').starts_with(char::is_alphabetic);
+    if looks_like_flag && Board::parse_with(board, options.symbols).is_err() {
+        let cause =
+            format!("{board:?} is neither a flag of show nor a board; see flipgame show --help");
+        return Err(Error::usage(cause));
+    }
+    anstream::stdout().write_all(jobs::show(board, options)?.as_bytes()).map_err(Error::output)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<(), Error> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command_line(), "flipgame", &mut script);
+    let mut stdout = std::io::stdout();
+    stdout.write_all(&script).and_then(|()| stdout.flush()).map_err(Error::output)
 }

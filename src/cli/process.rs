@@ -1,11 +1,20 @@
 //! The settings of the whole process, which only a program may make: its signals and its memory.
 
 use std::io::{self, IsTerminal};
+use std::sync::OnceLock;
 
 use libc::{SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGTERM, c_int};
 use signal_hook::iterator::{SignalsInfo, exfiltrator::WithRawSiginfo};
 
-use super::launch::say;
+use super::messages::say;
+use crate::pipeline::progress::Progress;
+
+/// The job that a signal first cancels and waits for, if it has found something to save.
+static SAVING_JOB: OnceLock<Progress> = OnceLock::new();
+
+pub(super) fn wait_for_unsaved_work(progress: &Progress) {
+    SAVING_JOB.get_or_init(|| progress.clone());
+}
 
 /// The signals that end a process unless they are caught, beside those that a fault raises.
 fn fatal_signals() -> impl Iterator<Item = c_int> {
@@ -60,7 +69,7 @@ pub(super) fn watch_signals(interrupted: u8) -> io::Result<()> {
         .stack_size(128 << 10)
         .spawn(move || {
             let first = signals.forever().next();
-            if let Some(job) = super::SAVING_JOB.get().filter(|job| job.has_unsaved_work()) {
+            if let Some(job) = SAVING_JOB.get().filter(|job| job.has_unsaved_work()) {
                 job.cancel();
                 // A second signal ends the wait.
                 while job.has_unsaved_work() && signals.pending().next().is_none() {
@@ -75,14 +84,9 @@ pub(super) fn watch_signals(interrupted: u8) -> io::Result<()> {
 /// Each thread's arena reserves 64 MiB of address space, which `ulimit -v` counts as used.
 pub(super) fn fit_address_limit() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `getrlimit` fills in a valid struct, and `mallopt` takes no pointer.
-    unsafe {
-        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-        if libc::getrlimit(libc::RLIMIT_AS, &mut limit) == 0
-            && limit.rlim_cur != libc::RLIM_INFINITY
-        {
-            libc::mallopt(libc::M_ARENA_MAX, 1);
-        }
+    if rustix::process::getrlimit(rustix::process::Resource::As).current.is_some() {
+        // SAFETY: the call takes no pointer.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
     }
 }
 

@@ -6,13 +6,17 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::launch::say;
-use crate::jobs::Progress;
+use super::messages::say;
+use crate::pipeline::progress::Progress;
 
 const TICK: Duration = Duration::from_millis(100);
-const BAR: &str = "{bar:24} {percent:>3}%  {msg}  {eta} left";
+const BAR: &str = "{wide_bar} {percent:>3}%  {msg}";
+const BAR_WITH_TIME: &str = "{wide_bar} {percent:>3}%  {msg}  {eta} left";
 const SPINNER: &str = "{spinner} {msg}  {elapsed}";
-const FINISHED: &str = "{bar:24} {percent:>3}%  {msg}";
+/// Before this, a rate and a time left would be guesses.
+const SETTLING_TIME: Duration = Duration::from_millis(500);
+/// A narrower terminal has no room for the rate.
+const WIDTH_FOR_RATE: u16 = 72;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Drawing {
@@ -47,6 +51,7 @@ impl Bar {
             let mut view = View {
                 bar: ProgressBar::with_draw_target(None, target),
                 template: "",
+                kept_boards: 0,
                 progress,
                 started: Instant::now(),
             };
@@ -99,38 +104,50 @@ fn print_json_lines(progress: &Progress, ended: &mpsc::Receiver<Ending>) {
 struct View {
     bar: ProgressBar,
     template: &'static str,
+    /// Those that `--resume` had kept when the bar was last drawn.
+    kept_boards: u64,
     progress: Progress,
     started: Instant,
 }
 
 impl View {
-    fn show(&mut self, template: &'static str, done: u64, total: u64) {
-        if self.bar.length() != Some(total) {
-            self.bar.reset_eta();
-        }
+    /// `seconds` is what the rate is worked out from, or 0 for no rate.
+    fn show(&mut self, template: &'static str, (done, total): (u64, u64), seconds: f64) {
         if std::mem::replace(&mut self.template, template) != template {
             self.bar.set_style(
-                ProgressStyle::with_template(template)
-                    .unwrap_or_else(|_| ProgressStyle::default_bar()),
+                ProgressStyle::with_template(template).expect("the templates are valid"),
             );
         }
+        let has_jumped =
+            self.bar.length() != Some(total) || self.kept_boards != self.progress.kept_boards();
+        self.kept_boards = self.progress.kept_boards();
+        let has_room = console::Term::stderr().size().1 >= WIDTH_FOR_RATE;
         self.bar.update(|state| {
             state.set_len(total);
-            state.set_pos(done.min(total));
+            state.set_pos(done);
         });
         self.bar
-            .set_message(self.progress.describe(self.started.elapsed().as_secs_f64()).to_string());
+            .set_message(self.progress.describe(if has_room { seconds } else { 0.0 }).to_string());
+        if has_jumped {
+            self.bar.reset_eta();
+        }
     }
 
     fn update(&mut self) {
+        let elapsed = self.started.elapsed();
+        let (bar, seconds) = if elapsed < SETTLING_TIME {
+            (BAR, 0.0)
+        } else {
+            (BAR_WITH_TIME, elapsed.as_secs_f64())
+        };
         match self.progress.fraction() {
-            Some((done, total)) => self.show(BAR, done, total),
-            None => self.show(SPINNER, 0, 0),
+            Some(fraction) => self.show(bar, fraction, seconds),
+            None => self.show(SPINNER, (0, 0), seconds),
         }
     }
 
     fn finish(&mut self) {
-        self.show(FINISHED, 1, 1);
+        self.show(BAR, (1, 1), self.started.elapsed().as_secs_f64());
         self.bar.finish();
         let _ = console::Term::stderr().write_line("");
     }

@@ -73,7 +73,7 @@ impl Evaluation {
     /// The number of legal moves on a board.
     #[inline]
     pub fn move_count(&self, board: usize) -> u64 {
-        self.found().moves.counts[board]
+        self.found().moves.counts()[board]
     }
 
     /// Calls `each` with a board's legal moves, by start and then by width.

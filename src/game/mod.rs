@@ -18,7 +18,7 @@ pub(crate) use genus::GenusSearch;
 pub use grundy::{Grundy, Outcome};
 pub use play::Game;
 pub use position::{Board, MAX_BOARD_CELLS, Move, Symbols};
-pub(crate) use position::{Key, Masks, MoveSet, clean, resembles_board, unwrap_cell};
+pub(crate) use position::{Key, Masks, MoveSet, clean, resembles_board, unwrap_field};
 pub(crate) use rules::Variant;
 pub use rules::{Rules, RunGames};
 pub(crate) use solve::{Engine, EqualGames, Evaluator, Interrupt, KeyEntry, Needs};

@@ -24,7 +24,7 @@ use crate::base::{Error, lock};
 /// assert_eq!(game.next_states(&board).len(), 3);
 /// assert!(game.outcome(&board)?.is_win());
 /// let best = game.best_move(&board)?.unwrap();
-/// assert_eq!(board.play(best).unwrap().to_string(), "-+");
+/// assert_eq!(game.play(&board, best).unwrap().to_string(), "-+");
 /// # Ok::<(), flipgame::Error>(())
 /// ```
 #[derive(Clone)]
@@ -65,7 +65,7 @@ impl Game {
 
     /// How many moves there are.
     pub fn move_count(&self, board: &Board) -> u64 {
-        self.ask(board, Needs::NOTHING, |found| found.moves.counts[0]).unwrap_or_default()
+        self.ask(board, Needs::NOTHING, |found| found.moves.counts()[0]).unwrap_or_default()
     }
 
     /// The board after each move.

@@ -145,18 +145,6 @@ impl Rules {
 }
 
 impl Rules {
-    /// Parses codes with commas between them. `0.001..0.777` stands for all from one to the other,
-    /// counted in octal.
-    ///
-    /// ```
-    /// let codes = flipgame::Rules::list("kayles,0.06..0.1")?;
-    /// assert_eq!(codes.iter().map(|code| code.to_string()).collect::<Vec<_>>(), ["0.77", "0.06", "0.07", "0.1"]);
-    /// # Ok::<(), flipgame::Error>(())
-    /// ```
-    pub fn list(text: &str) -> Result<Vec<Self>, Error> {
-        Self::parse_list(text, str::parse)
-    }
-
     fn parse_list(text: &str, parse: fn(&str) -> Result<Self, Error>) -> Result<Vec<Self>, Error> {
         const MAX_RANGE_DIGITS: usize = 6;
         let mut codes = Vec::new();
@@ -230,7 +218,8 @@ fn refuse(text: &str, why: &str) -> Result<Rules, Error> {
 
 /// One or more games for [`values`](crate::jobs::values), which needs runs but no boards.
 ///
-/// It parses all that [`Rules::list`] does. It also takes the games that may split a run without
+/// It parses codes with commas between them, where `0.001..0.777` stands for all from one to the
+/// other, counted in octal. It also takes the games that may split a run without
 /// flipping, which no board can show: codes that begin with `4.`, and `grundy` for Grundy's game.
 ///
 /// ```

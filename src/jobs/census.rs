@@ -6,16 +6,23 @@ use std::ops::RangeInclusive;
 use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 
-use super::runner::{BlockWriter, Frame, Job, Subject, drive};
-use super::{RunOptions, Summary};
+use crate::base::option_values::{lengths, not_offered};
 use crate::base::{Buffer, Error, Result, grouped};
-use crate::batch::{CellKind, ColumnValues, Format, Kind, OutputSchema, Text, words};
+use crate::batch::{ColumnValues, FieldKind, Kind, OutputSchema, Text, words};
+use crate::formats::format::Format;
+use crate::formats::html::{Axes, Lines, Point};
+use crate::formats::html::{Page, percent};
 use crate::game::census::{Algebra, Counter, Examples};
 use crate::game::quotient::Effort;
 use crate::game::{Engine, GameOptions, Symbols};
-use crate::output::html::{Axes, Lines, Page, Point, percent};
-use crate::output::{Output, OutputOptions};
-use crate::run::Extent;
+use crate::pipeline::job::Job;
+use crate::pipeline::made_rows::make_rows;
+use crate::pipeline::options::RunOptions;
+use crate::pipeline::output::options::{Output, OutputOptions};
+use crate::pipeline::output::outputs::Outputs;
+use crate::pipeline::relay::Extent;
+use crate::pipeline::setup::JobSetup;
+use crate::pipeline::summary::{Subject, Summary};
 
 const MAX_LENGTH: usize = 100_000;
 /// The most additions of one machine word that a census may take: a few minutes.
@@ -35,24 +42,43 @@ pub enum CensusBy {
 }
 
 /// The options of [`census`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, clap::Args)]
+#[command(
+    mut_arg("resume", not_offered),
+    mut_arg("replace", not_offered),
+    mut_arg("partition_by", not_offered)
+)]
 #[non_exhaustive]
 pub struct Census {
-    /// The cells of a board.
+    /// The cells of a board: one number, or a range that includes both ends.
+    #[arg(long, value_name = "N|A..B", value_parser = lengths)]
     pub length: RangeInclusive<usize>,
-    /// What is counted.
+    /// What to count by.
+    #[arg(long, value_name = "WHAT", default_value = "outcome")]
     pub by: CensusBy,
-    /// The chance that a cell is `+`, which weights `win_rate`.
+    /// The chance that a cell is +, which weights the win rate.
+    #[arg(long, value_name = "P")]
     pub density: Option<f64>,
-    /// Adds the first such board in dictionary order; by outcome, the first that loses.
+    /// Add the first such board in dictionary order; by outcome, the first that loses.
+    #[arg(long)]
     pub example: bool,
-    /// The characters for `+` and `-`.
+    /// The characters for + and -, such as 10.
+    #[arg(
+        long,
+        value_name = "AB",
+        default_value = "+-",
+        allow_hyphen_values = true,
+        hide_short_help = true
+    )]
     pub symbols: Symbols,
-    /// The game.
-    pub game: GameOptions,
-    /// How to write. The format may be [`Format::Html`].
+    /// How to write.
+    #[command(flatten)]
     pub output: OutputOptions,
+    /// The game.
+    #[command(flatten)]
+    pub game: GameOptions,
     /// Threads, progress and cancelling.
+    #[command(flatten)]
     pub run: RunOptions,
 }
 
@@ -72,7 +98,7 @@ impl Default for Census {
 }
 
 /// One length: its boards by value, and the chance that one of them wins.
-struct Counted {
+struct CountedLength {
     length: usize,
     boards: Vec<BigUint>,
     win_rate: f64,
@@ -90,65 +116,72 @@ struct Counted {
 /// # Ok::<(), flipgame::Error>(())
 /// ```
 pub fn census(output: Output, options: &Census) -> Result<Summary, Error> {
-    let frame = Frame {
-        may_be_page: true,
-        recipe: Some(format!("census {}..{}", options.length.start(), options.length.end())),
-        ..Frame::new(output, &options.game, &options.output, &options.run)
+    let mut setup = JobSetup::new(output, &options.game, &options.output, &options.run);
+    setup.may_be_page = true;
+    setup.recipe = Some(format!("census {}..{}", options.length.start(), options.length.end()));
+    let (job, _, mut outputs) = setup.open()?;
+    let worked = write_census(options, &job, &mut outputs);
+    outputs.finish(worked)
+}
+
+fn write_census(options: &Census, job: &Job, outputs: &mut Outputs) -> Result<()> {
+    let (first, last, by_value) =
+        (*options.length.start(), *options.length.end(), options.by == CensusBy::Grundy);
+    if first > last {
+        return Err(Error::usage("`length` is empty").help("give the shorter length first"));
+    } else if options.density.is_some_and(|density| by_value || !(0.0..=1.0).contains(&density)) {
+        return Err(Error::usage("`density` is a chance that weights the win rate")
+            .help("give a number from 0 to 1, and leave `by=grundy` out"));
+    }
+    if !job.engine.uses_theory {
+        return Err(Error::usage("a census visits no board, so it cannot use `solver=search`")
+            .help("to count by search, pipe generate --all into summarize"));
+    }
+    let algebra = algebra(&job.engine, last, by_value)?;
+    let examples = options.example.then(|| Examples::new(&algebra));
+    let (mut counter, mut chances) = (
+        Counter::<BigUint>::new(&algebra, 1.0),
+        options.density.map(|density| Counter::<f64>::new(&algebra, density)),
+    );
+    job.progress.start((last as u64 + 1).pow(2));
+    let counted = (0..=last).map(|length| {
+        job.engine.interrupt.check()?;
+        job.progress.advance(2 * length as u64 + 1);
+        let boards = counter.next_length();
+        let loss_rate =
+            chances.as_mut().map_or(share(&boards[0], length), |chances| chances.next_length()[0]);
+        Ok(CountedLength { length, boards, win_rate: (1.0 - loss_rate).max(0.0) })
+    });
+    let mut counted = counted.filter(|counted: &Result<_>| {
+        !counted.as_ref().is_ok_and(|counted| counted.length < first)
+    });
+    outputs.summary.subject = Subject::Lengths;
+    if outputs.main.format == Format::Html {
+        outputs.summary.boards = (last - first) as u64 + 1;
+        let (page, rows) = page(job, options, counted)?;
+        return outputs.main.write_text(page.render(rows).as_bytes());
+    }
+    // Counting is serial, while the workers turn the counts into decimals.
+    let read = |block: &mut Vec<CountedLength>, output_bytes: usize| {
+        let mut bytes = 0;
+        while bytes < output_bytes {
+            let Some(next) = counted.next().transpose()? else { return Ok(Extent::Last) };
+            bytes += next.boards.len() * (next.length + 32);
+            block.push(next);
+        }
+        Ok(Extent::Usual)
     };
-    frame.run(|job, _, outputs| {
-        let (first, last, by_value) =
-            (*options.length.start(), *options.length.end(), options.by == CensusBy::Grundy);
-        if first > last {
-            return Err(Error::usage("`length` is empty").help("give the shorter length first"));
-        } else if options.density.is_some_and(|density| by_value || !(0.0..=1.0).contains(&density))
-        {
-            return Err(Error::usage("`density` is a chance that weights the win rate")
-                .help("give a number from 0 to 1, and leave `by=grundy` out"));
-        }
-        if !job.engine.uses_theory {
-            return Err(Error::usage("a census visits no board, so it cannot use `solver=search`")
-                .help("to count by search, pipe generate --all into summarize"));
-        }
-        let algebra = algebra(&job.engine, last, by_value)?;
-        let examples = options.example.then(|| Examples::new(&algebra));
-        let (mut counter, mut chances) = (
-            Counter::<BigUint>::new(&algebra, 1.0),
-            options.density.map(|density| Counter::<f64>::new(&algebra, density)),
-        );
-        job.progress.start((last as u64 + 1).pow(2));
-        let counted = (0..=last).map(|length| {
-            job.engine.interrupt.check()?;
-            job.progress.advance(2 * length as u64 + 1);
-            let boards = counter.next_length();
-            let loss_rate = chances
-                .as_mut()
-                .map_or(share(&boards[0], length), |chances| chances.next_length()[0]);
-            Ok(Counted { length, boards, win_rate: (1.0 - loss_rate).max(0.0) })
-        });
-        let mut counted = counted.filter(|counted: &Result<_>| {
-            !counted.as_ref().is_ok_and(|counted| counted.length < first)
-        });
-        outputs.summary.subject = Subject::Lengths;
-        if outputs.main.format == Format::Html {
-            outputs.summary.boards = (last - first) as u64 + 1;
-            let (page, rows) = page(job, options, counted)?;
-            return outputs.main.write_text(page.render(rows).as_bytes());
-        }
-        // Counting is serial, while the workers turn the counts into decimals.
-        let read = |block: &mut Vec<Counted>, output_bytes: usize| {
-            let mut bytes = 0;
-            while bytes < output_bytes {
-                let Some(next) = counted.next().transpose()? else { return Ok(Extent::Last) };
-                bytes += next.boards.len() * (next.length + 32);
-                block.push(next);
-            }
-            Ok(Extent::Usual)
-        };
-        drive(job, outputs, schema(options), Vec::new, read, |block, out: &mut BlockWriter<()>| {
+    make_rows(
+        job,
+        outputs,
+        schema(options),
+        read,
+        || (),
+        |block, (), out| {
             out.counts.boards += block.len() as u64;
-            out.write(&columns(&std::mem::take(block), options, examples.as_ref()))
-        })
-    })
+            out.encode(&columns(&std::mem::take(block), options, examples.as_ref()))
+        },
+    )
 }
 
 fn schema(options: &Census) -> OutputSchema {
@@ -226,11 +259,11 @@ fn share(boards: &BigUint, length: usize) -> f64 {
 }
 
 fn columns(
-    block: &[Counted],
+    block: &[CountedLength],
     options: &Census,
     examples: Option<&Examples>,
 ) -> Vec<ColumnValues<'static>> {
-    let values = |counted: &Counted| {
+    let values = |counted: &CountedLength| {
         (0..counted.boards.len())
             .filter(|&value| {
                 if options.by == CensusBy::Grundy {
@@ -245,7 +278,7 @@ fn columns(
         .iter()
         .flat_map(|counted| values(counted).into_iter().map(move |value| (counted, value)))
         .collect();
-    let counts = |count: &dyn Fn(&Counted, usize) -> BigUint| {
+    let counts = |count: &dyn Fn(&CountedLength, usize) -> BigUint| {
         words(rows.iter().map(|&(counted, value)| count(counted, value).to_string()))
     };
     let mut columns = vec![ColumnValues::ints(rows.iter().map(|row| row.0.length as u64))];
@@ -262,9 +295,9 @@ fn columns(
         ]),
     }
     let example =
-        |examples: &Examples, &(counted, value): &(&Counted, usize), text: &mut Buffer| {
+        |examples: &Examples, &(counted, value): &(&CountedLength, usize), text: &mut Buffer| {
             if counted.boards[value] == BigUint::ZERO {
-                return CellKind::Null;
+                return FieldKind::Null;
             }
             let runs = examples.first(counted.length, |found| found == value as u64);
             text.append(
@@ -274,7 +307,7 @@ fn columns(
                     .collect::<Vec<_>>()
                     .join(&options.symbols.minus),
             );
-            CellKind::Text
+            FieldKind::Text
         };
     columns.extend(examples.map(|examples| {
         ColumnValues::Text(Text::build(rows.iter(), |row, text| example(examples, row, text)))
@@ -286,13 +319,13 @@ fn columns(
 fn page(
     job: &Job,
     options: &Census,
-    counted: impl Iterator<Item = Result<Counted>>,
+    counted: impl Iterator<Item = Result<CountedLength>>,
 ) -> Result<(Page, usize)> {
     let by_value = options.by == CensusBy::Grundy;
     let (mut places, mut series, mut rows, mut last) =
         (Vec::new(), BTreeMap::<_, Vec<_>>::new(), Vec::new(), None);
     for (place, counted) in counted.enumerate() {
-        let Counted { length, boards, win_rate } = counted?;
+        let CountedLength { length, boards, win_rate } = counted?;
         let shares = boards
             .iter()
             .enumerate()

@@ -4,27 +4,28 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::runner::{Job, Tally};
 use crate::base::{Buffer, Result};
-use crate::batch::{BATCH_ROWS, CellKind, ColumnValues, Field, Kind, OutputSchema, Text};
-use crate::output::Destination;
-use crate::plan::rename_clashes;
+use crate::batch::{BATCH_ROWS, ColumnValues, FieldKind, Heading, Kind, OutputSchema, Text};
+use crate::pipeline::job::Job;
+use crate::pipeline::output::destination::Destination;
+use crate::pipeline::plan::carry::rename_clashes;
+use crate::pipeline::step::Tally;
 
 /// A group that is one number below this needs no hashing.
 const SMALL_NUMBERS: u64 = 1024;
-const KINDS: [CellKind; 3] = [CellKind::Text, CellKind::Json, CellKind::Null];
-/// In a group's key each cell ends with this plus its kind. UTF-8 holds no such byte.
-const CELL_END: u8 = 0xf8;
+const KINDS: [FieldKind; 3] = [FieldKind::Text, FieldKind::Json, FieldKind::Null];
+/// In a group's key each label ends with this plus its kind. UTF-8 holds no such byte.
+const LABEL_END: u8 = 0xf8;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct GroupCell {
+pub(super) struct Label {
     pub(super) text: String,
-    pub(super) kind: CellKind,
+    pub(super) kind: FieldKind,
 }
 
 #[derive(Debug)]
 pub(super) struct Group<F> {
-    pub(super) cells: Vec<GroupCell>,
+    pub(super) labels: Vec<Label>,
     pub(super) figures: F,
 }
 
@@ -36,14 +37,14 @@ impl<F> Group<F> {
 
 #[derive(Debug, Default)]
 pub(super) struct Groups<F> {
-    by_cells: FxHashMap<Vec<u8>, F>,
+    by_labels: FxHashMap<Vec<u8>, F>,
     by_number: Vec<Option<F>>,
 }
 
 impl<F: Tally> Tally for Groups<F> {
     fn merge(&mut self, part: Self) {
-        for (key, figures) in part.by_cells {
-            self.by_cells.entry(key).or_default().merge(figures);
+        for (key, figures) in part.by_labels {
+            self.by_labels.entry(key).or_default().merge(figures);
         }
         self.by_number.resize_with(self.by_number.len().max(part.by_number.len()), || None);
         for (figures, more) in self.by_number.iter_mut().zip(part.by_number) {
@@ -70,7 +71,7 @@ impl<F: Tally> Groups<F> {
             });
         }
         if by.is_empty() {
-            let figures = self.by_cells.entry(Vec::new()).or_default();
+            let figures = self.by_labels.entry(Vec::new()).or_default();
             return rows.for_each(|row| add(row, figures));
         }
         let mut key = Buffer::default();
@@ -78,11 +79,11 @@ impl<F: Tally> Groups<F> {
             key.clear();
             for values in by {
                 let kind = values.print(row, &mut key);
-                key.push(CELL_END + kind as u8);
+                key.push(LABEL_END + kind as u8);
             }
-            match self.by_cells.get_mut(&key[..]) {
+            match self.by_labels.get_mut(&key[..]) {
                 Some(figures) => add(row, figures),
-                None => add(row, self.by_cells.entry(key.to_vec()).or_default()),
+                None => add(row, self.by_labels.entry(key.to_vec()).or_default()),
             }
         }
     }
@@ -90,33 +91,34 @@ impl<F: Tally> Groups<F> {
     /// The groups in order. In each column, numbers come first, by size.
     pub(super) fn sorted(mut self, columns: usize) -> Vec<Group<F>> {
         for (number, figures) in self.by_number.into_iter().enumerate() {
-            let key = [number.to_string().as_bytes(), &[CELL_END + CellKind::Json as u8]].concat();
+            let key =
+                [number.to_string().as_bytes(), &[LABEL_END + FieldKind::Json as u8]].concat();
             figures
                 .into_iter()
-                .for_each(|figures| self.by_cells.entry(key.clone()).or_default().merge(figures));
+                .for_each(|figures| self.by_labels.entry(key.clone()).or_default().merge(figures));
         }
         if columns == 0 {
-            self.by_cells.entry(Vec::new()).or_default();
+            self.by_labels.entry(Vec::new()).or_default();
         }
-        let cell = |bytes: &[u8]| GroupCell {
+        let label = |bytes: &[u8]| Label {
             text: String::from_utf8_lossy(&bytes[..bytes.len() - 1]).into(),
-            kind: KINDS[usize::from(bytes[bytes.len() - 1] - CELL_END) % KINDS.len()],
+            kind: KINDS[usize::from(bytes[bytes.len() - 1] - LABEL_END) % KINDS.len()],
         };
         let group = |(key, figures): (Vec<u8>, F)| Group {
-            cells: key.split_inclusive(|&byte| byte >= CELL_END).map(cell).collect(),
+            labels: key.split_inclusive(|&byte| byte >= LABEL_END).map(label).collect(),
             figures,
         };
-        let mut groups: Vec<_> = self.by_cells.into_iter().map(group).collect();
-        let ranks = |group: &Group<F>| group.cells.iter().map(GroupCell::rank).collect::<Vec<_>>();
+        let mut groups: Vec<_> = self.by_labels.into_iter().map(group).collect();
+        let ranks = |group: &Group<F>| group.labels.iter().map(Label::rank).collect::<Vec<_>>();
         groups.sort_by_cached_key(|group| {
-            (ranks(group), group.cells.iter().map(|cell| cell.kind as u8).collect::<Vec<_>>())
+            (ranks(group), group.labels.iter().map(|label| label.kind as u8).collect::<Vec<_>>())
         });
         // The text 1 of a CSV shard and the number 1 of a JSON shard are one group.
         groups.dedup_by(|later, earlier| {
             let is_same = later
-                .cells
+                .labels
                 .iter()
-                .zip(&earlier.cells)
+                .zip(&earlier.labels)
                 .all(|(a, b)| a.text == b.text && a.is_null() == b.is_null());
             if is_same {
                 earlier.figures.merge(std::mem::take(&mut later.figures));
@@ -127,9 +129,9 @@ impl<F: Tally> Groups<F> {
     }
 }
 
-impl GroupCell {
+impl Label {
     fn is_null(&self) -> bool {
-        self.kind == CellKind::Null
+        self.kind == FieldKind::Null
     }
 
     fn rank(&self) -> (i64, String, bool) {
@@ -140,10 +142,10 @@ impl GroupCell {
     }
 }
 
-/// A table with the cells of each group, and then its figures.
+/// A table with the labels of each group, and then its figures.
 pub(super) struct GroupTable {
-    pub(super) by: Vec<Field>,
-    pub(super) figures: Vec<Field>,
+    pub(super) by: Vec<Heading>,
+    pub(super) figures: Vec<Heading>,
 }
 
 impl GroupTable {
@@ -170,17 +172,17 @@ pub(super) fn write_groups<F>(
         let mut bytes = 0;
         let fits = |group: &&Group<F>| {
             let has_room = bytes < 64 << 20;
-            bytes += group.cells.iter().map(|cell| cell.text.len()).sum::<usize>();
+            bytes += group.labels.iter().map(|label| label.text.len()).sum::<usize>();
             has_room
         };
         let range =
             first..first + groups[first..].iter().take(256 * BATCH_ROWS).take_while(fits).count();
-        let cells = |column: usize| {
-            let cells = groups[range.clone()].iter().map(|group| &group.cells[column]);
-            ColumnValues::Text(Text::of(cells.map(|cell| (&cell.text, cell.kind))))
+        let labels = |column: usize| {
+            let labels = groups[range.clone()].iter().map(|group| &group.labels[column]);
+            ColumnValues::Text(Text::of(labels.map(|label| (&label.text, label.kind))))
         };
         let columns: Vec<_> =
-            (0..groups[first].cells.len()).map(cells).chain(figures(range.clone())).collect();
+            (0..groups[first].labels.len()).map(labels).chain(figures(range.clone())).collect();
         output.write_rows(&encoding, &columns)?;
         first = range.end;
     }
@@ -188,7 +190,7 @@ pub(super) fn write_groups<F>(
 }
 
 /// A group keeps its type only if its text is sure to give that type back.
-fn held_as_text(field: Field) -> Field {
+fn held_as_text(field: Heading) -> Heading {
     #[cfg(feature = "arrow")]
     let field = {
         use arrow_schema::DataType::{Boolean, Date32, Timestamp};
@@ -197,7 +199,7 @@ fn held_as_text(field: Field) -> Field {
         let typed = field.typed.clone().unwrap_or_else(of_kind);
         let is_safe = typed.data_type().is_numeric()
             || matches!(typed.data_type(), Boolean | Date32 | Timestamp(_, None));
-        Field { typed: is_safe.then_some(typed), ..field }
+        Heading { typed: is_safe.then_some(typed), ..field }
     };
-    Field { kind: Kind::Carried, ..field }
+    Heading { kind: Kind::Carried, ..field }
 }

@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Summary;
-use super::runner::Tally;
 use crate::base::{counted, grouped};
-use crate::columns::Splits;
+use crate::batch::Splits;
 use crate::game::Evaluator;
+use crate::pipeline::step::Tally;
+use crate::pipeline::summary::Summary;
 
 /// Keys past this many are not told apart.
 const MAX_KEYS: usize = 400_000;
@@ -54,7 +54,7 @@ impl KeyCounts {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct SplitTally {
+pub(crate) struct SplitTally {
     rows: Vec<u64>,
     keys: KeyCounts,
 }

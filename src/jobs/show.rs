@@ -4,12 +4,12 @@ use std::fmt::Write as _;
 
 use anstyle::{AnsiColor, Style};
 
-use super::runner::core_count;
 use crate::base::{Error, ErrorKind, Result, counted, grouped, quoted};
 use crate::game::quotient::Effort;
 use crate::game::{
     Engine, Evaluator, GameOptions, Interrupt, MAX_BOARD_CELLS, Masks, Move, Needs, Symbols, clean,
 };
+use crate::pipeline::job::core_count;
 
 const MAX_BYTES: usize = 64 << 20;
 /// Unless everything is asked for, longer boards and lists are shortened.
@@ -32,29 +32,42 @@ struct Shown {
     is_full: bool,
 }
 
+/// The options of [`show`].
+#[derive(Clone, Debug, Default, clap::Args)]
+#[non_exhaustive]
+pub struct Show {
+    /// Print every cell and every move, up to 64 MiB.
+    #[arg(long)]
+    pub all: bool,
+    /// The characters for + and -, such as 10.
+    #[arg(
+        long,
+        value_name = "AB",
+        default_value = "+-",
+        allow_hyphen_values = true,
+        hide_short_help = true
+    )]
+    pub symbols: Symbols,
+    /// The game.
+    #[command(flatten)]
+    pub game: GameOptions,
+}
+
 /// Explains a board: its runs, who wins and why, each move and a perfect game.
 ///
 /// `board` may be a key such as `runs:5:4:2`, which stands for its shortest board. The text holds
 /// ANSI colours, which `anstream` removes where they are not wanted.
 ///
-/// Long boards and long lists are shortened; [`show_in_full`] prints everything.
+/// Long boards and long lists are shortened, unless `all` is set.
 ///
 /// ```
-/// let text = flipgame::jobs::show("runs:4", Default::default(), &Default::default())?;
+/// let text = flipgame::jobs::show("runs:4", &Default::default())?;
 /// assert!(text.contains("+--+") && text.contains("Grundy value 2"));
 /// # Ok::<(), flipgame::Error>(())
 /// ```
-pub fn show(board: &str, symbols: Symbols, game: &GameOptions) -> Result<String, Error> {
-    explain(board, symbols, game, false)
-}
-
-/// As [`show`], but with every cell of every board, and every move. The text may take 64 MiB.
-pub fn show_in_full(board: &str, symbols: Symbols, game: &GameOptions) -> Result<String, Error> {
-    explain(board, symbols, game, true)
-}
-
-fn explain(board: &str, symbols: Symbols, game: &GameOptions, is_full: bool) -> Result<String> {
-    let (mut game, mut cells) = (game.clone(), Vec::new());
+pub fn show(board: &str, options: &Show) -> Result<String, Error> {
+    let Show { all: is_full, symbols, .. } = *options;
+    let (mut game, mut cells) = (options.game.clone(), Vec::new());
     match board.trim().split(':').collect::<Vec<_>>()[..] {
         [shape @ ("runs" | "ring"), ref runs @ ..] => {
             game.circular |= shape == "ring";
@@ -124,7 +137,7 @@ impl Shown {
 
     fn moves(&mut self) -> Result<String> {
         self.evaluate(Needs::NOTHING)?;
-        self.check_size(self.found.moves.counts[0])?;
+        self.check_size(self.found.moves.counts()[0])?;
         // In misère play the outcomes may be known where the values are not.
         let has_values = match self.evaluate(Needs::KEY | Needs::NEXT_VALUES) {
             Err(error) if error.kind() == ErrorKind::Limit => {
@@ -155,13 +168,13 @@ impl Shown {
             format_args!("{style}{outcome}{style:#} for the player to move{value}"),
         );
         field(&mut text, "because", self.reason(&runs)?);
-        let winning = found.winning_moves.counts[0];
+        let winning = found.winning_moves.counts()[0];
         field(
             &mut text,
             "moves",
             format_args!(
                 "{}, of which {} {}",
-                grouped(found.moves.counts[0]),
+                grouped(found.moves.counts()[0]),
                 grouped(winning),
                 if winning == 1 { "wins" } else { "win" }
             ),
@@ -173,7 +186,7 @@ impl Shown {
     /// A shortened list has the first moves, and the first winning moves among the others.
     fn list_moves(&self, has_values: bool, text: &mut String) {
         let found = &self.found;
-        let is_short = self.is_full || found.moves.counts[0] <= SHOWN_LINES as u64;
+        let is_short = self.is_full || found.moves.counts()[0] <= SHOWN_LINES as u64;
         let (mut index, mut shown) = (0, 0);
         found.moves.for_each(0, |step| {
             let wins = found.winning_moves.contains(0, step);
@@ -221,7 +234,7 @@ impl Shown {
     fn reason(&self, runs: &[usize]) -> Result<String> {
         let (engine, longest) = (&self.found.engine, runs.iter().copied().max().unwrap_or(0));
         let is_won = self.found.values[0] != 0;
-        if self.found.moves.counts[0] == 0 {
+        if self.found.moves.counts()[0] == 0 {
             return Ok(format!(
                 "there is no move, which {}",
                 if is_won { "wins in misère play" } else { "loses" }

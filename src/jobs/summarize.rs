@@ -2,17 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use super::groups::{Group, GroupCell, GroupTable, Groups, write_groups};
-use super::runner::{Frame, Job, Reading, Tally};
-use super::{RowOptions, RunOptions, Summary};
+use super::groups::{Group, GroupTable, Groups, Label, write_groups};
+use crate::base::option_values::not_offered;
 use crate::base::{Error, Result, counted, grouped, quoted};
-use crate::batch::{CellKind, ColumnValues, Field, Format, Kind, OutputSchema};
-use crate::columns::{Boards, ColumnRef, Rows};
+use crate::batch::{Boards, ColumnRef, ColumnValues, FieldKind, Heading, Kind, OutputSchema, Rows};
+use crate::formats::format::Format;
+use crate::formats::html::{Bars, Height};
+use crate::formats::html::{Page, percent};
+use crate::formats::input_options::InputOptions;
 use crate::game::{GameOptions, Needs};
-use crate::input::{Input, InputOptions};
-use crate::output::html::{Bars, Height, Page, percent};
-use crate::output::{Output, OutputOptions};
-use crate::plan::{PlannedColumn, Request};
+use crate::pipeline::job::Job;
+use crate::pipeline::options::{RowOptions, RunOptions};
+use crate::pipeline::output::options::{Output, OutputOptions};
+use crate::pipeline::output::outputs::Outputs;
+use crate::pipeline::plan::report::PlannedColumn;
+use crate::pipeline::plan::request::PlanRequest;
+use crate::pipeline::reading::Reading;
+use crate::pipeline::setup::JobSetup;
+use crate::pipeline::step::{Counting, Tally};
+use crate::pipeline::summary::Summary;
+use crate::storage::{Input, Source};
 
 const FIELDS: [(&str, Kind); 7] = [
     ("boards", Kind::Int),
@@ -25,22 +34,34 @@ const FIELDS: [(&str, Kind); 7] = [
 ];
 
 /// The options of [`summarize`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(
+    mut_arg("resume", not_offered),
+    mut_arg("replace", not_offered),
+    mut_arg("partition_by", not_offered)
+)]
 #[non_exhaustive]
 pub struct Summarize {
-    /// An input column, a result column, or `none` for one total. `None` is `length`.
+    /// An input column, a result column, or none for one total. The default is length.
+    #[arg(long, value_name = "COLUMN")]
     pub by: Option<String>,
-    /// Reads only the start of each input, writes nothing, and returns the plan in the summary.
+    /// Tell how each input would be read and what would be written, and write nothing.
+    #[arg(long, hide_short_help = true)]
     pub dry_run: bool,
-    /// The game.
-    pub game: GameOptions,
     /// How to read.
+    #[command(flatten)]
     pub input: InputOptions,
     /// Which rows are left out.
+    #[command(flatten)]
     pub rows: RowOptions,
-    /// How to write. The format may be [`Format::Html`].
+    /// How to write.
+    #[command(flatten)]
     pub output: OutputOptions,
+    /// The game.
+    #[command(flatten)]
+    pub game: GameOptions,
     /// Threads, progress and cancelling.
+    #[command(flatten)]
     pub run: RunOptions,
 }
 
@@ -101,15 +122,17 @@ impl Groupings {
     fn add(&mut self, rows: &Rows, by: Option<ColumnRef>, is_page: bool) {
         let Boards { batch, found, .. } = rows.boards;
         let add = |row: usize, figures: &mut Figures| {
-            let moves = found.moves.counts[row];
+            let moves = found.moves.counts()[row];
             let (wins, terminal) = ((found.values[row] != 0).into(), (moves == 0).into());
             figures.merge(Figures { boards: 1, wins, terminal, moves, max_moves: moves });
         };
         self.asked.add(by.map(|by| rows.printable(by)).as_slice(), 0..batch.rows, add);
         if is_page {
-            for (groups, numbers) in
-                self.charted.iter_mut().zip([&batch.masks.lens, &found.moves.counts, &found.values])
-            {
+            for (groups, numbers) in self.charted.iter_mut().zip([
+                &batch.masks.lens,
+                found.moves.counts(),
+                &found.values,
+            ]) {
                 groups.add(&[ColumnValues::Ints(numbers.into())], 0..batch.rows, add);
             }
         }
@@ -132,65 +155,62 @@ pub fn summarize(
     output: Output,
     options: &Summarize,
 ) -> Result<Summary, Error> {
-    let frame = Frame {
-        inputs,
-        rows: Some(&options.rows),
-        may_be_page: true,
-        is_dry_run: options.dry_run,
-        reads_raw_files: options.input.raw_files,
-        recipe: Some("summarize".into()),
-        ..Frame::new(output, &options.game, &options.output, &options.run)
-    };
-    frame.run(|job, sources, outputs| {
-        let is_page = outputs.main.format == Format::Html;
-        let name = Some(options.by.as_deref().unwrap_or("length")).filter(|&name| name != "none");
-        let request = Request {
-            groups: Vec::from_iter(name.map(|name| ("by", name))),
-            needs: if is_page { Needs::GRUNDY } else { Needs::OUTCOME },
-            ..Request::new(&options.input, &options.rows.filters)
-        };
-        let reading = Reading::plan(job, outputs, sources, request)?;
-        let named = reading.plan.groups.first();
-        let by = named.map(|named| named.column);
-        let field = named.map_or(Field::new("group", Kind::Word), |named| named.field.clone());
-        let table =
-            GroupTable { by: vec![field.clone()], figures: OutputSchema::of(&FIELDS).fields };
-        if options.dry_run {
-            let source = if let Some(ColumnRef::Input(_)) = by { "input" } else { "computed" };
-            let figures = table.figures.iter().map(|field| PlannedColumn::new(field, "computed"));
-            reading.report(outputs).columns =
-                [PlannedColumn::new(&field, source)].into_iter().chain(figures).collect();
-            return Ok(());
-        }
-        let count =
-            |rows: &Rows, _: Option<&[bool]>, tally: &mut Groupings| tally.add(rows, by, is_page);
-        let Groupings { asked, charted } = reading.run(job, outputs, count)?;
-        let groups = labelled(asked, by);
-        outputs.summary.findings.push(format!(
-            "{} by {}",
-            counted(groups.len() as u64, "group"),
-            quoted(&*field.name)
-        ));
-        if is_page {
-            let page = page(job, &field.name, &groups, charted, outputs.summary.rejected_rows);
-            return outputs.main.write_text(page.render(groups.len()).as_bytes());
-        }
-        let schema = table.schema(&outputs.main, &mut outputs.summary.notices);
-        write_groups(job, &mut outputs.main, schema, &groups, |range| columns(&groups[range]))
-    })
+    let setup = JobSetup::new(output, &options.game, &options.output, &options.run);
+    let mut setup = setup.reading(inputs, &options.input, &options.rows, options.dry_run);
+    setup.may_be_page = true;
+    setup.recipe = Some("summarize".into());
+    let (job, sources, mut outputs) = setup.open()?;
+    let worked = write_summary(options, &job, sources, &mut outputs);
+    outputs.finish(worked)
 }
 
-/// The groups in order, each with one cell.
+fn write_summary(
+    options: &Summarize,
+    job: &Job,
+    sources: Vec<Source>,
+    outputs: &mut Outputs,
+) -> Result<()> {
+    let is_page = outputs.main.format == Format::Html;
+    let name = Some(options.by.as_deref().unwrap_or("length")).filter(|&name| name != "none");
+    let request = PlanRequest {
+        groups: Vec::from_iter(name.map(|name| ("by", name))),
+        needs: if is_page { Needs::GRUNDY } else { Needs::OUTCOME },
+        ..PlanRequest::new(&options.input, &options.rows.filters)
+    };
+    let reading = Reading::plan(job, outputs, sources, request)?;
+    let named = reading.plan.groups.first();
+    let by = named.map(|named| named.column);
+    let field = named.map_or(Heading::new("group", Kind::Word), |named| named.field.clone());
+    let table = GroupTable { by: vec![field.clone()], figures: OutputSchema::of(&FIELDS).fields };
+    if options.dry_run {
+        let source = if let Some(ColumnRef::Input(_)) = by { "input" } else { "computed" };
+        let figures = table.figures.iter().map(|field| PlannedColumn::new(field, "computed"));
+        reading.report(outputs).columns =
+            [PlannedColumn::new(&field, source)].into_iter().chain(figures).collect();
+        return Ok(());
+    }
+    let count = |rows: &Rows, tally: &mut Groupings| tally.add(rows, by, is_page);
+    let Groupings { asked, charted } = reading.run(job, outputs, Counting::new(&count))?;
+    let groups = labelled(asked, by);
+    outputs.summary.findings.push(format!(
+        "{} by {}",
+        counted(groups.len() as u64, "group"),
+        quoted(&*field.name)
+    ));
+    if is_page {
+        let page = page(job, &field.name, &groups, charted, outputs.summary.rejected_rows);
+        return outputs.main.write_text(page.render(groups.len()).as_bytes());
+    }
+    let schema = table.schema(&outputs.main, &mut outputs.summary.notices);
+    write_groups(job, &mut outputs.main, schema, &groups, |range| columns(&groups[range]))
+}
+
+/// The groups in order, each with one label.
 fn labelled(groups: Groups<Figures>, by: Option<ColumnRef>) -> Vec<Group<Figures>> {
     let mut groups = groups.sorted(usize::from(by.is_some()));
-    for Group { cells, .. } in &mut groups {
-        match by {
-            None => cells.push(GroupCell { text: "all".into(), kind: CellKind::Text }),
-            // The boards without a best move are a group like any other.
-            Some(ColumnRef::Board(_)) if cells[0].kind == CellKind::Null => {
-                cells[0].kind = CellKind::Text
-            }
-            Some(_) => {}
+    if by.is_none() {
+        for group in &mut groups {
+            group.labels.push(Label { text: "all".into(), kind: FieldKind::Text });
         }
     }
     groups
@@ -223,8 +243,8 @@ fn page(
 ) -> Page {
     let mut total = Figures::default();
     groups.iter().for_each(|group| total.merge(group.figures));
-    let numbered = |Group { cells, figures }: Group<Figures>| {
-        Some((cells[0].text.parse().ok()?, [figures.boards, figures.wins]))
+    let numbered = |Group { labels, figures }: Group<Figures>| {
+        Some((labels[0].text.parse().ok()?, [figures.boards, figures.wins]))
     };
     let [lengths, moves, values] = charted.map(|groups| {
         groups.sorted(1).into_iter().filter_map(numbered).collect::<BTreeMap<_, _>>()
@@ -234,8 +254,8 @@ fn page(
     } else {
         String::new()
     };
-    let row = |Group { cells, figures }: &Group<Figures>| {
-        [cells[0].text.clone()].into_iter().chain(figures.shown().map(|shown| shown.1)).collect()
+    let row = |Group { labels, figures }: &Group<Figures>| {
+        [labels[0].text.clone()].into_iter().chain(figures.shown().map(|shown| shown.1)).collect()
     };
     Page {
         title: "flipgame report",

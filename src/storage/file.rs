@@ -8,8 +8,8 @@ use tempfile::TempPath;
 
 use super::identity::{Resolved, folder_of, resolve};
 use super::temporary;
-use crate::base::os::{self, Blocking};
-use crate::base::{Error, Result};
+use crate::base::os::Blocking;
+use crate::base::{Error, Result, os};
 
 /// While an older file waits to be replaced, the disk is kept this far behind, so the sync is short.
 const WRITEBACK_BYTES: u64 = 16 << 20;

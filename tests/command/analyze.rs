@@ -97,13 +97,26 @@ fn wrong_usage_has_status_2() {
         ("--rules 0.00", "allow no move"),
         ("--rules 4.07", "without a flip"),
         ("--symbols ++", "two different"),
-        ("--format html", "only summarize"),
+        ("--format html", "only a small table"),
         ("-o out.xlsx", "does not write .xlsx"),
         ("--split a=0.5,b=0.4", "add up to 0.900"),
         ("--max-row-bytes lots", "give a size"),
     ] {
         pipe(&format!("analyze {flags}"), TWO).fails(2, cause);
     }
+}
+
+#[test]
+fn each_option_is_read_by_one_rule_and_offered_only_where_it_works() {
+    let rows = "\"Time, s\",note,board\n1.5,x,++\n";
+    let scratch = Scratch::new();
+    scratch.write("in.csv", rows);
+    let kept = scratch.shell("flipgame analyze in.csv --keep '\"Time, s\",board' --columns length --rejects bad.csv --max-rejects 1e3");
+    assert_eq!(kept.ok(), "\"Time, s\",board,length\n1.5,++,2\n");
+    scratch.run("analyze in.csv --input-format html").fails(2, "csv, tsv, jsonl, parquet]");
+    scratch.run("summarize in.csv -o parts/ --resume").fails(2, "takes no --resume");
+    assert!(!run("summarize --help").ok().contains("--resume"));
+    assert!(run("analyze -h").ok().lines().count() <= 36);
 }
 
 #[test]

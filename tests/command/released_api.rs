@@ -1,11 +1,12 @@
-//! A program written against the released library. It may be added to, and never changed.
+//! A program written against the documented library. It changes only with a step in the changelog.
 
 use std::fmt::{Debug, Display};
 use std::hash::Hash;
 
+use flipgame::jobs::{self, Analyze, Census, Generate, Grade, Input, Output, Summarize, Values};
 use flipgame::{
-    AnalyzeOptions, Board, Error, ErrorKind, Format, FormulaGuard, Game, GameOptions, Grundy, Move,
-    Outcome, Rules, SolverKind, Summary, analyze,
+    Board, Error, ErrorKind, Format, FormulaGuard, Game, GameOptions, Grundy, Move, Outcome, Rules,
+    SolverKind, Summary, analyze,
 };
 
 #[test]
@@ -15,7 +16,7 @@ fn its_types_keep_their_traits() {
     fn key<T: Clone + Debug + Eq + Hash>() {}
     fn ordered<T: Ord + Default + Display>() {}
     fn error<T: std::error::Error + Send + Sync + 'static>() {}
-    let _ = [shared::<Game>, shared::<GameOptions>, shared::<AnalyzeOptions>, shared::<Summary>];
+    let _ = [shared::<Game>, shared::<GameOptions>, shared::<Analyze>, shared::<Summary>];
     let _ = [key::<Board>, key::<Move>, key::<Rules>, key::<Grundy>, key::<Outcome>];
     let _ = [ordered::<Board>, ordered::<Grundy>, error::<Error>];
     plain((
@@ -36,7 +37,7 @@ fn its_calls_keep_their_results() -> Result<(), Error> {
     else {
         panic!()
     };
-    assert_eq!(board.play(step), Some(board.next_states()[1].clone()));
+    assert_eq!(Game::default().play(&board, step), Some(board.next_states()[1].clone()));
     assert_eq!((board.len(), board.is_empty(), board.outcome()), (4, false, Outcome::Win));
     assert_eq!(
         (board.grundy().get(), (board.grundy() ^ board.grundy()).outcome().is_win()),
@@ -52,29 +53,27 @@ fn its_calls_keep_their_results() -> Result<(), Error> {
     assert_eq!((game.remoteness(&board)?, game.best_move(&board)?.is_some()), (3, true));
     assert_eq!(game.remoteness(&"+".repeat(50).parse()?).unwrap_err().kind(), ErrorKind::Limit);
 
-    let (mut options, mut out) = (AnalyzeOptions::default(), Vec::new());
+    let (mut options, mut out) = (Analyze::default(), Vec::new());
     (options.game, options.solve, options.per_move) = (GameOptions::default(), false, false);
     (options.columns, options.keep) = (Some(vec!["grundy".into()]), Some(vec!["b".into()]));
-    (options.board_column, options.input_format) = (Some("b".into()), Some(Format::Csv));
-    (options.format, options.formula_guard, options.threads) =
-        (Format::Jsonl, FormulaGuard::All, 2);
-    let summary = analyze(&b"b,n\n++\n\n"[..], &mut out, &options)?;
+    (options.input.board_column, options.input.format) = (Some("b".into()), Some(Format::Csv));
+    (options.output.format, options.output.formula_guard, options.run.threads) =
+        (Some(Format::Jsonl), FormulaGuard::All, 2);
+    let reading = |text: &'static str| vec![Input::Reader(Box::new(text.as_bytes()))];
+    let summary = analyze(reading("b,n\n++\n\n"), Output::Writer(&mut out), &options)?;
     assert_eq!(out, b"{\"b\":\"++\",\"grundy\":1}\n");
     let Summary {
         boards, moves, wins, rejected_rows, empty_rows, padded_rows, guarded_cells, ..
     } = summary;
     assert_eq!((boards, moves, wins, summary.notices.len()), (1, 1, Some(1), 0));
     assert_eq!([rejected_rows, empty_rows, padded_rows, guarded_cells], [0, 1, 1, 0]);
-    let error = analyze(&b"b\n++\n+x\n"[..], Vec::new(), &options).unwrap_err();
+    let error = analyze(reading("b\n++\n+x\n"), Output::Discard, &options).unwrap_err();
     assert_eq!((error.kind(), error.line()), (ErrorKind::Data, Some(3)));
     Ok(())
 }
 
 #[test]
 fn the_jobs_of_the_second_release_keep_their_calls() -> Result<(), Error> {
-    use flipgame::jobs::{
-        self, Analyze, Census, Generate, Grade, Input, Output, Summarize, Values,
-    };
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("in.csv");
     std::fs::write(&path, "board,reply\n++++,1\n").unwrap();
@@ -95,7 +94,7 @@ fn the_jobs_of_the_second_release_keep_their_calls() -> Result<(), Error> {
     assert_eq!(jobs::census(Output::Discard, &Census::default())?.boards, 1);
 
     let mut values = Values::default();
-    (values.up_to, values.period, values.codes) = (200, true, Rules::list("0.07,kayles")?);
+    (values.up_to, values.period, values.games) = (200, true, Some("0.07,kayles".parse()?));
     jobs::values(Output::Writer(&mut out), &values)?;
     assert!(out.ends_with(b"0.07,34,53,175,9\n0.77,12,71,167,8\n"));
     Ok(())

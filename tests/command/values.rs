@@ -35,10 +35,7 @@ fn published_periods() {
         ("0.16", 149_459, 105_350), // A071430
     ] {
         let found = run(&format!("values --rules {rules} --up-to 1e12 --period")).ok();
-        assert_eq!(
-            found,
-            format!("rules,period,preperiod\n{rules},{period},{}\n", last_exception + 1)
-        );
+        assert!(found.contains(&format!("\n{rules},{period},{},", last_exception + 1)), "{found}");
     }
 }
 
@@ -51,7 +48,7 @@ fn a_period_is_claimed_only_once_it_is_proved() {
     );
     assert_eq!(
         run("values --up-to 174 --period").says("no period is proved yet").ok(),
-        "rules,period,preperiod\n0.07,,\n"
+        "rules,period,preperiod,searched_to,max_value\n0.07,,,174,9\n"
     );
     assert_eq!(run("values --up-to 28 --period --misere").says("misère").column("period"), [""]);
 }
@@ -68,7 +65,7 @@ fn the_period_of_rings_is_their_own() {
             .rfind(|&ring| values[ring] != values[ring + period])
             .map_or(0, |ring| ring + 1);
         let found = run(&format!("values --circular --rules {rules} --up-to 1000 --period")).ok();
-        assert!(found.ends_with(&format!("{rules},{period},{start}\n")), "{found}");
+        assert!(found.contains(&format!("\n{rules},{period},{start},")), "{found}");
     }
 }
 

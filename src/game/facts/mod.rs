@@ -60,22 +60,22 @@ impl FactFinder {
         let (rules, mut facts) = (&variant.rules, Facts::default());
         interrupt.check()?;
         // The tightest limits come first, so that a refusal waits for no other work.
-        if needs.has(Needs::GAMES) {
+        if needs.intersects(Needs::GAMES) {
             facts.game_count = self.games.of(rules, key, interrupt)?.to_string();
         }
-        if needs.has(Needs::REACHABLE) {
+        if needs.intersects(Needs::REACHABLE) {
             facts.reachable_count = self.reachable.of(rules, key)?.to_string();
         }
-        if needs.has(Needs::TERMINAL) {
+        if needs.intersects(Needs::TERMINAL) {
             facts.terminal_count = self.terminal.of(rules, key)?.to_string();
         }
-        if needs.has(Needs::PLIES) {
+        if needs.intersects(Needs::PLIES) {
             (facts.min_plies, facts.max_plies) = self.plies.of(rules, key)?;
         }
-        if needs.has(Needs::RANDOM_WIN) {
+        if needs.intersects(Needs::RANDOM_WIN) {
             facts.random_win_chance = self.parity.win_chance(rules, key, variant.misere)?;
         }
-        if needs.has(Needs::RANDOM_PLIES) {
+        if needs.intersects(Needs::RANDOM_PLIES) {
             facts.random_mean_plies = self.mean_plies.of(rules, key);
         }
         Ok(facts)

@@ -46,25 +46,6 @@ impl Board {
         self.moves_in(&Variant::default())
     }
 
-    /// The board after a move, or `None` if the move's cells are not all `+` on this board.
-    ///
-    /// It knows no rules, and wraps round the end. [`Game::play`](crate::Game::play) checks them.
-    ///
-    /// ```
-    /// let board: flipgame::Board = "+++".parse()?;
-    /// let first = board.moves().next().unwrap();
-    /// let next = board.play(first).unwrap();
-    /// assert_eq!(next.to_string(), "--+");
-    /// assert_eq!(next.play(first), None);
-    /// # Ok::<(), flipgame::Error>(())
-    /// ```
-    pub fn play(&self, step: Move) -> Option<Board> {
-        let Move { start, width } = step;
-        let fits = start < self.len() && width <= self.len();
-        let all_plus = fits && (start..start + width).all(|cell| self.0[cell % self.len()] == b'+');
-        all_plus.then(|| if width == 0 { self.clone() } else { self.after(step) })
-    }
-
     /// The board after each move. `n` cells can give `n²` bytes, where [`moves`](Self::moves) is linear.
     ///
     /// ```
@@ -80,11 +61,9 @@ impl Board {
     /// The Sprague-Grundy value, in time linear in the board.
     pub fn grundy(&self) -> Grundy {
         static VALUES: LazyLock<RunValues> = LazyLock::new(|| {
-            let mut sequence = Sequence::new(Default::default());
-            sequence
-                .reach(MAX_BOARD_CELLS, &Interrupt::default())
-                .expect("0.07 has a short period");
-            sequence.values()
+            let mut sequence = Sequence::new(Default::default(), None);
+            RunValues::up_to(&mut sequence, MAX_BOARD_CELLS, &Interrupt::default())
+                .expect("0.07 has a short period")
         });
         VALUES.of_runs(self.0.split(|&cell| cell == b'-').map(<[u8]>::len))
     }

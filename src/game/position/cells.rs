@@ -45,6 +45,12 @@ impl Symbols {
     }
 }
 
+impl std::fmt::Display for Symbols {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", char::from(self.plus), char::from(self.minus))
+    }
+}
+
 impl FromStr for Symbols {
     type Err = Error;
 
@@ -60,7 +66,7 @@ impl FromStr for Symbols {
 }
 
 /// Takes off what people and spreadsheets put around a value: spaces, quotes, `'` and `="…"`.
-pub(crate) fn unwrap_cell(cell: &str) -> &str {
+pub(crate) fn unwrap_field(cell: &str) -> &str {
     let trim = |text| {
         str::trim_matches(text, |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
     };
@@ -80,7 +86,7 @@ pub(crate) fn clean(cell: &[u8], symbols: Symbols, board: &mut Vec<u8>) -> Resul
         return Ok(());
     }
     let cell = String::from_utf8_lossy(cell);
-    let text = unwrap_cell(&cell);
+    let text = unwrap_field(&cell);
     if text.is_empty() {
         return Err(Error::data("the board is missing").help("fill it in"));
     }
@@ -135,7 +141,7 @@ pub(crate) fn resembles_board(cell: &str, symbols: Symbols) -> bool {
     if symbols.spell(cell.as_bytes()) {
         return true;
     }
-    let text = unwrap_cell(cell);
+    let text = unwrap_field(cell);
     let fits = |&c: &char| symbols.read(c).is_some() || matches!(c, '–' | '—');
     let sample = text.chars().take(256);
     2 * sample.clone().filter(fits).count() > sample.count() || is_spreadsheet_error(text)

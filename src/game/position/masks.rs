@@ -20,7 +20,7 @@ pub(crate) struct Masks {
     pub(crate) lens: Vec<u64>,
     pub(crate) longest_board: usize,
     pub(in crate::game) words: Vec<u64>,
-    pub(in crate::game) layout: Layout,
+    pub(in crate::game) layout: MaskLayout,
     /// For rings: how many cells were moved from the front of each to its end.
     pub(in crate::game) turns: Vec<usize>,
     /// The rows whose ring has no `-`.
@@ -29,9 +29,9 @@ pub(crate) struct Masks {
 
 /// Where each board's words begin, and where the last ends. Empty if each has one word.
 #[derive(Clone, Debug, Default)]
-pub(in crate::game) struct Layout(Vec<usize>);
+pub(in crate::game) struct MaskLayout(Vec<usize>);
 
-impl Layout {
+impl MaskLayout {
     #[inline(always)]
     pub(in crate::game) fn is_one_word(&self) -> bool {
         self.0.is_empty()

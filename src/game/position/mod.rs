@@ -9,7 +9,7 @@ pub(super) mod moves;
 
 pub use board::Board;
 pub use cells::{MAX_BOARD_CELLS, Symbols};
-pub(crate) use cells::{clean, resembles_board, unwrap_cell};
+pub(crate) use cells::{clean, resembles_board, unwrap_field};
 pub(crate) use key::Key;
 pub(crate) use masks::Masks;
 pub use moves::Move;

@@ -9,7 +9,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::masks::{Layout, Masks, rotate, run_end, run_start};
+use super::masks::{MaskLayout, Masks, rotate, run_end, run_start};
 use crate::base::simd::{self, bits, low_bits};
 use crate::game::rules::Rules;
 
@@ -77,18 +77,26 @@ pub(in crate::game) struct Cut {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MoveSet {
-    pub(crate) counts: Vec<u64>,
+    /// The number of bits in each board's `starts`. The loops that write next boards reserve their
+    /// memory by it, so only this file may change it.
+    counts: Vec<u64>,
     /// The masks of the moves' first cells: one plane for each width, laid out like the boards'
     /// masks.
     starts: Vec<u64>,
     widths: Vec<usize>,
-    layout: Layout,
+    layout: MaskLayout,
     words: usize,
     may_wrap: bool,
     scratch: [Vec<u64>; 3],
 }
 
 impl MoveSet {
+    /// The number of moves of each board.
+    #[inline(always)]
+    pub(crate) fn counts(&self) -> &[u64] {
+        &self.counts
+    }
+
     fn reset(&mut self, masks: &Masks, rules: &Rules) {
         self.counts.clear();
         self.counts.resize(masks.rows(), 0);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::monoid::Quotient;
 use super::refine::Refined;
-use super::verify::{Position, least_failure};
+use super::verify::{RunCounts, least_failure};
 use crate::base::Result;
 use crate::game::values::Period;
 use crate::game::{Interrupt, Rules};
@@ -100,7 +100,7 @@ impl QuotientBuilder {
     /// state of its own.
     ///
     /// One run is tried first, shortest first: candidates on the way then stay far smaller.
-    fn mended(&mut self, candidate: &Quotient, failure: &Position) -> Option<Quotient> {
+    fn mended(&mut self, candidate: &Quotient, failure: &RunCounts) -> Option<Quotient> {
         let counters: Vec<_> =
             failure.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() + 1)).collect();
         let longest = (2..=counters.len()).map(|runs| &counters[..runs]);

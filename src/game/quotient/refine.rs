@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::monoid::Quotient;
-use super::verify::{Position, Reached};
+use super::verify::{Reached, RunCounts};
 use crate::game::Rules;
 
 /// The states that a refined candidate may have, for each element that a candidate may have.
@@ -86,7 +86,7 @@ impl<'a> Refined<'a> {
     }
 
     /// Whether `position` is the least position that has its state.
-    pub(super) fn sets_apart(&self, position: &Position) -> bool {
+    pub(super) fn sets_apart(&self, position: &RunCounts) -> bool {
         let state = position.iter().fold(0, |state, &run| self.with_run(state, run));
         let index = self.reached.states.iter().position(|reached| reached.0 as usize == state);
         index.is_some_and(|index| self.reached.position(index).eq(position.iter().copied()))
@@ -96,7 +96,7 @@ impl<'a> Refined<'a> {
     pub(super) fn evaluate(&mut self, rules: &Rules, work: &mut u64) {
         let splits: Vec<Vec<_>> =
             (0..self.step_of_run.len()).map(|run| rules.splits(run).collect()).collect();
-        let (mut position, mut next) = (Position::new(), Vec::new());
+        let (mut position, mut next) = (RunCounts::new(), Vec::new());
         for index in 1..self.reached.states.len() {
             position.clear();
             position.extend(self.reached.position(index));

@@ -7,7 +7,7 @@ use super::monoid::Quotient;
 use crate::game::Rules;
 
 /// The runs of a position, longest first. Compared as lists, a move always leads to a lesser one.
-pub(super) type Position = Vec<usize>;
+pub(super) type RunCounts = Vec<usize>;
 
 /// States in the order of the least position that reaches each, with its parent and its longest run.
 #[derive(Default)]
@@ -48,7 +48,7 @@ pub(super) fn least_failure(
     rules: &Rules,
     is_parallel: bool,
     work: &mut u64,
-) -> Option<Position> {
+) -> Option<RunCounts> {
     let mut generators: Vec<Generator> = Vec::new();
     for (run, &element) in
         quotient.by_run.iter().enumerate().filter(|&(run, _)| rules.has_move(run))
@@ -77,7 +77,7 @@ fn keeps_its_value(
     quotient: &Quotient,
     generators: &[Generator],
     work: &mut u64,
-) -> Option<Position> {
+) -> Option<RunCounts> {
     let mut reached = Reached::new(quotient.order(), [0].into_iter());
     for &Generator(run, element, _) in generators {
         let mut index = 0;
@@ -95,7 +95,7 @@ fn keeps_its_value(
             (quotient.of_values || value == 0)
                 && options.iter().any(|&option| value_with(option) == value)
         })?;
-        let mut position: Position = reached.position(index).chain([*run]).collect();
+        let mut position: RunCounts = reached.position(index).chain([*run]).collect();
         position.sort_unstable_by(|a, b| b.cmp(a));
         Some(position)
     });
@@ -112,7 +112,7 @@ fn misses_value(
     generators: &[Generator],
     value: u8,
     work: &mut u64,
-) -> Option<Position> {
+) -> Option<RunCounts> {
     let order = quotient.order();
     let above = (0..order).filter(|&element| quotient.values[element] > value);
     let mut reached = Reached::new(order << order.next_power_of_two().ilog2(), above);

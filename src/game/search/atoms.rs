@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::forms::{AtomId, Forms, Sum};
+use super::forms::{AtomId, FormSum, Forms};
 use crate::game::grundy::mex;
 use crate::game::{Key, Rules};
 
@@ -17,7 +17,7 @@ const MAX_PACKED_PLIES: u64 = 255;
 
 #[derive(Debug, Default)]
 pub(super) struct Atom {
-    pub(super) options: Vec<Sum>,
+    pub(super) options: Vec<FormSum>,
     /// The value in normal play.
     pub(super) value: u32,
     /// The longest game.
@@ -46,7 +46,7 @@ pub(super) struct Atoms {
     pub(super) atoms: Vec<Atom>,
     /// Entry `i` is for atom `i + 1`, as far as codes can hold the atoms.
     pub(super) primes: Vec<Prime>,
-    by_options: FxHashMap<Vec<Sum>, AtomId>,
+    by_options: FxHashMap<Vec<FormSum>, AtomId>,
     /// `None` once the forms have grown too large to help, or if they are not to be used.
     forms: Option<Forms>,
     /// Whether two forced moves equal none.
@@ -86,7 +86,7 @@ impl Atoms {
         }
     }
 
-    fn sum(&self, left: usize, right: usize) -> Sum {
+    fn sum(&self, left: usize, right: usize) -> FormSum {
         let ([a, b], [c, d]) = (self.of_run[left], self.of_run[right]);
         let mut sum = [a, b, c, d];
         sum.sort_unstable();
@@ -100,7 +100,7 @@ impl Atoms {
     }
 
     /// The atoms of the game with these options: known ones if it equals them, else a new one.
-    fn identify(&mut self, options: Vec<Sum>) -> [AtomId; 2] {
+    fn identify(&mut self, options: Vec<FormSum>) -> [AtomId; 2] {
         if let Some(&atom) = self.by_options.get(&options) {
             return [atom, 0];
         }
@@ -121,7 +121,7 @@ impl Atoms {
         [new, 0]
     }
 
-    fn next_prime(&self, options: &[Sum], value: u32) -> Prime {
+    fn next_prime(&self, options: &[FormSum], value: u32) -> Prime {
         let mut prime = self.primes.last().map_or(2, |last| last.prime + 1);
         while self.primes.iter().any(|smaller| prime.is_multiple_of(smaller.prime)) {
             prime += 1;
@@ -129,7 +129,7 @@ impl Atoms {
         // Newton's iteration doubles the correct low bits. It means nothing for 2, which is shifted out.
         let inverse = (0..5)
             .fold(prime, |x: u64, _| x.wrapping_mul(2u64.wrapping_sub(prime.wrapping_mul(x))));
-        let product = |sum: &Sum, factor: fn(&Prime) -> u64| {
+        let product = |sum: &FormSum, factor: fn(&Prime) -> u64| {
             let factors = sum
                 .iter()
                 .filter(|&&atom| atom != 0)
@@ -175,7 +175,7 @@ impl Atoms {
         &self.atoms[id as usize]
     }
 
-    pub(super) fn value_of(&self, sum: &Sum) -> u32 {
+    pub(super) fn value_of(&self, sum: &FormSum) -> u32 {
         sum.iter().fold(0, |value, &atom| value ^ self.atom(atom).value)
     }
 

@@ -1,7 +1,7 @@
 //! How many positions a search may meet, known from the board's runs before it starts.
 
 use super::atoms::Atoms;
-use super::walk::{Question, uses_forms};
+use super::walk::{SearchGoal, uses_forms};
 use crate::base::{Error, Result, grouped};
 use crate::game::{Engine, Key, Rules};
 
@@ -35,7 +35,7 @@ impl Bound {
     pub(crate) fn admit(
         &mut self,
         engine: &Engine,
-        question: Question,
+        question: SearchGoal,
         key: &Key,
         limit: u64,
     ) -> Result<()> {
@@ -59,7 +59,7 @@ impl Bound {
         ));
         // A search for a value visits most of its bound, and one for an outcome a tiny part.
         let most_advised =
-            if question == Question::Outcome { 100 * MOST_ADVISED } else { MOST_ADVISED };
+            if question == SearchGoal::Outcome { 100 * MOST_ADVISED } else { MOST_ADVISED };
         Err(if bound <= most_advised {
             error.help(format!("pass `search_limit={bound}`"))
         } else {

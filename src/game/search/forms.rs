@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 /// An index into the atoms. 0 is the game without moves.
 pub(super) type AtomId = u32;
 /// What one move leaves: two runs of up to two atoms each, sorted, with 0 for none.
-pub(super) type Sum = [AtomId; 4];
+pub(super) type FormSum = [AtomId; 4];
 
 type Form = usize;
 
@@ -45,8 +45,8 @@ impl Forms {
 
     /// The known atoms that equal the game with these options. If there are none, the game becomes
     /// atom `new`. `None` means that the work is spent.
-    pub(super) fn identify(&mut self, options: &[Sum], new: AtomId) -> Option<[AtomId; 2]> {
-        let mut form_of = |sum: &Sum| {
+    pub(super) fn identify(&mut self, options: &[FormSum], new: AtomId) -> Option<[AtomId; 2]> {
+        let mut form_of = |sum: &FormSum| {
             sum.iter().try_fold(NOTHING, |form, &atom| self.add(form, self.of_atom[atom as usize]))
         };
         let options = options.iter().map(&mut form_of).collect::<Option<_>>()?;

@@ -21,7 +21,7 @@ use atoms::Atoms;
 pub(super) use bound::Bound;
 use spaces::{Listed, ListedTable, Packed};
 use table::AnswerTable;
-pub(super) use walk::Question;
+pub(super) use walk::SearchGoal;
 use walk::{Goal, Walk, uses_forms};
 
 /// The answers that a walk stores between two pauses, in which the table may grow.
@@ -49,7 +49,7 @@ impl Search {
     /// Without `uses_theory` nothing is xored, and runs merge only if they have the same moves.
     pub(super) fn new(
         variant: &Variant,
-        question: Question,
+        question: SearchGoal,
         uses_theory: bool,
         threads: usize,
     ) -> Self {
@@ -171,7 +171,7 @@ mod tests {
         let keys: Vec<_> = pairs.map(Key::of_runs).collect();
         let keys: Vec<_> = keys.iter().collect();
         for code in ["0.07", "0.77", "0.137", "0.6", "0.15", "0.007", "0.33", "0.52"] {
-            for question in [Question::Outcome, Question::Grundy, Question::Remoteness] {
+            for question in [SearchGoal::Outcome, SearchGoal::Grundy, SearchGoal::Remoteness] {
                 for misere in [false, true] {
                     let variant = Variant { rules: code.parse().unwrap(), circular: false, misere };
                     let plain = Search::new(&variant, question, false, 1);
@@ -194,7 +194,7 @@ mod tests {
     #[test]
     fn a_full_table_forgets_answers_and_stays_exact() {
         let solve = |bytes| {
-            let search = Search::new(&Variant::default(), Question::Remoteness, false, 1);
+            let search = Search::new(&Variant::default(), SearchGoal::Remoteness, false, 1);
             search.write().packed = AnswerTable::new(bytes);
             let keys: Vec<_> = (30..=38).map(|run| Key::of_runs([run])).collect();
             let answers = search.answers(&keys.iter().collect::<Vec<_>>(), &Interrupt::default());

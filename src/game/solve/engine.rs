@@ -4,9 +4,10 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::option_values::number;
 use crate::base::{Result, lock};
 use crate::game::quotient::{Effort, Quotient, QuotientBuilder};
-use crate::game::search::{Question, Search};
+use crate::game::search::{Search, SearchGoal};
 use crate::game::values::{RunValues, Sequence};
 use crate::game::{Interrupt, Key, Rules, Variant};
 
@@ -26,23 +27,30 @@ pub enum SolverKind {
 }
 
 /// Which game is played, and how it is solved. The default is the Flip Game.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Game")]
 #[non_exhaustive]
 pub struct GameOptions {
-    /// The moves that are allowed.
+    /// The moves: an octal code, flip, kayles, dawsons-kayles or dawsons-chess.
+    #[arg(long, value_name = "CODE", default_value = "flip")]
     pub rules: Rules,
-    /// Whether the last cell touches the first.
+    /// The last cell touches the first.
+    #[arg(long)]
     pub circular: bool,
-    /// Whether the player who cannot move wins.
+    /// Whoever cannot move wins.
+    #[arg(long)]
     pub misere: bool,
     /// How outcomes and values are found.
+    #[arg(long, default_value = "auto", hide_short_help = true)]
     pub solver: SolverKind,
-    /// The most positions that one board's search may need.
+    /// Refuse a board whose search may need more positions.
+    #[arg(long, value_name = "POSITIONS", default_value_t = DEFAULT_SEARCH_LIMIT, value_parser = number::<u64>, hide_short_help = true)]
     pub search_limit: u64,
     /// Whether `rules` was chosen on purpose. Only then may a job read a table that was made under
     /// a game with other rules, or with a ring or misère play that this one lacks.
     #[serde(skip)]
+    #[arg(skip)]
     pub rules_are_named: bool,
 }
 
@@ -65,7 +73,8 @@ pub(crate) struct Engine {
     pub(in crate::game) search_limit: u64,
     pub(crate) interrupt: Interrupt,
     threads: usize,
-    sequence: OnceLock<Mutex<Sequence>>,
+    /// The values of runs in normal play, and the latest snapshot of them.
+    sequence: OnceLock<Mutex<(Sequence, RunValues)>>,
     /// The misère quotient for outcomes, and the finer one for Grundy values.
     quotients: [OnceLock<Mutex<QuotientBuilder>>; 2],
     searches: [OnceLock<Search>; 3],
@@ -93,15 +102,14 @@ impl Engine {
         self.uses_theory && !self.variant.misere
     }
 
-    pub(crate) fn sequence(&self) -> MutexGuard<'_, Sequence> {
-        lock(self.sequence.get_or_init(|| Sequence::new(self.variant.rules.clone()).into()))
-    }
-
     /// The normal-play values of the runs of up to `run` cells.
     pub(crate) fn values(&self, run: usize) -> Result<RunValues> {
-        let mut sequence = self.sequence();
-        sequence.reach(run, &self.interrupt)?;
-        Ok(sequence.values())
+        let new = || (Sequence::new(self.variant.rules.clone(), None), RunValues::default()).into();
+        let (sequence, snapshot) = &mut *lock(self.sequence.get_or_init(new));
+        if !snapshot.covers(run) {
+            *snapshot = RunValues::up_to(sequence, run, &self.interrupt)?;
+        }
+        Ok(snapshot.clone())
     }
 
     /// The misère quotient, built towards `run` for as long as `effort` lasts.
@@ -119,7 +127,7 @@ impl Engine {
         lock(self.quotients[usize::from(of_values)].get_or_init(new))
     }
 
-    pub(in crate::game) fn search(&self, question: Question, keys: &[&Key]) -> Result<Vec<u32>> {
+    pub(in crate::game) fn search(&self, question: SearchGoal, keys: &[&Key]) -> Result<Vec<u32>> {
         let new = || Search::new(&self.variant, question, self.uses_theory, self.threads);
         let search = self.searches[question as usize].get_or_init(new);
         let rows: Vec<_> = keys.iter().copied().filter(|key| key.ring().is_none()).collect();

@@ -10,7 +10,7 @@ use crate::game::facts::FactFinder;
 use crate::game::position::fold::Fold;
 use crate::game::position::moves::Cut;
 use crate::game::quotient::{Effort, Quotient};
-use crate::game::search::{Bound, Question};
+use crate::game::search::{Bound, SearchGoal};
 use crate::game::values::RunValues;
 use crate::game::{Engine, Masks, MoveSet, Needs};
 
@@ -70,11 +70,11 @@ impl Evaluator {
     pub(crate) fn refusals(&mut self, masks: &Masks, needs: Needs) -> Result<Refusals> {
         let mut refusals = Refusals::new();
         self.is_searched.clear();
-        if needs.has(Needs::KEYED) {
+        if needs.intersects(Needs::KEYED) {
             self.look_up_keys(masks);
             self.prepare_keys(needs, &mut refusals)?;
         }
-        match needs.has(Needs::VERDICT) {
+        match needs.intersects(Needs::VERDICT) {
             true if self.engine.uses_values() => self.by_values(masks, &mut refusals)?,
             true => self.by_quotient(masks, question_for(needs), needs, &mut refusals)?,
             false => {}
@@ -98,7 +98,7 @@ impl Evaluator {
         on_searched: &mut dyn FnMut(usize),
     ) -> Result<Refusals> {
         let (refusals, question) = (self.refusals(masks, needs)?, question_for(needs));
-        let judges_moves = needs.has(Needs::WINNING_MOVES | Needs::NEXT_VALUES);
+        let judges_moves = needs.intersects(Needs::WINNING_MOVES | Needs::NEXT_VALUES);
         if !refusals.is_empty() {
             return Ok(refusals);
         }
@@ -107,15 +107,15 @@ impl Evaluator {
             self.search(question, rows.iter().copied(), on_searched)?;
             rows.into_iter().for_each(|row| self.values[row] = self.answer(row, question));
         }
-        if needs.has(Needs::REMOTENESS | Needs::BEST_MOVE) {
-            self.search(Question::Remoteness, 0..masks.rows(), on_searched)?;
+        if needs.intersects(Needs::REMOTENESS | Needs::BEST_MOVE) {
+            self.search(SearchGoal::Remoteness, 0..masks.rows(), on_searched)?;
         }
-        let keeps_starts = judges_moves || needs.has(Needs::MOVES | Needs::BEST_MOVE);
+        let keeps_starts = judges_moves || needs.intersects(Needs::MOVES | Needs::BEST_MOVE);
         self.moves.find(masks, &self.engine.variant.rules, keeps_starts);
         if judges_moves {
-            self.judge_moves(masks, question, needs.has(Needs::NEXT_VALUES))?;
+            self.judge_moves(masks, question, needs.intersects(Needs::NEXT_VALUES))?;
         }
-        if needs.has(Needs::BEST_MOVE) {
+        if needs.intersects(Needs::BEST_MOVE) {
             self.find_best_moves(masks)?;
         }
         Ok(refusals)
@@ -139,11 +139,11 @@ impl Evaluator {
 
     pub(crate) fn remoteness(&self) -> Vec<u64> {
         self.keys()
-            .map(|entry| entry.answers[Question::Remoteness as usize].unwrap_or(0).into())
+            .map(|entry| entry.answers[SearchGoal::Remoteness as usize].unwrap_or(0).into())
             .collect()
     }
 
-    fn answer(&self, row: usize, question: Question) -> u64 {
+    fn answer(&self, row: usize, question: SearchGoal) -> u64 {
         let entries = self.keyed.as_ref().map_or(&[][..], |keyed| &keyed.cache.entries);
         entries[self.key_ids[row] as usize].answers[question as usize].unwrap_or(0).into()
     }
@@ -182,7 +182,7 @@ impl Evaluator {
     fn by_quotient(
         &mut self,
         masks: &Masks,
-        question: Question,
+        question: SearchGoal,
         needs: Needs,
         refusals: &mut Refusals,
     ) -> Result<()> {
@@ -190,7 +190,7 @@ impl Evaluator {
         let longest_of_all = longest.iter().max().map_or(0, |&run| run as usize);
         let mut reach = self.extend_quotient(question, longest_of_all, Effort::QUICK)?;
         if longest_of_all >= reach {
-            if !needs.has(Needs::KEYED) {
+            if !needs.intersects(Needs::KEYED) {
                 self.look_up_keys(masks);
             }
             for (row, &run) in longest.iter().enumerate() {
@@ -221,12 +221,17 @@ impl Evaluator {
     }
 
     /// Returns the shortest run that the quotient does not cover.
-    fn extend_quotient(&mut self, question: Question, run: usize, effort: Effort) -> Result<usize> {
+    fn extend_quotient(
+        &mut self,
+        question: SearchGoal,
+        run: usize,
+        effort: Effort,
+    ) -> Result<usize> {
         let held = &mut self.quotients[question as usize];
         let reach =
             |held: &Option<(Arc<Quotient>, _)>| held.as_ref().map_or(0, |held| held.0.reach());
         if self.engine.uses_theory && run >= reach(held) {
-            let quotient = self.engine.quotient(question == Question::Grundy, run, effort)?;
+            let quotient = self.engine.quotient(question == SearchGoal::Grundy, run, effort)?;
             if quotient.reach() > reach(held) {
                 let fold = Fold::new(
                     |run| quotient.of_run(run).unwrap_or(0),
@@ -256,7 +261,7 @@ impl Evaluator {
     fn prepare_keys(&mut self, needs: Needs, refusals: &mut Refusals) -> Result<()> {
         let keyed = self.keyed.as_mut().expect("the keys are looked up");
         for (row, &id) in self.key_ids.iter().enumerate() {
-            if !keyed.cache.entries[id as usize].meets.covers(needs) {
+            if !keyed.cache.entries[id as usize].meets.contains(needs) {
                 unless_refused(
                     keyed.prepare(&self.engine, id as usize, needs, self.search_limit),
                     row,
@@ -269,7 +274,7 @@ impl Evaluator {
 
     fn search(
         &mut self,
-        question: Question,
+        question: SearchGoal,
         rows: impl Iterator<Item = usize>,
         on_searched: &mut dyn FnMut(usize),
     ) -> Result<()> {
@@ -287,7 +292,12 @@ impl Evaluator {
         Ok(())
     }
 
-    fn judge_moves(&mut self, masks: &Masks, question: Question, keeps_values: bool) -> Result<()> {
+    fn judge_moves(
+        &mut self,
+        masks: &Masks,
+        question: SearchGoal,
+        keeps_values: bool,
+    ) -> Result<()> {
         let Self {
             engine,
             moves,
@@ -358,7 +368,7 @@ impl Evaluator {
                 let is_best = found_in != row
                     && u64::from(keyed.after(
                         engine,
-                        Question::Remoteness,
+                        SearchGoal::Remoteness,
                         key_ids[row],
                         cut,
                         &mut failure,
@@ -383,17 +393,17 @@ impl Keyed {
     ) -> Result<()> {
         let entry = &mut self.cache.entries[id];
         let needs = needs | entry.meets;
-        if needs.has(Needs::REMOTENESS | Needs::BEST_MOVE) {
-            self.bound.admit(engine, Question::Remoteness, &entry.key, search_limit)?;
+        if needs.intersects(Needs::REMOTENESS | Needs::BEST_MOVE) {
+            self.bound.admit(engine, SearchGoal::Remoteness, &entry.key, search_limit)?;
         }
-        if needs.has(Needs::FACTS) {
+        if needs.intersects(Needs::FACTS) {
             entry.facts = self.facts.find(&engine.variant, needs, &entry.key, &engine.interrupt)?;
         }
-        if needs.has(Needs::KEY) {
+        if needs.intersects(Needs::KEY) {
             entry.text = entry.key.text();
             entry.hash = fnv_hash(entry.text.bytes());
         }
-        if needs.has(Needs::GAME_KEY) {
+        if needs.intersects(Needs::GAME_KEY) {
             entry.game_text = self.equal_games.simplest(&entry.key).text();
             entry.game_hash = fnv_hash(entry.game_text.bytes());
         }
@@ -409,7 +419,7 @@ impl Keyed {
     fn search(
         &mut self,
         engine: &Engine,
-        question: Question,
+        question: SearchGoal,
         ids: impl Iterator<Item = usize>,
     ) -> Result<()> {
         let entries = &mut self.cache.entries;
@@ -428,7 +438,7 @@ impl Keyed {
     fn after(
         &mut self,
         engine: &Engine,
-        question: Question,
+        question: SearchGoal,
         id: u64,
         cut: Cut,
         failure: &mut Result<()>,
@@ -442,8 +452,12 @@ impl Keyed {
 }
 
 /// What is searched for an outcome: the Grundy value, where that is needed anyway.
-fn question_for(needs: Needs) -> Question {
-    if needs.has(Needs::GRUNDY | Needs::NEXT_VALUES) { Question::Grundy } else { Question::Outcome }
+fn question_for(needs: Needs) -> SearchGoal {
+    if needs.intersects(Needs::GRUNDY | Needs::NEXT_VALUES) {
+        SearchGoal::Grundy
+    } else {
+        SearchGoal::Outcome
+    }
 }
 
 /// Notes a limit as the row's refusal. Any other error ends the work.

@@ -19,7 +19,7 @@ pub(crate) struct KeyEntry {
     code: u64,
     /// The needs for which the fields below are filled in.
     pub(in crate::game) meets: Needs,
-    /// The search's answers, indexed by `Question`.
+    /// The search's answers, indexed by `SearchGoal`.
     pub(in crate::game) answers: [Option<u32>; 3],
     pub(crate) text: String,
     pub(crate) hash: u64,

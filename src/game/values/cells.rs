@@ -2,24 +2,12 @@
 
 /// The integer that holds one value.
 pub(crate) trait Cell:
-    Copy + Eq + Ord + Default + Send + Sync + Into<u16> + TryFrom<u16>
+    bytemuck::Pod + Eq + Ord + Default + Send + Sync + Into<u16> + TryFrom<u16>
 {
-    /// The memory of some values, in the machine's byte order.
-    fn as_bytes(values: &[Self]) -> &[u8];
 }
 
-impl Cell for u8 {
-    fn as_bytes(values: &[Self]) -> &[u8] {
-        values
-    }
-}
-
-impl Cell for u16 {
-    fn as_bytes(values: &[Self]) -> &[u8] {
-        // SAFETY: the same memory is read as bytes, which need no alignment and allow any bits.
-        unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
-    }
-}
+impl Cell for u8 {}
+impl Cell for u16 {}
 
 /// The values of the runs from length 0 on.
 #[derive(Clone, Debug)]

@@ -57,11 +57,15 @@ impl Checker {
     }
 
     /// Checks the guesses of `runs` in the current thread pool.
-    pub(super) fn first_miss<T: Cell>(&self, values: &[T], runs: Range<usize>) -> Option<Miss> {
+    pub(super) fn first_miss<T: Cell>(
+        &self,
+        values: &[T],
+        runs: Range<usize>,
+        uses_pool: bool,
+    ) -> Option<Miss> {
         let (ranked_from, end) = (runs.start - self.reach, runs.end);
         let ranks = self.colouring.ranks_of_runs(values, ranked_from..end);
-        let tasks = runs.into_par_iter().step_by(RUNS_PER_TASK).with_max_len(1);
-        tasks.find_map_first(|first| {
+        let check_task = |first: usize| {
             simd::tuned(
                 #[inline(always)]
                 |cpu| {
@@ -75,7 +79,12 @@ impl Checker {
                     None
                 },
             )
-        })
+        };
+        if uses_pool {
+            runs.into_par_iter().step_by(RUNS_PER_TASK).with_max_len(1).find_map_first(check_task)
+        } else {
+            runs.step_by(RUNS_PER_TASK).find_map(check_task)
+        }
     }
 
     /// Checks the first `LANES` of `runs`. `ranks` ends with that of the run before them.

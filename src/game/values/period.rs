@@ -61,7 +61,7 @@ impl Period {
 
 /// How far back the last `count` values stand once more.
 fn smallest_shift<T: Cell>(values: &[T], count: usize) -> Option<usize> {
-    let (bytes, width) = (T::as_bytes(values), size_of::<T>());
+    let (bytes, width) = (bytemuck::cast_slice::<T, u8>(values), size_of::<T>());
     let tail_start = bytes.len() - count * width;
     let (finder, mut end) = (FinderRev::new(&bytes[tail_start..]), bytes.len() - width);
     loop {

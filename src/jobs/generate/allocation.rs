@@ -3,12 +3,11 @@
 use super::listing;
 use super::packed::PackedBoards;
 use super::quota::{Shared, UnitGrid, share_out};
-use super::random::Purpose;
-use super::request::{Request, Sample};
+use super::random::DrawPurpose;
+use super::request::{Generation, RandomBoards};
 use super::sieve::Sieve;
 use super::unique::Picker;
-use crate::base::Buffer;
-use crate::base::{Error, Result, counted, grouped};
+use crate::base::{Buffer, Error, Result, counted, grouped};
 use crate::game::Evaluator;
 
 /// Admits every board of 1 to 32 cells.
@@ -26,7 +25,7 @@ pub(super) struct Allocation<'a> {
 
 enum BoardSource<'a> {
     All,
-    Drawn(&'a Sample),
+    Drawn(&'a RandomBoards),
     /// Boards that were chosen beforehand, and how many of them make a unit of a quota.
     Picked(u64, Vec<PackedBoards>),
 }
@@ -51,8 +50,8 @@ impl Chunk {
 impl<'a> Allocation<'a> {
     /// Settles how many boards each length and split gets, or says why the request cannot be met.
     pub(super) fn prepare(
-        request: &'a Request,
-        sample: Option<&'a Sample>,
+        request: &'a Generation,
+        sample: Option<&'a RandomBoards>,
         notices: &mut Vec<String>,
     ) -> Result<Self> {
         let Some(sample) = sample else { return Self::all(request) };
@@ -106,7 +105,7 @@ impl<'a> Allocation<'a> {
         }
     }
 
-    fn all(request: &Request) -> Result<Self> {
+    fn all(request: &Generation) -> Result<Self> {
         if let Some(picked) = listing::chosen_boards(request)? {
             return Ok(Self {
                 units: picked.iter().map(|boards| vec![boards.len()]).collect(),
@@ -142,7 +141,7 @@ impl<'a> Allocation<'a> {
     }
 
     /// By length. The chunks of a length share each split's units evenly.
-    pub(super) fn chunks(&self, request: &Request) -> impl Iterator<Item = Chunk> + Send {
+    pub(super) fn chunks(&self, request: &Generation) -> impl Iterator<Item = Chunk> + Send {
         let (unit, mut next_id) = (self.unit(), 1);
         request.lengths.clone().zip(&self.units).flat_map(move |(length, units)| {
             let boards = units.iter().sum::<u64>() * unit;
@@ -175,7 +174,7 @@ impl<'a> Allocation<'a> {
     /// Appends the boards of a chunk to `cells`, back to back.
     pub(super) fn make(
         &self,
-        request: &Request,
+        request: &Generation,
         chunk: &Chunk,
         evaluator: &mut Evaluator,
         cells: &mut Buffer,
@@ -194,12 +193,12 @@ impl<'a> Allocation<'a> {
                 }
             }
             BoardSource::Drawn(sample) if !request.sieves(sample) => {
-                let mut stream = sample.stream(Purpose::Rows, length, number);
+                let mut stream = sample.stream(DrawPurpose::Rows, length, number);
                 bits_to_cells.append(boards as usize * length, || stream.cells(), cells);
             }
             BoardSource::Drawn(sample) => {
                 let (mut stream, mut found) =
-                    (sample.stream(Purpose::Rows, length, number), Buffer::default());
+                    (sample.stream(DrawPurpose::Rows, length, number), Buffer::default());
                 Sieve::new(request, sample, evaluator).fill(
                     &mut stream,
                     length,
@@ -217,8 +216,8 @@ impl<'a> Allocation<'a> {
 }
 
 fn shortage(
-    request: &Request,
-    sample: &Sample,
+    request: &Generation,
+    sample: &RandomBoards,
     split: usize,
     available: u64,
     wanted: u64,

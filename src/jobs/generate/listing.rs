@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::packed::{PackedBoards, check_room};
-use super::request::{Request, Unique};
+use super::request::{Generation, Unique};
 use super::sweep::{key_count, room};
 use crate::base::{Buffer, Result, fnv_hash};
 use crate::game::{EqualGames, Key};
@@ -13,7 +13,7 @@ pub(super) fn nth_board(index: u64, length: usize) -> u64 {
 }
 
 /// The boards of each length, unless all are wanted. A position stands at the first length that holds it.
-pub(super) fn chosen_boards(request: &Request) -> Result<Option<Vec<PackedBoards>>> {
+pub(super) fn chosen_boards(request: &Generation) -> Result<Option<Vec<PackedBoards>>> {
     let (variant, last) = (&request.job.engine.variant, *request.lengths.end());
     let by_position = matches!(request.unique, Some(Unique::Key | Unique::Game));
     if !by_position && request.excluded.is_empty() {
@@ -64,7 +64,7 @@ pub(super) fn chosen_boards(request: &Request) -> Result<Option<Vec<PackedBoards
 }
 
 struct Positions<'a> {
-    request: &'a Request<'a>,
+    request: &'a Generation<'a>,
     length: usize,
     /// Whether positions that fit a shorter board are listed here.
     may_be_padded: bool,

@@ -1,15 +1,15 @@
 //! Makes boards: all of some lengths, or random ones under quotas.
 
 mod allocation;
+mod job;
 mod listing;
 mod packed;
 mod quota;
 mod random;
 mod request;
-mod run;
 mod sieve;
 mod sweep;
 mod unique;
 
+pub use job::{Generate, generate};
 pub use request::Unique;
-pub use run::{Generate, generate};

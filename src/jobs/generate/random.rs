@@ -10,7 +10,7 @@ const CERTAIN: u64 = 1 << 32;
 
 /// What a stream of random numbers is for. No two uses share one.
 #[derive(Clone, Copy)]
-pub(super) enum Purpose {
+pub(super) enum DrawPurpose {
     Rows = 0,
     Trial = 1,
     Unique = 2,
@@ -65,7 +65,7 @@ impl RandomCells {
     pub(super) fn new(
         seed: u64,
         density: Density,
-        purpose: Purpose,
+        purpose: DrawPurpose,
         length: usize,
         number: u64,
     ) -> Self {

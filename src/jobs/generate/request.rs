@@ -5,11 +5,10 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::random::{BitsToCells, Density, Purpose, RandomCells};
-use crate::batch::Batch;
+use super::random::{BitsToCells, Density, DrawPurpose, RandomCells};
+use crate::batch::{Batch, Splits};
 use crate::game::{Evaluator, Needs, Symbols};
-use crate::jobs::Splits;
-use crate::jobs::runner::Job;
+use crate::pipeline::job::Job;
 
 /// What no two generated rows may share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -26,25 +25,25 @@ pub enum Unique {
 
 /// What a count of random boards asks for.
 #[derive(Clone, Debug)]
-pub(super) struct Sample {
+pub(super) struct RandomBoards {
     pub(super) count: u64,
     pub(super) seed: u64,
     pub(super) density: Density,
     pub(super) balance: bool,
 }
 
-impl Sample {
+impl RandomBoards {
     /// The boards in a unit of a quota: one, or a win and a loss.
     pub(super) fn unit(&self) -> usize {
         1 + usize::from(self.balance)
     }
 
-    pub(super) fn stream(&self, purpose: Purpose, length: usize, number: u64) -> RandomCells {
+    pub(super) fn stream(&self, purpose: DrawPurpose, length: usize, number: u64) -> RandomCells {
         RandomCells::new(self.seed, self.density, purpose, length, number)
     }
 }
 
-pub(super) struct Request<'a> {
+pub(super) struct Generation<'a> {
     pub(super) job: &'a Job,
     pub(super) lengths: RangeInclusive<usize>,
     pub(super) splits: Option<&'a Splits>,
@@ -55,7 +54,7 @@ pub(super) struct Request<'a> {
     pub(super) bits_to_cells: BitsToCells,
 }
 
-impl Request<'_> {
+impl Generation<'_> {
     pub(super) fn batch(&self) -> Batch {
         Batch {
             symbols: self.symbols,
@@ -85,7 +84,7 @@ impl Request<'_> {
     }
 
     /// Whether some random boards have to be turned down.
-    pub(super) fn sieves(&self, sample: &Sample) -> bool {
+    pub(super) fn sieves(&self, sample: &RandomBoards) -> bool {
         sample.balance || self.splits.is_some() || !self.excluded.is_empty()
     }
 }

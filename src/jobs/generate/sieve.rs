@@ -2,10 +2,9 @@
 
 use super::packed::words_of;
 use super::quota::{Supply, UnitGrid};
-use super::random::{Purpose, RandomCells};
-use super::request::{Request, Sample, Unique};
-use crate::base::mix;
-use crate::base::{Buffer, Result};
+use super::random::{DrawPurpose, RandomCells};
+use super::request::{Generation, RandomBoards, Unique};
+use crate::base::{Buffer, Result, mix};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::game::{Evaluator, Needs};
 
@@ -22,16 +21,16 @@ pub(super) struct Class {
 }
 
 pub(super) struct Sieve<'a> {
-    pub(super) request: &'a Request<'a>,
-    pub(super) sample: &'a Sample,
+    pub(super) request: &'a Generation<'a>,
+    pub(super) sample: &'a RandomBoards,
     batch: Batch,
     evaluator: &'a mut Evaluator,
 }
 
 impl<'a> Sieve<'a> {
     pub(super) fn new(
-        request: &'a Request,
-        sample: &'a Sample,
+        request: &'a Generation,
+        sample: &'a RandomBoards,
         evaluator: &'a mut Evaluator,
     ) -> Self {
         Self { request, sample, batch: request.batch(), evaluator }
@@ -166,7 +165,7 @@ impl<'a> Sieve<'a> {
         // Short boards are few and long ones costly.
         let mut draws = self
             .patience(((1 << 24) / length as u64).clamp(200, 1 << 16).min(64 << length.min(16)));
-        self.draw(&mut self.sample.stream(Purpose::Trial, length, 0), length, |class, _| {
+        self.draw(&mut self.sample.stream(DrawPurpose::Trial, length, 0), length, |class, _| {
             class
                 .into_iter()
                 .for_each(|class| missing[class.index] = missing[class.index].saturating_sub(1));

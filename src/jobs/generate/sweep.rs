@@ -1,7 +1,7 @@
 //! Goes through every board or every key of a length, in random order, once drawing finds no new one.
 
 use super::random::RandomCells;
-use super::request::Request;
+use super::request::Generation;
 use crate::base::{Buffer, Result, simd};
 use crate::game::Variant;
 
@@ -29,7 +29,7 @@ pub(super) fn key_count(variant: &Variant, length: usize) -> u64 {
 
 /// Shows every board to `visit` for as long as it returns true.
 pub(super) fn boards(
-    request: &Request,
+    request: &Generation,
     stream: &mut RandomCells,
     length: usize,
     mut visit: impl FnMut(&[u8]) -> Result<bool>,
@@ -53,7 +53,7 @@ pub(super) fn boards(
 
 /// Shows a board of every key to `visit` for as long as it returns true.
 pub(super) fn keys(
-    request: &Request,
+    request: &Generation,
     stream: &mut RandomCells,
     length: usize,
     mut visit: impl FnMut(&[u8]) -> Result<bool>,

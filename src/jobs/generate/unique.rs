@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::packed::{PackedBoards, check_room};
 use super::quota::{Supply, UnitGrid};
-use super::random::Purpose;
+use super::random::DrawPurpose;
 use super::request::Unique;
 use super::sieve::{Class, Sieve};
 use super::sweep;
@@ -73,7 +73,7 @@ impl<'a> Picker<'a> {
         let Self { sieve, picked, .. } = self;
         let join = |(length, picked): (usize, Vec<PackedBoards>)| {
             let mut boards: Vec<_> = picked.iter().flat_map(PackedBoards::iter).collect();
-            sieve.sample.stream(Purpose::Order, length, 0).shuffle(&mut boards);
+            sieve.sample.stream(DrawPurpose::Order, length, 0).shuffle(&mut boards);
             PackedBoards::joined(length, &boards)
         };
         sieve.request.lengths.clone().zip(picked).map(join).collect()
@@ -94,7 +94,8 @@ impl<'a> Picker<'a> {
         let can_sweep = sieve.sample.density.allows_every_board()
             && sweep::can_sweep(&request.job.engine.variant, length, *by_key);
         let patience = sieve.patience(if can_sweep { 200 } else { 2000 });
-        let (mut stream, mut misses) = (sieve.sample.stream(Purpose::Unique, length, *round), 0);
+        let (mut stream, mut misses) =
+            (sieve.sample.stream(DrawPurpose::Unique, length, *round), 0);
         // Returns whether the board was taken, and whether more are missing.
         let mut offer = |class: Option<Class>, board: &[u8]| {
             let is_new = |class: &Class| {

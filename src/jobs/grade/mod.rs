@@ -1,9 +1,13 @@
 //! Judges a player's reply on each row, and scores groups of rows.
 
-mod run;
+mod columns;
+mod job;
+mod options;
+pub(crate) mod replies;
 mod score;
 mod score_table;
 mod statistics;
 mod tally;
 
-pub use run::{Grade, grade};
+pub use job::grade;
+pub use options::Grade;

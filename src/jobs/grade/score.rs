@@ -2,22 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use super::replies::judge::Verdict;
 use super::statistics::{Cluster, ClusteredMean, Interval, pass_at, wilson};
 use crate::base::grouped;
-use crate::columns::grading::{Task, Verdict};
-use crate::jobs::runner::Tally;
-use crate::output::html::percent;
+use crate::batch::Task;
+use crate::formats::html::percent;
+use crate::pipeline::step::Tally;
 
 /// Successes among some trials, and the successes that a random player expects on them.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Share {
-    pub(super) trials: u64,
-    pub(super) successes: u64,
+pub(crate) struct Share {
+    pub(crate) trials: u64,
+    pub(crate) successes: u64,
     by_chance: f64,
 }
 
 impl Share {
-    pub(super) fn add(&mut self, succeeds: bool, chance: f64) {
+    pub(crate) fn add(&mut self, succeeds: bool, chance: f64) {
         self.merge(Self { trials: 1, successes: succeeds.into(), by_chance: chance });
     }
 
@@ -27,11 +28,11 @@ impl Share {
         self.by_chance += part.by_chance;
     }
 
-    pub(super) fn rate(self) -> Option<f64> {
+    pub(crate) fn rate(self) -> Option<f64> {
         (self.trials > 0).then(|| self.successes as f64 / self.trials as f64)
     }
 
-    pub(super) fn chance(self) -> Option<f64> {
+    pub(crate) fn chance(self) -> Option<f64> {
         (self.trials > 0).then(|| self.by_chance / self.trials as f64)
     }
 
@@ -54,20 +55,20 @@ impl Share {
 
 /// The answers that are legal, and those that are right.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Shares {
+pub(crate) struct Shares {
     /// For the tasks other than `move`, the answers that are readable.
-    pub(super) legal: Share,
+    pub(crate) legal: Share,
     /// For the task `move`, only boards that can be won count.
-    pub(super) right: Share,
+    pub(crate) right: Share,
 }
 
 /// The judged replies about one board.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Samples {
-    pub(super) cluster: u64,
-    pub(super) right: Share,
+pub(crate) struct Samples {
+    pub(crate) cluster: u64,
+    pub(crate) right: Share,
     /// For each distinct answer: how often it was given, and whether it is correct.
-    pub(super) votes: BTreeMap<u64, (u64, bool)>,
+    pub(crate) votes: BTreeMap<u64, (u64, bool)>,
 }
 
 impl Samples {
@@ -81,13 +82,13 @@ impl Samples {
 
 /// The maps are ordered, so that sums of floats over them do not depend on the threads.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Score {
-    pub(super) verdicts: [u64; Verdict::NAMES.len()],
-    pub(super) all: Shares,
+pub(crate) struct Score {
+    pub(crate) verdicts: [u64; Verdict::NAMES.len()],
+    pub(crate) all: Shares,
     /// The counts of each cluster, by the hash of its value. Empty without a cluster column.
-    pub(super) clusters: BTreeMap<u64, Shares>,
+    pub(crate) clusters: BTreeMap<u64, Shares>,
     /// By the hash of the board. Empty unless a baseline or pass@k needs it.
-    pub(super) boards: BTreeMap<u64, Samples>,
+    pub(crate) boards: BTreeMap<u64, Samples>,
 }
 
 impl Tally for Score {
@@ -116,7 +117,7 @@ impl Tally for Score {
 
 impl Score {
     /// The total of some groups, without what is kept for each board.
-    pub(super) fn sum<'a>(scores: impl IntoIterator<Item = &'a Self>) -> Self {
+    pub(crate) fn sum<'a>(scores: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut sum = Self::default();
         for score in scores {
             sum.merge(Self { clusters: score.clusters.clone(), boards: BTreeMap::new(), ..*score });
@@ -136,16 +137,16 @@ impl Score {
         Some(ClusteredMean::of(&clusters)?.share_interval())
     }
 
-    pub(super) fn interval(&self) -> Option<Interval> {
+    pub(crate) fn interval(&self) -> Option<Interval> {
         self.interval_of(|shares| shares.right)
     }
 
-    pub(super) fn judged_clusters(&self) -> u64 {
+    pub(crate) fn judged_clusters(&self) -> u64 {
         self.clusters.values().filter(|shares| shares.right.trials > 0).count() as u64
     }
 
     /// This group's accuracy minus the baseline's, on the boards that both have answered.
-    pub(super) fn difference(&self, baseline: &Self) -> Option<(f64, Interval)> {
+    pub(crate) fn difference(&self, baseline: &Self) -> Option<(f64, Interval)> {
         if std::ptr::eq(self, baseline) {
             return self.all.right.rate().map(|_| (0.0, Interval { low: 0.0, high: 0.0 }));
         }
@@ -168,16 +169,16 @@ impl Score {
     }
 
     /// `None` if some board has fewer than `k` samples.
-    pub(super) fn pass_at(&self, k: u64) -> Option<f64> {
+    pub(crate) fn pass_at(&self, k: u64) -> Option<f64> {
         self.mean_over_boards(|samples| pass_at(k, samples.right.trials, samples.right.successes))
     }
 
-    pub(super) fn majority(&self) -> Option<f64> {
+    pub(crate) fn majority(&self) -> Option<f64> {
         self.mean_over_boards(|samples| Some(samples.majority()))
     }
 
     /// Lines for the summary.
-    pub(super) fn describe(&self, task: Task) -> [String; 3] {
+    pub(crate) fn describe(&self, task: Task) -> [String; 3] {
         let (legal, random_legal) = match task {
             Task::Move => ("legal answers", Some("a random start")),
             Task::Outcome | Task::Moves => ("readable answers", None),

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::run::Grade;
+use super::options::Grade;
+use super::replies::judge::Verdict;
 use super::score::Score;
 use crate::base::{Error, Result, counted, grouped, quoted};
-use crate::batch::{ColumnValues, Field, Kind};
-use crate::columns::grading::Verdict;
+use crate::batch::{ColumnValues, Heading, Kind};
+use crate::formats::html::{Axes, Lines, Point};
+use crate::formats::html::{Page, percent};
 use crate::jobs::groups::Group;
-use crate::output::html::{Axes, Lines, Page, Point, percent};
 
 enum Figure {
     Count(u64),
@@ -16,12 +17,12 @@ enum Figure {
 }
 
 /// The group that the others are compared with: its place among the `by` columns, and its value.
-pub(super) struct Baseline<'a> {
-    pub(super) column: usize,
-    pub(super) value: &'a str,
+pub(crate) struct Baseline<'a> {
+    pub(crate) column: usize,
+    pub(crate) value: &'a str,
 }
 
-pub(super) struct ScoreTable<'a> {
+pub(crate) struct ScoreTable<'a> {
     options: &'a Grade,
     groups: &'a [Group<Score>],
     /// For each group, its columns with their names.
@@ -73,21 +74,21 @@ impl Figure {
 }
 
 impl<'a> ScoreTable<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         options: &'a Grade,
         groups: &'a [Group<Score>],
         baseline: Option<Baseline>,
     ) -> Result<Self> {
-        let other_cells = |group: &'a Group<Score>| -> Vec<&'a str> {
-            let cells = group.cells.iter().enumerate();
-            let others = cells
+        let other_labels = |group: &'a Group<Score>| -> Vec<&'a str> {
+            let labels = group.labels.iter().enumerate();
+            let others = labels
                 .filter(|&(at, _)| baseline.as_ref().is_none_or(|baseline| at != baseline.column));
-            others.map(|(_, cell)| &cell.text[..]).collect()
+            others.map(|(_, label)| &label.text[..]).collect()
         };
         let mut baselines = BTreeMap::new();
         if let Some(Baseline { column, value }) = baseline {
-            let of_baseline = groups.iter().filter(|group| group.cells[column].text == value);
-            baselines.extend(of_baseline.map(|group| (other_cells(group), &group.figures)));
+            let of_baseline = groups.iter().filter(|group| group.labels[column].text == value);
+            baselines.extend(of_baseline.map(|group| (other_labels(group), &group.figures)));
             if baselines.is_empty() && !groups.is_empty() {
                 return Err(Error::usage(format!(
                     "no row has the value {} that `baseline` names",
@@ -97,21 +98,21 @@ impl<'a> ScoreTable<'a> {
             }
         }
         let row = |group| {
-            figures(options, Group::figures(group), baselines.get(&other_cells(group)).copied())
+            figures(options, Group::figures(group), baselines.get(&other_labels(group)).copied())
         };
         Ok(Self { options, groups, rows: groups.iter().map(row).collect() })
     }
 
-    pub(super) fn fields(&self) -> Vec<Field> {
+    pub(crate) fn fields(&self) -> Vec<Heading> {
         let field = |(name, figure): (String, Figure)| {
-            Field::new(&name, if let Figure::Count(_) = figure { Kind::Int } else { Kind::Float })
+            Heading::new(&name, if let Figure::Count(_) = figure { Kind::Int } else { Kind::Float })
         };
         figures(self.options, &Score::default(), None).into_iter().map(field).collect()
     }
 
-    pub(super) fn columns(&self, groups: std::ops::Range<usize>) -> Vec<ColumnValues<'static>> {
+    pub(crate) fn columns(&self, groups: std::ops::Range<usize>) -> Vec<ColumnValues<'static>> {
         let rows = &self.rows[groups];
-        let column = |(index, field): (usize, Field)| {
+        let column = |(index, field): (usize, Heading)| {
             let figures = rows.iter().map(|row| &row[index].1);
             match field.kind {
                 Kind::Int => ColumnValues::ints(
@@ -129,18 +130,19 @@ impl<'a> ScoreTable<'a> {
     }
 
     /// Charts the first of `by` along the bottom, with a line for each value of the others.
-    pub(super) fn page(&self, introduction: String, by: &[&str]) -> String {
+    pub(crate) fn page(&self, introduction: String, by: &[&str]) -> String {
         let (mut places, mut chance) = (Vec::new(), Vec::new());
         let mut points = BTreeMap::<String, Vec<Point>>::new();
         let mut players = BTreeMap::<Vec<String>, Vec<&Score>>::new();
         for (place, same) in
-            self.groups.chunk_by(|a, b| a.cells.first() == b.cells.first()).enumerate()
+            self.groups.chunk_by(|a, b| a.labels.first() == b.labels.first()).enumerate()
         {
-            places.push(same[0].cells.first().map_or("all".into(), |cell| cell.text.clone()));
+            places.push(same[0].labels.first().map_or("all".into(), |label| label.text.clone()));
             let by_chance = Score::sum(same.iter().map(Group::figures)).all.right.chance();
             chance.extend(by_chance.map(|share| Point { place, share, interval: None }));
-            for Group { cells, figures: score } in same {
-                let player: Vec<_> = cells.iter().skip(1).map(|cell| cell.text.clone()).collect();
+            for Group { labels, figures: score } in same {
+                let player: Vec<_> =
+                    labels.iter().skip(1).map(|label| label.text.clone()).collect();
                 let name: Vec<_> = player
                     .iter()
                     .map(|text| if text.is_empty() { "(empty)" } else { text })
@@ -166,8 +168,8 @@ impl<'a> ScoreTable<'a> {
         let axes = Axes { x: by.first().unwrap_or(&"group"), y: "accuracy" };
         let chart = Lines::new(axes, &places, &Vec::from_iter(points), &chance, &note);
 
-        let shown = |cells: Vec<String>, figures: &[(String, Figure)]| -> Vec<String> {
-            cells.into_iter().chain(figures.iter().map(|figure| figure.1.shown())).collect()
+        let shown = |labels: Vec<String>, figures: &[(String, Figure)]| -> Vec<String> {
+            labels.into_iter().chain(figures.iter().map(|figure| figure.1.shown())).collect()
         };
         let totals = players.iter().filter(|_| by.len() > 1).map(|(player, scores)| {
             shown(
@@ -178,7 +180,7 @@ impl<'a> ScoreTable<'a> {
         let total_count = totals.clone().count();
         let rows = self.groups.iter().zip(&self.rows);
         let rows = rows.map(|(group, row)| {
-            shown(group.cells.iter().map(|cell| cell.text.clone()).collect(), row)
+            shown(group.labels.iter().map(|label| label.text.clone()).collect(), row)
         });
         let overall =
             figures(self.options, &Score::sum(self.groups.iter().map(Group::figures)), None);

@@ -7,13 +7,13 @@ const Z: f64 = 1.959_963_984_540_054;
 
 /// A 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Interval {
-    pub(super) low: f64,
-    pub(super) high: f64,
+pub(crate) struct Interval {
+    pub(crate) low: f64,
+    pub(crate) high: f64,
 }
 
 /// The Wilson score interval of a share among independent trials.
-pub(super) fn wilson(successes: f64, trials: f64) -> Interval {
+pub(crate) fn wilson(successes: f64, trials: f64) -> Interval {
     let centre = successes + Z * Z / 2.0;
     let spread = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt();
     Interval {
@@ -24,14 +24,14 @@ pub(super) fn wilson(successes: f64, trials: f64) -> Interval {
 
 /// The rows of one cluster, and the sum of a figure over them.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Cluster {
-    pub(super) rows: f64,
-    pub(super) sum: f64,
+pub(crate) struct Cluster {
+    pub(crate) rows: f64,
+    pub(crate) sum: f64,
 }
 
 /// A mean over rows that are dependent within each cluster.
-pub(super) struct ClusteredMean {
-    pub(super) mean: f64,
+pub(crate) struct ClusteredMean {
+    pub(crate) mean: f64,
     rows: f64,
     /// The number of equal clusters that would be as informative (Kish's effective count).
     effective_clusters: f64,
@@ -41,7 +41,7 @@ pub(super) struct ClusteredMean {
 
 impl ClusteredMean {
     /// `None` without rows.
-    pub(super) fn of(clusters: &[Cluster]) -> Option<Self> {
+    pub(crate) fn of(clusters: &[Cluster]) -> Option<Self> {
         let total = |figure: &dyn Fn(&Cluster) -> f64| clusters.iter().map(figure).sum::<f64>();
         let rows = Some(total(&|cluster| cluster.rows)).filter(|&rows| rows > 0.0)?;
         let mean = total(&|cluster| cluster.sum) / rows;
@@ -59,7 +59,7 @@ impl ClusteredMean {
     ///
     /// That number is at least the effective clusters, as if each were a single trial. A few
     /// clusters may agree by luck, so it is at most their square.
-    pub(super) fn share_interval(&self) -> Interval {
+    pub(crate) fn share_interval(&self) -> Interval {
         let (mean, clusters) = (self.mean, self.effective_clusters);
         let spread = mean * (1.0 - mean);
         let trials = if spread > 0.0 { spread * (Z / self.margin).powi(2) } else { 0.0 };
@@ -75,7 +75,7 @@ impl ClusteredMean {
 
     /// For a difference of two shares. It allows for about one more cluster that disagrees, so that
     /// a few clusters that all agree do not give an interval of no width.
-    pub(super) fn difference_interval(&self) -> Interval {
+    pub(crate) fn difference_interval(&self) -> Interval {
         let margin = self.margin.hypot(Z / (self.effective_clusters + 2.0));
         Interval { low: (self.mean - margin).max(-1.0), high: (self.mean + margin).min(1.0) }
     }
@@ -89,7 +89,7 @@ fn student_t(freedom: f64) -> f64 {
 }
 
 /// The unbiased estimate that some of `k` samples is correct: 1 - C(n - c, k) / C(n, k).
-pub(super) fn pass_at(k: u64, samples: u64, correct: u64) -> Option<f64> {
+pub(crate) fn pass_at(k: u64, samples: u64, correct: u64) -> Option<f64> {
     let all_wrong = (0..k)
         .map(|drawn| (samples - correct).saturating_sub(drawn) as f64 / (samples - drawn) as f64);
     (k <= samples).then(|| 1.0 - all_wrong.product::<f64>())

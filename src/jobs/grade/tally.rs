@@ -1,19 +1,20 @@
-//! Adds graded rows to the scores of their groups.
+//! What `grade` adds to the road: it judges each reply, and adds it to the score of its group.
 
+use super::columns::{GradeColumn, Graded};
+use super::replies::judge::{Judge, Verdict};
 use super::score::{Samples, Score, Shares};
-use crate::base::{Buffer, fnv_hash, mix};
-use crate::batch::Batch;
-use crate::columns::grading::{Judge, Task, Verdict};
-use crate::columns::{Boards, ColumnRef, Rows};
+use crate::base::{Buffer, Result, fnv_hash, mix};
+use crate::batch::{Batch, Boards, ColumnRef, ColumnValues, OwnColumns, Rows, Task};
 use crate::jobs::groups::Groups;
 use crate::jobs::key_counts::KeyCounts;
-use crate::jobs::runner::Tally;
+use crate::pipeline::step::Step;
+use crate::pipeline::step::Tally;
 
 #[derive(Default)]
-pub(super) struct GradeTally {
-    pub(super) groups: Groups<Score>,
-    pub(super) keys: KeyCounts,
-    pub(super) has_answers: bool,
+pub(crate) struct GradeTally {
+    pub(crate) groups: Groups<Score>,
+    pub(crate) keys: KeyCounts,
+    pub(crate) has_answers: bool,
 }
 
 impl Tally for GradeTally {
@@ -25,23 +26,71 @@ impl Tally for GradeTally {
 }
 
 /// What the scores need from each row.
-pub(super) struct Scoring<'a> {
-    pub(super) judge: &'a Judge,
-    pub(super) by: Vec<ColumnRef>,
-    pub(super) cluster: Option<ColumnRef>,
+pub(crate) struct Scoring<'a> {
+    pub(crate) judge: &'a Judge,
+    pub(crate) answer_slot: usize,
+    pub(crate) has_samples: bool,
+    pub(crate) by: Vec<ColumnRef>,
+    pub(crate) cluster: Option<ColumnRef>,
     /// Whether the replies about each board are kept apart, and whether their answers are.
-    pub(super) keeps_boards: bool,
-    pub(super) keeps_votes: bool,
+    pub(crate) keeps_boards: bool,
+    pub(crate) keeps_votes: bool,
+}
+
+pub(crate) struct GradeStep<'a> {
+    scoring: &'a Scoring<'a>,
+    graded: Graded,
+    has_rows: bool,
+}
+
+impl<'a> GradeStep<'a> {
+    pub(crate) fn new(scoring: &'a Scoring) -> Self {
+        Self { scoring, graded: Graded::default(), has_rows: false }
+    }
+}
+
+impl Clone for GradeStep<'_> {
+    fn clone(&self) -> Self {
+        Self::new(self.scoring)
+    }
+}
+
+impl OwnColumns for GradeStep<'_> {
+    fn board_of_row(&self) -> Option<&[usize]> {
+        self.scoring.has_samples.then_some(&self.graded.boards[..])
+    }
+
+    fn values<'a>(&'a self, number: usize, _: Boards<'a>) -> ColumnValues<'a> {
+        self.graded.values(GradeColumn::ALL[number])
+    }
+}
+
+impl Step for GradeStep<'_> {
+    type Tally = GradeTally;
+
+    fn begin(&mut self, boards: Boards) -> Result<()> {
+        let Scoring { judge, answer_slot, has_samples, .. } = *self.scoring;
+        self.graded = Graded::new(judge, boards, answer_slot, has_samples);
+        self.has_rows = true;
+        Ok(())
+    }
+
+    fn next_rows(&mut self, _: Boards) -> Result<bool> {
+        Ok(std::mem::take(&mut self.has_rows))
+    }
+
+    fn count(&self, rows: &Rows, keeps: Option<&[bool]>, tally: &mut GradeTally) {
+        self.scoring.add(&self.graded, rows, keeps, tally);
+    }
 }
 
 impl Scoring<'_> {
-    pub(super) fn add(&self, rows: &Rows, keeps: Option<&[bool]>, tally: &mut GradeTally) {
-        let Some(graded) = rows.graded else { return };
+    fn add(&self, graded: &Graded, rows: &Rows, keeps: Option<&[bool]>, tally: &mut GradeTally) {
         tally.has_answers |= graded.has_answers;
         let kept = (0..rows.len()).filter(|&row| keeps.is_none_or(|keeps| keeps[row]));
         let by: Vec<_> = self.by.iter().map(|&column| rows.printable(column)).collect();
         let clusters = self.cluster.map(|column| rows.printable(column));
-        let (boards, mut scratch) = (rows.boards.batch.cells(Batch::BOARD), Buffer::default());
+        let (boards, mut scratch) = (rows.boards.batch.fields(Batch::BOARD), Buffer::default());
         let hash = |text: &[u8]| mix(fnv_hash(text.iter().copied()));
         tally.groups.add(&by, kept.clone(), |row, score| {
             let (reply, board) = (&graded.replies[row], rows.board(row));
@@ -63,7 +112,7 @@ impl Scoring<'_> {
                 .into_iter()
                 .for_each(|cluster| add_to(score.clusters.entry(cluster).or_default()));
             let Some(is_correct) = reply.is_correct.filter(|_| self.keeps_boards) else { return };
-            let board = hash(boards.cell(board));
+            let board = hash(boards.field(board));
             let samples = score.boards.entry(board).or_insert_with(|| Samples {
                 cluster: cluster.unwrap_or(board),
                 ..Samples::default()
@@ -86,12 +135,12 @@ impl Scoring<'_> {
 ///
 /// For a move, that player names any cell, or makes any legal move. Without a move it says so.
 fn chances(Boards { batch, found, task }: Boards, board: usize) -> (f64, f64) {
-    let moves = found.moves.counts[board];
+    let moves = found.moves.counts()[board];
     match task {
         Task::Move if moves == 0 => (1.0, 1.0),
         Task::Move => (
             f64::from(found.moves.start_count(board)) / batch.masks.lens[board] as f64,
-            found.winning_moves.counts[board] as f64 / moves as f64,
+            found.winning_moves.counts()[board] as f64 / moves as f64,
         ),
         Task::Outcome => (1.0, 0.5),
         Task::Moves => (1.0, 0.5f64.powi(moves.min(1000) as i32)),

@@ -5,10 +5,13 @@ use std::ops::Range;
 use crate::base::{Error, Result, counted, grouped};
 use crate::batch::{BATCH_ROWS, ColumnValues, Kind, OutputSchema, words};
 use crate::game::quotient::Effort;
-use crate::game::values::LongSequence;
+use crate::game::values::Sequence;
 use crate::game::{Evaluator, GenusSearch, MAX_BOARD_CELLS, Masks, Needs};
-use crate::jobs::runner::{BlockWriter, Job, Outputs, drive};
-use crate::run::Extent;
+use crate::pipeline::job::Job;
+use crate::pipeline::made_rows::make_rows;
+use crate::pipeline::output::outputs::Outputs;
+use crate::pipeline::relay::Extent;
+use crate::pipeline::row_writer::RowWriter;
 
 const VALUE_FIELDS: [(&str, Kind); 3] =
     [("length", Kind::Int), ("outcome", Kind::Word), ("grundy", Kind::Int)];
@@ -23,15 +26,15 @@ fn for_lengths<S>(
     fields: &[(&str, Kind)],
     Lengths { last, step }: Lengths,
     new_state: impl Fn() -> S + Sync,
-    write: impl Fn(&mut S, Range<usize>, &mut BlockWriter<()>) -> Result<()> + Sync,
+    write: impl Fn(&mut S, Range<usize>, &mut RowWriter) -> Result<()> + Sync,
 ) -> Result<()> {
     let mut next = 0;
-    let read = |(lengths, _): &mut (Range<usize>, S), output_bytes: usize| {
+    let read = |lengths: &mut Range<usize>, output_bytes: usize| {
         *lengths = next..(last + 1).min(next + output_bytes / ROW_BYTES);
         next = lengths.end;
         Ok(Extent::last_if(next > last))
     };
-    let work = |(lengths, state): &mut (Range<usize>, S), out: &mut BlockWriter<()>| {
+    let work = |lengths: &mut Range<usize>, state: &mut S, out: &mut RowWriter| {
         for first in lengths.clone().step_by(step) {
             let lengths = first..lengths.end.min(first + step);
             write(state, lengths.clone(), out)?;
@@ -41,7 +44,7 @@ fn for_lengths<S>(
         Ok(())
     };
     job.progress.start(last as u64 + 1);
-    drive(job, outputs, OutputSchema::of(fields), || (0..0, new_state()), read, work)
+    make_rows(job, outputs, OutputSchema::of(fields), read, new_state, work)
 }
 
 struct Lengths {
@@ -76,14 +79,14 @@ fn write_every_length<S>(
             values.push(value_of(state, length)?);
         }
         out.counts.wins += count_wins(&values);
-        out.write(&value_columns(lengths, values))
+        out.encode(&value_columns(lengths, values))
     })
 }
 
 pub(super) fn write_values(
     job: &Job,
     outputs: &mut Outputs,
-    sequence: &LongSequence,
+    sequence: &Sequence,
     up_to: usize,
 ) -> Result<()> {
     let value = |(): &mut (), length| match job.engine.variant.circular {
@@ -155,7 +158,7 @@ pub(super) fn write_genera(
 }
 
 /// The length and the value of each run whose value is larger than all before it.
-pub(super) fn records(sequence: &LongSequence, up_to: usize) -> Vec<(usize, u16)> {
+pub(super) fn records(sequence: &Sequence, up_to: usize) -> Vec<(usize, u16)> {
     let mut records = vec![(0, 0)];
     // Past the table the values only repeat.
     for run in 1..sequence.cells().len().min(up_to + 1) {
@@ -176,7 +179,7 @@ fn selection_columns(runs: &[(usize, u16)]) -> [ColumnValues<'static>; 2] {
 pub(super) fn write_records(
     job: &Job,
     outputs: &mut Outputs,
-    sequence: &LongSequence,
+    sequence: &Sequence,
     up_to: usize,
 ) -> Result<()> {
     let encoding = outputs.main.start(&job.described(OutputSchema::of(&SELECTION_FIELDS)))?;
@@ -187,7 +190,7 @@ pub(super) fn write_records(
 pub(super) fn write_rare(
     job: &Job,
     outputs: &mut Outputs,
-    sequence: &LongSequence,
+    sequence: &Sequence,
     up_to: usize,
 ) -> Result<()> {
     let rules = &job.engine.variant.rules;
@@ -212,7 +215,7 @@ pub(super) fn write_rare(
         &SELECTION_FIELDS,
         all,
         || (),
-        |(), lengths, out| out.write(&selection_columns(&Vec::from_iter(rare_among(lengths)))),
+        |(), lengths, out| out.encode(&selection_columns(&Vec::from_iter(rare_among(lengths)))),
     )?;
     outputs.summary.boards = up_to as u64 + 1;
     outputs.summary.findings.push(counted(count as u64, "rare run"));
@@ -222,7 +225,7 @@ pub(super) fn write_rare(
 pub(super) fn write_b_file(
     job: &Job,
     outputs: &mut Outputs,
-    sequence: &LongSequence,
+    sequence: &Sequence,
     up_to: usize,
 ) -> Result<()> {
     const LINES_AT_ONCE: usize = 1 << 16;

@@ -9,51 +9,81 @@ mod sequence;
 
 use std::path::PathBuf;
 
-use super::runner::{Frame, Job, Outputs, Subject};
-use super::{RunOptions, Summary};
+use crate::base::option_values::{not_offered, number};
 use crate::base::{Error, Result};
-use crate::batch::Format;
+use crate::formats::format::Format;
 use crate::game::quotient::Effort;
 use crate::game::{GameOptions, Rules, RunGames, SolverKind};
-use crate::output::{Destination, Output, OutputOptions};
+use crate::pipeline::job::Job;
+use crate::pipeline::options::RunOptions;
+use crate::pipeline::output::destination::Destination;
+use crate::pipeline::output::options::{Output, OutputOptions};
+use crate::pipeline::output::outputs::Outputs;
+use crate::pipeline::setup::JobSetup;
+use crate::pipeline::summary::{Subject, Summary};
 use periods::Scanned;
 
 /// The options of [`values`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(
+    mut_arg("resume", not_offered),
+    mut_arg("replace", not_offered),
+    mut_arg("partition_by", not_offered)
+)]
+#[command(mut_arg("rules", takes_several_games))]
 #[non_exhaustive]
 pub struct Values {
     /// The longest run, or ring.
+    #[arg(long, value_name = "N", value_parser = number::<u64>)]
     pub up_to: u64,
-    /// Writes only the period that these lengths prove, and where it starts.
+    /// Write only the period that these lengths prove, and where it starts.
+    #[arg(long)]
     pub period: bool,
-    /// Writes only the runs whose value is larger than all before it.
+    /// Write only the runs whose value is larger than all before it.
+    #[arg(long)]
     pub records: bool,
-    /// Writes only the rare runs. A notice says what makes a run rare.
+    /// Write only the rare runs. A notice says what makes a run rare.
+    #[arg(long)]
     pub rare: bool,
-    /// Writes `length grundy` pairs without a header, as the OEIS takes them.
+    /// Write "length grundy" on each line, without a header, as the OEIS takes it.
+    #[arg(long)]
     pub b_file: bool,
-    /// Saves the values here as they are found, and goes on from what the file holds.
+    /// Save the values here as they are found, and go on from what the file holds.
+    #[arg(long, value_name = "FILE")]
     pub checkpoint: Option<PathBuf>,
-    /// In misère play: adds the column `genus`.
+    /// In misère play: add the column genus.
+    #[arg(long)]
     pub genus: bool,
-    /// In misère play: writes the size of the quotient up to each length.
+    /// In misère play: write the size of the quotient up to each length.
+    #[arg(long)]
     pub quotient: bool,
-    /// In misère play: writes the quotient's generators and relations, as one JSON object.
+    /// In misère play: write the quotient's generators and relations as JSON.
+    #[arg(long)]
     pub presentation: bool,
-    /// With `quotient` or `presentation`: the most elements that a quotient may have on the way.
-    /// The default is 8,192, and the most is 65,535.
+    /// The most elements that a quotient may have on the way: 8,192 by default, and up to 65,535.
+    #[arg(long, value_name = "N", value_parser = number::<u64>, hide_short_help = true)]
     pub max_order: Option<u64>,
-    /// With `period`: scans these codes, in place of the game's own.
-    pub codes: Vec<Rules>,
-    /// Takes the place of `codes` and of the game's own rules. It may name games that split a run
-    /// without flipping.
+    /// Takes the place of the game's own rules. It may name games that split a run without flipping,
+    /// and with `period` several games.
+    #[arg(skip)]
     pub games: Option<RunGames>,
-    /// The game.
-    pub game: GameOptions,
     /// How to write.
+    #[command(flatten)]
     pub output: OutputOptions,
+    /// The game.
+    #[command(flatten)]
+    pub game: GameOptions,
     /// Threads, progress and cancelling.
+    #[command(flatten)]
     pub run: RunOptions,
+}
+
+/// `Command` reads all the games of this option into `games`.
+fn takes_several_games(rules: clap::Arg) -> clap::Arg {
+    let first_game = |text: &str| text.parse().map(|games: RunGames| games.codes()[0].clone());
+    rules
+        .value_parser(first_game)
+        .help("An octal code or a name, also grundy and 4.x; for a period also A,B or A..B")
 }
 
 /// What the job writes.
@@ -72,7 +102,7 @@ enum Product {
 impl Values {
     /// The game, and the codes to scan in its place.
     fn games(&self) -> (GameOptions, &[Rules]) {
-        let Some(games) = &self.games else { return (self.game.clone(), &self.codes) };
+        let Some(games) = &self.games else { return (self.game.clone(), &[]) };
         let game = GameOptions { rules: games.codes()[0].clone(), ..self.game.clone() };
         (game, if games.is_list() { games.codes() } else { &[] })
     }
@@ -163,31 +193,36 @@ impl Values {
 /// options.period = true;
 /// let mut csv = Vec::new();
 /// jobs::values(Output::Writer(&mut csv), &options)?;
-/// assert_eq!(csv, b"rules,period,preperiod\n0.07,34,53\n");
+/// assert_eq!(csv, b"rules,period,preperiod,searched_to,max_value\n0.07,34,53,175,9\n");
 /// # Ok::<(), flipgame::Error>(())
 /// ```
 pub fn values(output: Output, options: &Values) -> Result<Summary, Error> {
-    let (game, codes) = options.games();
+    let (game, _) = options.games();
     // A quotient's rows reach a file only at the end, so a signal has to wait for that.
     let keeps_rows = options.quotient && matches!(output, Output::Path(_) | Output::Folder(_));
     let _unsaved = keeps_rows.then(|| options.run.progress.hold_unsaved_work());
-    let mut frame = Frame::new(output, &game, &options.output, &options.run);
-    frame.checkpoint = options.checkpoint.as_deref();
-    frame.may_be_page = true;
-    frame.recipe = Some(format!("values {}", options.up_to));
-    frame.run(|job, _, outputs| {
-        let product = options.product()?;
-        options.check(product, &outputs.main)?;
-        let up_to = options.up_to.min(i64::MAX as u64 / 4) as usize;
-        outputs.summary.subject = Subject::Lengths;
-        if !codes.is_empty() {
-            periods::scan(job, outputs, &game, codes, up_to)
-        } else if game.misere {
-            misere_play(job, outputs, options, product, up_to)
-        } else {
-            normal_play(job, outputs, options, product, up_to)
-        }
-    })
+    let mut setup = JobSetup::new(output, &game, &options.output, &options.run);
+    setup.other_file = options.checkpoint.as_deref().zip(Some("the checkpoint"));
+    setup.may_be_page = true;
+    setup.recipe = Some(format!("values {}", options.up_to));
+    let (job, _, mut outputs) = setup.open()?;
+    let worked = write_product(options, &job, &mut outputs);
+    outputs.finish(worked)
+}
+
+fn write_product(options: &Values, job: &Job, outputs: &mut Outputs) -> Result<()> {
+    let (game, codes) = options.games();
+    let product = options.product()?;
+    options.check(product, &outputs.main)?;
+    let up_to = options.up_to.min(i64::MAX as u64 / 4) as usize;
+    outputs.summary.subject = Subject::Lengths;
+    if !codes.is_empty() {
+        periods::scan(job, outputs, &game, codes, up_to)
+    } else if game.misere {
+        misere_play(job, outputs, options, product, up_to)
+    } else {
+        normal_play(job, outputs, options, product, up_to)
+    }
 }
 
 fn normal_play(

@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use super::list::records;
 use super::periods::Scanned;
 use crate::base::{Result, grouped};
-use crate::game::values::LongSequence;
-use crate::jobs::runner::{Job, Outputs};
-use crate::output::html::{Bars, Height, Lines, Page};
+use crate::formats::html::Lines;
+use crate::formats::html::Page;
+use crate::formats::html::{Bars, Height};
+use crate::game::values::Sequence;
+use crate::pipeline::job::Job;
+use crate::pipeline::output::outputs::Outputs;
 
 const MAX_DOTS: usize = 4000;
 
@@ -22,7 +25,7 @@ fn sampled_lengths(up_to: usize) -> impl Iterator<Item = usize> {
 pub(super) fn write(
     job: &Job,
     outputs: &mut Outputs,
-    sequence: &LongSequence,
+    sequence: &Sequence,
     up_to: usize,
 ) -> Result<()> {
     let variant = &job.engine.variant;

@@ -6,9 +6,12 @@ use super::sequence;
 use crate::base::{Result, grouped};
 use crate::batch::{ColumnValues, Kind, NULL, OutputSchema, words};
 use crate::game::quotient::Effort;
-use crate::game::values::{Cells, LongSequence, Period};
+use crate::game::values::{Cells, Period, Sequence};
 use crate::game::{Engine, GameOptions, Rules, Variant};
-use crate::jobs::runner::{Job, Outputs, Subject};
+use crate::pipeline::job::Job;
+use crate::pipeline::output::outputs::Outputs;
+use crate::pipeline::relay::pool;
+use crate::pipeline::summary::Subject;
 
 const FIELDS: [(&str, Kind); 5] = [
     ("rules", Kind::Word),
@@ -17,26 +20,26 @@ const FIELDS: [(&str, Kind); 5] = [
     ("searched_to", Kind::Int),
     ("max_value", Kind::Int),
 ];
-/// The row of one game has only the first of `FIELDS`.
-const FIELDS_OF_ONE_GAME: usize = 3;
 
 /// What the lengths up to some limit show.
 pub(super) struct Scanned {
     period: Option<Period>,
     /// The last length that the proof needs, or else that was looked at.
     searched_to: usize,
-    /// Only a scan in normal play has one.
+    /// Misère play has none.
     max_value: u64,
 }
 
 impl Scanned {
-    pub(super) fn of_values(variant: &Variant, sequence: &LongSequence, up_to: usize) -> Self {
+    pub(super) fn of_values(variant: &Variant, sequence: &Sequence, up_to: usize) -> Self {
         let (rules, period) = (&variant.rules, sequence.period(up_to));
         let of_rings = |period: Period| period.of_rings(rules, |ring| sequence.of_ring(ring));
+        let searched_to = period.map_or(up_to, |period| period.last_run_needed(rules));
+        let last_record = super::list::records(sequence, searched_to).pop();
         Self {
             period: if variant.circular { period.map(of_rings) } else { period },
-            searched_to: period.map_or(up_to, |period| period.last_run_needed(rules)),
-            max_value: NULL,
+            searched_to,
+            max_value: last_record.map_or(0, |(_, value)| value.into()),
         }
     }
 
@@ -59,10 +62,8 @@ impl Scanned {
             return Self::of_quotient(engine, up_to, Effort::FULL);
         }
         let mut sequence = sequence::start(engine, None, up_to)?;
-        sequence.reach(up_to, |_: &Cells, _| engine.interrupt.check())?;
-        let found = Self::of_values(&engine.variant, &sequence, up_to);
-        let last_record = super::list::records(&sequence, found.searched_to).pop();
-        Ok(Self { max_value: last_record.map_or(0, |(_, value)| value.into()), ..found })
+        sequence.reach(up_to, true, |_: &Cells, _| engine.interrupt.check())?;
+        Ok(Self::of_values(&engine.variant, &sequence, up_to))
     }
 
     pub(super) fn sentence(&self, variant: &Variant) -> String {
@@ -92,11 +93,11 @@ impl Scanned {
     }
 
     pub(super) fn write(&self, job: &Job, outputs: &mut Outputs, up_to: usize) -> Result<()> {
-        let schema = job.described(OutputSchema::of(&FIELDS[..FIELDS_OF_ONE_GAME]));
+        let schema = job.described(OutputSchema::of(&FIELDS));
         let (encoding, columns) =
             (outputs.main.start(&schema)?, self.columns(&job.engine.variant.rules));
         outputs.summary.boards = up_to as u64 + 1;
-        outputs.main.write_rows(&encoding, &columns[..FIELDS_OF_ONE_GAME])
+        outputs.main.write_rows(&encoding, &columns)
     }
 }
 
@@ -115,8 +116,8 @@ pub(super) fn scan(
         found
     };
     job.progress.start(codes.len() as u64);
-    let found: Vec<_> = crate::run::pool(job.threads)?
-        .install(|| codes.par_iter().with_max_len(1).map(scan_one).collect());
+    let found: Vec<_> =
+        pool(job.threads)?.install(|| codes.par_iter().with_max_len(1).map(scan_one).collect());
     let mut encoder = outputs.main.start(&job.described(OutputSchema::of(&FIELDS)))?.encoder();
     let mut solved = 0;
     for (rules, found) in codes.iter().zip(found) {

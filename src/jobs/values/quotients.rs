@@ -5,7 +5,9 @@ use std::sync::Arc;
 use crate::base::{Error, Result, grouped};
 use crate::batch::{ColumnValues, Kind, OutputSchema};
 use crate::game::quotient::{Effort, Presentation, Quotient};
-use crate::jobs::runner::{Job, Outputs};
+use crate::pipeline::job::Job;
+use crate::pipeline::output::outputs::Outputs;
+use crate::pipeline::relay::pool;
 
 const SIZE_FIELDS: [(&str, Kind); 4] = [
     ("length", Kind::Int),
@@ -42,7 +44,7 @@ pub(super) fn write_sizes(job: &Job, outputs: &mut Outputs, up_to: usize) -> Res
     let mut encoder = outputs.main.start(&job.described(OutputSchema::of(&SIZE_FIELDS)))?.encoder();
     outputs.keeps_rows_if_stopped = true;
     job.progress.start(up_to as u64 + 1);
-    let proved = crate::run::pool(job.threads)?.install(|| {
+    let proved = pool(job.threads)?.install(|| {
         for length in 0..=up_to {
             job.progress.check()?;
             let quotient = quotient_up_to(job, length)?;
@@ -72,7 +74,7 @@ pub(super) fn write_presentation(job: &Job, outputs: &mut Outputs, up_to: usize)
         let cause = format!("a `presentation` lists runs of up to {}", grouped(MAX_PRESENTED_RUN));
         return Err(Error::limit(cause).help("lower `up_to`"));
     }
-    let quotient = crate::run::pool(job.threads)?.install(|| quotient_up_to(job, up_to))?;
+    let quotient = pool(job.threads)?.install(|| quotient_up_to(job, up_to))?;
     let mut json =
         serde_json::to_string(&Presentation::of(&quotient, up_to)?).expect("words are JSON");
     json.push('\n');

@@ -79,7 +79,7 @@ pub(super) fn part_name(input: &str, id: u64, extension: &str) -> String {
 pub(crate) fn id_of_part(name: &str) -> Option<u64> {
     let (stem, extension) = name.strip_prefix("part-")?.split_once('.')?;
     let (_, id) = stem.split_once('-')?;
-    let is_part = id.len() == 16 && ["csv", "tsv", "jsonl", "parquet"].contains(&extension);
+    let is_part = id.len() == 16 && extension.chars().all(|c| c.is_ascii_alphanumeric());
     u64::from_str_radix(id, 16).ok().filter(|_| is_part)
 }
 

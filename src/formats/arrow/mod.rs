@@ -1,0 +1,15 @@
+//! Arrow tables: those in memory, Arrow IPC files, and what Parquet is decoded to.
+
+pub(crate) mod batches;
+pub(crate) mod decoder;
+#[cfg(feature = "parquet")]
+pub(crate) mod ipc;
+#[cfg(feature = "parquet")]
+pub(crate) mod joined;
+pub(crate) mod old_calendar;
+#[cfg(feature = "parquet")]
+pub(crate) mod panics;
+pub(crate) mod paths;
+pub(crate) mod printing;
+pub(crate) mod types;
+pub(crate) mod writer;

@@ -1,0 +1,258 @@
+//! Writes CSV and TSV: what each type of column looks like, with its quotes and its guard.
+
+use std::sync::Arc;
+
+use super::guard::FormulaGuard;
+use crate::base::{Buffer, Error, Result};
+use crate::batch::{ColumnValues, FieldKind, Heading, Item, Kind, Lists, OutputSchema, Span, Text};
+use crate::formats::text::assembly::RowParts;
+use crate::formats::text::output::{Spelling, TEXT_BLOCK_BYTES, TextOutput, TextStyle, has_any};
+use crate::formats::text::short_fields::{PACKED_BYTES, ShortColumn, ShortFields};
+use crate::formats::writing::{RowEncoder, Sink, TableWriter};
+
+const SPELLING: Spelling = Spelling { null: b"", list: (b"", b' ', b"") };
+/// Rewritten fields are addressed with 32 bits.
+const MAX_REWRITTEN_BYTES: u64 = 3 << 30;
+
+pub(crate) struct CsvWriter {
+    headings: Vec<Heading>,
+    separator: u8,
+    style: TextStyle,
+}
+
+impl CsvWriter {
+    pub(crate) fn new(schema: &OutputSchema, separator: u8, style: TextStyle) -> Self {
+        Self { headings: schema.fields.clone(), separator, style }
+    }
+
+    fn encoder_of(&self, kinds: Vec<Kind>) -> CsvEncoder {
+        CsvEncoder {
+            output: TextOutput::new(self.style),
+            guarded: 0,
+            separator: self.separator,
+            guard: self.style.guard,
+            kinds,
+            packs: Vec::new(),
+        }
+    }
+}
+
+impl TableWriter for CsvWriter {
+    fn block_bytes(&self) -> usize {
+        TEXT_BLOCK_BYTES
+    }
+
+    fn encoder(self: Arc<Self>) -> Box<dyn RowEncoder> {
+        Box::new(self.encoder_of(self.headings.iter().map(|heading| heading.kind).collect()))
+    }
+
+    fn write_header(&self, sink: &mut Sink) -> Result<()> {
+        let mut encoder = self.encoder_of(vec![Kind::Carried; self.headings.len()]);
+        if self.style.has_bom {
+            encoder.output.open.append("\u{feff}".as_bytes());
+        }
+        let name = |heading: &Heading| {
+            ColumnValues::Text(Text::of([(&*heading.name, FieldKind::Text)].into_iter()))
+        };
+        encoder.encode(&self.headings.iter().map(name).collect::<Vec<_>>())?;
+        encoder.seal()?;
+        encoder.write_to(sink)
+    }
+}
+
+struct CsvEncoder {
+    output: TextOutput,
+    /// The fields that the formula guard has changed.
+    guarded: u64,
+    separator: u8,
+    guard: FormulaGuard,
+    kinds: Vec<Kind>,
+    /// Each holds some neighbouring short columns. They are kept for their memory.
+    packs: Vec<ShortFields>,
+}
+
+/// How a column gets into the rows.
+enum CsvColumn {
+    AsItIs,
+    /// It is the first column of this pack.
+    StartsPack(usize),
+    JoinsPack,
+    Rewritten(Box<Text<'static>>),
+}
+
+impl RowEncoder for CsvEncoder {
+    fn encode(&mut self, columns: &[ColumnValues]) -> Result<()> {
+        let prepared = self.prepare(columns)?;
+        let end = Some(self.separator);
+        let mut parts = RowParts::new(columns[0].rows(), columns.len());
+        // The place in the input's row of the column before, if it is copied from there.
+        let mut place_before = None;
+        for (values, prepared) in columns.iter().zip(&prepared) {
+            let mut place = None;
+            match (prepared, values) {
+                (CsvColumn::StartsPack(pack), _) => parts.short(&self.packs[*pack]),
+                (CsvColumn::JoinsPack, _) => {}
+                (CsvColumn::Rewritten(text), _) => parts.fields(text, end),
+                (CsvColumn::AsItIs, ColumnValues::Text(text)) => {
+                    place = text
+                        .in_row
+                        .filter(|&(_, separator)| separator == self.separator)
+                        .map(|(place, _)| place);
+                    // Fields that stand side by side in the input are copied as one.
+                    match (place_before, place) {
+                        (Some(before), Some(here)) if before + 1 == here => {
+                            parts.extend_fields(text)
+                        }
+                        _ => parts.fields(text, end),
+                    }
+                }
+                (CsvColumn::AsItIs, ColumnValues::Lists(lists)) => parts.boards(lists),
+                (CsvColumn::AsItIs, _) => {
+                    unreachable!("only text and lists of boards go out as they are")
+                }
+            }
+            place_before = place;
+        }
+        parts.write(false, self.separator, &mut self.output.open);
+        Ok(())
+    }
+
+    fn size(&self) -> usize {
+        self.output.open.len()
+    }
+
+    fn seal(&mut self) -> Result<()> {
+        self.output.seal()
+    }
+
+    fn write_to(&mut self, sink: &mut Sink) -> Result<()> {
+        sink.guarded += std::mem::take(&mut self.guarded);
+        self.output.write_to(sink)
+    }
+
+    fn text(&mut self) -> Option<&mut Buffer> {
+        Some(&mut self.output.open)
+    }
+}
+
+impl CsvEncoder {
+    /// A row of one empty field would be a blank line, which readers skip, so it needs quotes.
+    fn quotes_empty_fields(&self) -> bool {
+        self.kinds.len() == 1
+    }
+
+    fn prepare(&mut self, columns: &[ColumnValues]) -> Result<Vec<CsvColumn>> {
+        let mut prepared = Vec::with_capacity(columns.len());
+        let mut used_packs = 0;
+        for (index, values) in columns.iter().enumerate() {
+            let short = ShortColumn::of(values, b"", b"", self.separator)
+                .filter(|_| !self.quotes_empty_fields());
+            let Some(short) = short else {
+                let rewritten = self.rewritten(self.kinds[index], values)?;
+                prepared.push(
+                    rewritten.map_or(CsvColumn::AsItIs, |text| CsvColumn::Rewritten(text.into())),
+                );
+                continue;
+            };
+            let follows_pack =
+                matches!(prepared.last(), Some(CsvColumn::StartsPack(_) | CsvColumn::JoinsPack));
+            if follows_pack && self.packs[used_packs - 1].most + short.most() <= PACKED_BYTES {
+                prepared.push(CsvColumn::JoinsPack);
+            } else {
+                self.packs.resize_with(self.packs.len().max(used_packs + 1), ShortFields::default);
+                self.packs[used_packs].reset(values.rows());
+                prepared.push(CsvColumn::StartsPack(used_packs));
+                used_packs += 1;
+            }
+            self.packs[used_packs - 1].add_column(&short);
+        }
+        Ok(prepared)
+    }
+
+    /// The fields as they go out, unless the column can be copied as it is.
+    fn rewritten(&mut self, kind: Kind, values: &ColumnValues) -> Result<Option<Text<'static>>> {
+        let is_alone = self.quotes_empty_fields();
+        let holds_boards = matches!(kind, Kind::Board | Kind::Boards);
+        let is_guarded = kind == Kind::Carried || (self.guard == FormulaGuard::All && holds_boards);
+        let guard = if is_guarded { self.guard } else { FormulaGuard::Off };
+        match values {
+            ColumnValues::Text(text) if !is_alone && self.is_ready(text, guard) => return Ok(None),
+            ColumnValues::Text(text) => return Ok(Some(self.escaped(text, guard))),
+            ColumnValues::Lists(Lists { moves, boards, item: Item::NextBoard(..) })
+                if !is_guarded
+                    && (!is_alone || boards.iter().all(|&board| moves.counts()[board] > 0)) =>
+            {
+                return Ok(None);
+            }
+            ColumnValues::Lists(_) if values.size_bound() > MAX_REWRITTEN_BYTES => {
+                return Err(Error::limit(
+                    "one field would take more than 3 GiB, which is too much to rewrite",
+                )
+                .help(
+                    "lower `max_row_bytes` to set such rows aside, or pass `formula_guard=auto`",
+                ));
+            }
+            ColumnValues::Choices(words, places) if !is_alone => {
+                return Ok(Some(
+                    self.escaped(&Text::of_choices(words), guard).take_choices(places),
+                ));
+            }
+            _ => {}
+        }
+        Ok(Some(match SPELLING.numbers(values) {
+            Some(numbers) if !is_alone => numbers,
+            Some(numbers) => self.escaped(&numbers, guard),
+            None => self.escaped(
+                &Text::build(0..values.rows(), |row, text| values.print(row, text)),
+                guard,
+            ),
+        }))
+    }
+
+    #[inline(always)]
+    fn needs_quotes(&self, padded: &[u8], span: &Span) -> bool {
+        has_any(&padded[span.start as usize..], span.len(), [b'"', b'\n', b'\r', self.separator], 0)
+    }
+
+    /// Whether every field can go out as it stands.
+    fn is_ready(&self, text: &Text, guard: FormulaGuard) -> bool {
+        let (bytes, spans) = (text.bytes.padded(), &text.spans);
+        // This test has no branch, and settles nearly every column.
+        let may_concern =
+            |any, span: &Span| any | FormulaGuard::may_concern(bytes[span.start as usize]);
+        let may_need_guard = guard != FormulaGuard::Off && spans.iter().fold(false, may_concern);
+        if may_need_guard && spans.iter().any(|span| guard.concerns(span.of(bytes))) {
+            return false;
+        }
+        text.is_plain || !spans.iter().any(|span| self.needs_quotes(bytes, span))
+    }
+
+    fn escaped(&mut self, fields: &Text, guard: FormulaGuard) -> Text<'static> {
+        let (bytes, mut guarded) = (fields.bytes.padded(), 0);
+        let escaped = Text::build(fields.spans.iter(), |span, text| {
+            let field = span.of(bytes);
+            let is_quoted =
+                self.needs_quotes(bytes, span) || (field.is_empty() && self.quotes_empty_fields());
+            if is_quoted {
+                text.push(b'"');
+            }
+            if span.kind == FieldKind::Text && guard.concerns(field) {
+                text.push(b'\'');
+                guarded += 1;
+            }
+            if is_quoted && has_any(&bytes[span.start as usize..], field.len(), [b'"'], 0) {
+                let (_, _, written) =
+                    csv_core::quote(field, text.room(2 * field.len()), b'"', b'\\', true);
+                text.advance(written);
+            } else {
+                text.append_padded(&bytes[span.start as usize..], field.len());
+            }
+            if is_quoted {
+                text.push(b'"');
+            }
+            FieldKind::Json
+        });
+        self.guarded += guarded;
+        escaped
+    }
+}

@@ -1,0 +1,206 @@
+//! A chart of shares, with a line for each series. Its text is HTML, and keeps its size on any screen.
+
+use serde::Serialize;
+
+use super::bars::{compact, round_step};
+use super::page::percent;
+
+/// The style sheet has this many colours.
+const MAX_SERIES: usize = 8;
+const MAX_LABELS: usize = 6;
+/// With more places than this, the points get no dots.
+const MAX_DOTS: usize = 60;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Point {
+    /// The point's place on the x axis.
+    pub(crate) place: usize,
+    pub(crate) share: f64,
+    pub(crate) interval: Option<(f64, f64)>,
+}
+
+/// The labels of the two axes.
+pub(crate) struct Axes<'a> {
+    pub(crate) x: &'a str,
+    pub(crate) y: &'static str,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Lines {
+    title: String,
+    x_label: String,
+    y_label: &'static str,
+    ticks: [String; 5],
+    labels: Vec<(String, String)>,
+    label_width: usize,
+    lines: Vec<ChartLine>,
+    note: String,
+}
+
+#[derive(Default, Serialize)]
+struct ChartLine {
+    name: String,
+    class: String,
+    path: String,
+    intervals: String,
+    /// Where each stands, and what it says.
+    dots: Vec<(String, String)>,
+}
+
+impl Lines {
+    /// If all `places` are numbers, they are spaced by size and their points are joined by lines.
+    pub(crate) fn new(
+        Axes { x: x_label, y: y_label }: Axes,
+        places: &[String],
+        series: &[(String, Vec<Point>)],
+        chance: &[Point],
+        note: &str,
+    ) -> Self {
+        let numbers: Option<Vec<f64>> = places
+            .iter()
+            .map(|place| place.parse().ok().filter(|number: &f64| number.is_finite()))
+            .collect();
+        let numbers = numbers.filter(|numbers| numbers.first() < numbers.last());
+        let count = places.len().max(1) as f64;
+        let x = |place: usize| match &numbers {
+            Some(numbers) => position(numbers[place], numbers),
+            None => 100.0 * (place as f64 + 0.5) / count,
+        };
+        let shown = series.len().min(MAX_SERIES);
+        let line = |name: &str, class: String, points: &[Point], rank: f64| {
+            // Series stand a little apart, so that their intervals do not hide each other.
+            let shift = if points.iter().any(|point| point.interval.is_some()) {
+                rank * (40.0 / count / shown as f64).min(1.5)
+            } else {
+                0.0
+            };
+            let at = |place: usize, share: f64| {
+                format!("{:.2} {:.2}", x(place) + shift, 100.0 - 100.0 * share)
+            };
+            let mut line = ChartLine { name: name.into(), class, ..ChartLine::default() };
+            for &Point { place, share, interval } in points {
+                if numbers.is_some() {
+                    line.path += &format!(
+                        "{}{}",
+                        if line.path.is_empty() { "M" } else { "L" },
+                        at(place, share)
+                    );
+                }
+                line.intervals.extend(
+                    interval.map(|(low, high)| format!("M{}L{}", at(place, low), at(place, high))),
+                );
+                if numbers.is_none() || (places.len() <= MAX_DOTS && line.class != "chance") {
+                    line.dots.push((
+                        at(place, share),
+                        format!("{name}, {x_label} {}: {}", places[place], percent(Some(share))),
+                    ));
+                }
+            }
+            line
+        };
+        let lines = series[..shown].iter().enumerate().map(|(index, (name, points))| {
+            line(name, format!("s{index}"), points, index as f64 - (shown - 1) as f64 / 2.0)
+        });
+        let chance = (!chance.is_empty()).then(|| line("chance", "chance".into(), chance, 0.0));
+        let width = 100 / MAX_LABELS.min(places.len()).max(1);
+        let labels = numbers
+            .as_deref()
+            .and_then(round_labels)
+            .unwrap_or_else(|| spaced_labels(places, x, width));
+        let more = if shown < series.len() {
+            format!(" The chart shows the first {shown} of {} lines.", series.len())
+        } else {
+            String::new()
+        };
+        Self {
+            title: format!("{}{} by {x_label}", y_label[..1].to_uppercase(), &y_label[1..]),
+            x_label: x_label.into(),
+            y_label,
+            ticks: ["100%", "75%", "50%", "25%", "0%"].map(String::from),
+            labels,
+            label_width: width,
+            lines: chance.into_iter().chain(lines).collect(),
+            note: format!("{note}{more}"),
+        }
+    }
+}
+
+impl Lines {
+    /// A dot for each of `dots` and a staircase through `records`. Both hold lengths with their values.
+    pub(crate) fn of_values(dots: &[(usize, u16)], records: &[(usize, u16)], last: usize) -> Self {
+        let largest = records.last().map_or(0, |&(_, value)| value);
+        let step = round_step(u64::from(largest).div_ceil(4));
+        let ends = [0.0, last.max(1) as f64];
+        let x = |length: usize| position(length as f64, &ends);
+        let y = |value: u16| 100.0 - 25.0 * f64::from(value) / step as f64;
+        let dot = |&(length, value): &(usize, u16)| format!("M{:.2} {:.2}h0", x(length), y(value));
+        let stair = |&(length, value): &(usize, u16)| format!("H{:.2}V{:.2}", x(length), y(value));
+        let stairs = format!(
+            "M{:.2} 100{}H{:.2}",
+            x(0),
+            String::from_iter(records.iter().map(stair)),
+            x(last)
+        );
+        let line = |name: &str, class: &str, path| ChartLine {
+            name: name.into(),
+            class: class.into(),
+            path,
+            ..ChartLine::default()
+        };
+        let is_sample = dots.len() <= last;
+        Self {
+            title: "Value by length".into(),
+            x_label: "length".into(),
+            y_label: "grundy",
+            ticks: [4, 3, 2, 1, 0].map(|index| compact(index * step)),
+            labels: round_labels(&ends).unwrap_or_default(),
+            label_width: 100 / MAX_LABELS,
+            lines: vec![
+                line("value", "s0", dots.iter().map(dot).collect()),
+                line("largest so far", "s1", stairs),
+            ],
+            note: if is_sample {
+                format!("The dots are a sample of {} lengths.", compact(dots.len() as u64))
+            } else {
+                String::new()
+            },
+        }
+    }
+}
+
+/// Where a number stands between the first and the last of `numbers`, in percent of the width.
+fn position(number: f64, numbers: &[f64]) -> f64 {
+    3.0 + 94.0 * (number - numbers[0]) / (numbers[numbers.len() - 1] - numbers[0])
+}
+
+/// Labels at round numbers, if all of `numbers` are counts.
+fn round_labels(numbers: &[f64]) -> Option<Vec<(String, String)>> {
+    numbers
+        .iter()
+        .all(|number| number.fract() == 0.0 && (0.0..1e15).contains(number))
+        .then_some(())?;
+    let (first, last) = (numbers[0] as u64, numbers[numbers.len() - 1] as u64);
+    let step = round_step((last - first).div_ceil(MAX_LABELS as u64));
+    let ticks = (first.next_multiple_of(step)..=last).step_by(step as usize);
+    Some(
+        ticks
+            .map(|tick| (format!("{:.2}", position(tick as f64, numbers)), compact(tick)))
+            .collect(),
+    )
+}
+
+/// Labels for as many of `places` as have room.
+fn spaced_labels(
+    places: &[String],
+    x: impl Fn(usize) -> f64,
+    width: usize,
+) -> Vec<(String, String)> {
+    let (mut labels, mut free_from) = (Vec::new(), f64::MIN);
+    for (place, label) in places.iter().enumerate() {
+        if x(place) >= free_from {
+            labels.push((format!("{:.2}", x(place)), label.clone()));
+            free_from = x(place) + 0.9 * width as f64;
+        }
+    }
+    labels
+}

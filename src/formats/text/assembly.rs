@@ -1,0 +1,294 @@
+//! Puts the rows of a text format together: the hot loop of the main job.
+//!
+//! A field is one copy of fixed width, which may write past it into what the next one overwrites.
+//! Every field ends in a separator, and a row's last becomes its end.
+
+use super::short_fields::{PACKED_BYTES, ShortFields};
+use crate::base::simd::WINDOW;
+use crate::base::{Buffer, simd};
+use crate::batch::next_boards::{OVERHANG, frame};
+use crate::batch::{Item, Lists, NextBoards, Span, Text};
+use crate::game::MoveSet;
+
+/// For each row, the text from the start of one field to the end of another, and a byte behind it.
+#[derive(Clone, Copy)]
+pub(crate) struct CopiedFields<'a> {
+    padded: &'a [u8],
+    first: &'a [Span],
+    last: &'a [Span],
+    end: Option<u8>,
+}
+
+/// The three word arrays of some short fields, and a mask for the row number, which is 0 if all rows
+/// share one field.
+#[derive(Clone, Copy)]
+struct Short<'a>([&'a [u64]; 3], usize);
+
+/// For each row, a list of next boards.
+#[derive(Clone, Copy)]
+struct BoardLists<'a> {
+    next_boards: NextBoards<'a>,
+    moves: &'a MoveSet,
+    board_of_row: &'a [usize],
+}
+
+/// A piece of every row: copied fields, then short fields, then a list of boards. Each part is
+/// optional.
+#[derive(Clone, Copy, Default)]
+struct Segment<'a> {
+    fields: Option<CopiedFields<'a>>,
+    /// A range of `RowParts::shorts`.
+    shorts: (usize, usize),
+    boards: Option<BoardLists<'a>>,
+}
+
+/// The parts of some rows. Each is checked as it is added, so that `write` needs no check.
+pub(crate) struct RowParts<'a> {
+    rows: usize,
+    segments: Vec<Segment<'a>>,
+    shorts: Vec<Short<'a>>,
+}
+
+impl<'a> RowParts<'a> {
+    pub(crate) fn new(rows: usize, columns: usize) -> Self {
+        Self { rows, segments: Vec::new(), shorts: Vec::with_capacity(columns) }
+    }
+
+    fn segment(&mut self, is_taken: impl Fn(&Segment) -> bool) -> &mut Segment<'a> {
+        if self.segments.last().is_none_or(is_taken) {
+            self.segments.push(Segment {
+                shorts: (self.shorts.len(), self.shorts.len()),
+                ..Segment::default()
+            });
+        }
+        self.segments.last_mut().expect("there is one by now")
+    }
+
+    pub(crate) fn fields(&mut self, text: &'a Text, end: Option<u8>) {
+        let spans = &text.spans[..self.rows];
+        self.segment(|_| true).fields =
+            Some(CopiedFields { padded: text.bytes.padded(), first: spans, last: spans, end });
+    }
+
+    /// Makes the fields that were added last run on to the end of these.
+    pub(crate) fn extend_fields(&mut self, text: &'a Text) {
+        if let Some(Segment { fields: Some(fields), .. }) = self.segments.last_mut() {
+            fields.last = &text.spans[..self.rows];
+        }
+    }
+
+    pub(crate) fn short(&mut self, fields: &'a ShortFields) {
+        let is_constant = fields.parts[0].len() == 1;
+        let parts =
+            fields.parts.each_ref().map(|part| &part[..if is_constant { 1 } else { self.rows }]);
+        self.segment(|last| last.boards.is_some()).shorts.1 += 1;
+        self.shorts.push(Short(parts, if is_constant { 0 } else { usize::MAX }));
+    }
+
+    pub(crate) fn boards(&mut self, Lists { moves, boards, item }: &'a Lists) {
+        let Item::NextBoard(text, minus) = item else { return };
+        let next_boards = simd::tuned(
+            #[inline(always)]
+            |_| NextBoards::new(text, *minus),
+        );
+        let boards = BoardLists { next_boards, moves, board_of_row: &boards[..self.rows] };
+        self.segment(|last| last.boards.is_some()).boards = Some(boards);
+    }
+
+    pub(crate) fn write(self, is_json: bool, separator: u8, out: &mut Buffer) {
+        simd::tuned(
+            #[inline(always)]
+            |_| {
+                let most = self.check();
+                let Self { rows, segments, shorts } = &self;
+                let room = out.room(most).as_mut_ptr();
+                // SAFETY: `check` has passed, and the room is as large as it said.
+                let written = unsafe {
+                    // The usual shapes get loops of their own, in which the compiler drops the inner ones.
+                    let usual =
+                        |fields, boards| [Segment { fields: Some(fields), shorts: (0, 1), boards }];
+                    match (&segments[..], &shorts[..]) {
+                        _ if is_json => assemble::<1>(segments, shorts, *rows, b']', room),
+                        (&[Segment { fields: Some(fields), boards: None, .. }], &[short]) => {
+                            assemble::<0>(&usual(fields, None), &[short], *rows, separator, room)
+                        }
+                        (
+                            &[Segment { fields: Some(fields), boards: Some(boards), .. }],
+                            &[short],
+                        ) if boards.moves.pairs().is_some() => assemble::<0>(
+                            &usual(fields, Some(boards)),
+                            &[short],
+                            *rows,
+                            separator,
+                            room,
+                        ),
+                        (
+                            &[
+                                Segment { fields: Some(fields), shorts: (0, 1), boards: None },
+                                Segment { fields: Some(next_board), boards: None, .. },
+                            ],
+                            &[short],
+                        ) => {
+                            let ([first], last) = (
+                                usual(fields, None),
+                                Segment { fields: Some(next_board), ..Segment::default() },
+                            );
+                            assemble::<0>(&[first, last], &[short], *rows, separator, room)
+                        }
+                        _ => assemble::<0>(segments, shorts, *rows, separator, room),
+                    }
+                };
+                out.advance(written);
+            },
+        );
+    }
+
+    /// Asserts that every span has a window's room behind it, and that each row writes a byte at
+    /// least. Returns the most that can be written.
+    #[inline(always)]
+    fn check(&self) -> usize {
+        let mut most = self.rows * ((2 * PACKED_BYTES) * self.shorts.len() + 1) + 2 * OVERHANG;
+        for Segment { fields, boards, .. } in &self.segments {
+            if let Some(CopiedFields { padded, first, last, .. }) = fields {
+                let (mut sum, mut end, mut is_backwards) = (0, 0, false);
+                for (first, last) in first.iter().zip(*last) {
+                    (sum, end) =
+                        (sum + u64::from(last.end.wrapping_sub(first.start)), last.end.max(end));
+                    is_backwards |= last.end < first.start;
+                }
+                assert!(!is_backwards && end as usize + WINDOW <= padded.len());
+                most += sum as usize + self.rows;
+            }
+            if let Some(BoardLists { next_boards, moves, board_of_row }) = boards {
+                let size =
+                    |&board: &usize| next_boards.list_len::<{ frame::JSON }>(moves, board) + 1;
+                most += board_of_row.iter().map(size).sum::<usize>();
+            }
+        }
+        most
+    }
+}
+
+/// # Safety
+/// `N` bytes must be readable at `from` and writable at `to`.
+#[inline(always)]
+unsafe fn put<const N: usize>(from: *const u8, to: *mut u8) {
+    // SAFETY: as the caller promises.
+    unsafe { to.cast::<[u8; N]>().write_unaligned(from.cast::<[u8; N]>().read_unaligned()) }
+}
+
+/// # Safety
+/// `len` bytes and a window more must be readable at `from` and writable at `to`.
+#[inline(always)]
+unsafe fn copy(from: *const u8, len: usize, to: *mut u8) {
+    // SAFETY: no copy reaches more than a window past `len`.
+    unsafe {
+        put::<WINDOW>(from, to);
+        if len > 2 * WINDOW {
+            to.copy_from_nonoverlapping(from, len);
+        } else if len > WINDOW {
+            put::<WINDOW>(from.add(WINDOW), to.add(WINDOW));
+        }
+    }
+}
+
+/// Returns the bytes written. `QUOTES` is 1 for JSON, and `closing` ends a list of boards.
+///
+/// # Safety
+/// The parts must be those of a `RowParts` that has passed `check`, and `out` must have the room it asked for.
+#[inline(always)]
+unsafe fn assemble<const QUOTES: usize>(
+    segments: &[Segment],
+    shorts: &[Short],
+    rows: usize,
+    closing: u8,
+    out: *mut u8,
+) -> usize {
+    let mut at = out;
+    // SAFETY: every part has `rows` entries, `check` has bounded each span and all that is written,
+    // and a short field's length is masked. Only bytes that were written are written again.
+    unsafe {
+        for row in 0..rows {
+            for segment in segments {
+                if let Some(CopiedFields { padded, first, last, end }) = segment.fields {
+                    let start = first.get_unchecked(row).start as usize;
+                    let len = last.get_unchecked(row).end as usize - start;
+                    copy(padded.as_ptr().add(start), len, at);
+                    *at.add(len) = end.unwrap_or(0);
+                    at = at.add(len + usize::from(end.is_some()));
+                }
+                for &Short(parts, mask) in shorts.get_unchecked(segment.shorts.0..segment.shorts.1)
+                {
+                    let [low, high, len] = [0, 1, 2].map(
+                        #[inline(always)]
+                        |part| *parts[part].get_unchecked(row & mask),
+                    );
+                    at.cast::<[u64; 2]>().write_unaligned([low.to_le(), high.to_le()]);
+                    at = at.add(len as usize % (2 * PACKED_BYTES));
+                }
+                if let Some(BoardLists { next_boards, moves, board_of_row }) = &segment.boards {
+                    let board = *board_of_row.get_unchecked(row);
+                    let end = match QUOTES {
+                        0 => next_boards.write_list::<{ frame::SPACED }>(moves, board, at),
+                        _ => next_boards.write_list::<{ frame::JSON }>(moves, board, at),
+                    };
+                    at = end.add(usize::from(end == at));
+                    *at.sub(1) = closing;
+                }
+            }
+            assert!(at > out);
+            if QUOTES == 1 {
+                *at.sub(1) = b'}';
+            }
+            at = at.add(QUOTES);
+            *at.sub(1) = b'\n';
+        }
+        at.offset_from_unsigned(out)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::borrow::Cow;
+
+    use super::*;
+    use crate::batch::FieldKind;
+
+    fn text_of(content: &[u8], start: usize, end: usize) -> Text<'static> {
+        let spans = vec![Span::new(start, end, FieldKind::Text); 2].into();
+        Text { bytes: Cow::Owned(Buffer::tight(content)), spans, is_plain: true, in_row: None }
+    }
+
+    /// The source and the room are allocated to the byte, so that valgrind sees any stray access.
+    #[test]
+    fn rows_stay_within_their_room_at_every_boundary() {
+        for len in [0, 1, 63, 64, 65, 127, 128, 129, 300] {
+            for short_len in [1, 8, 9, PACKED_BYTES] {
+                let field: Vec<u8> = (b'a'..=b'z').cycle().take(len).collect();
+                let (text, short) = (
+                    text_of(&field, 0, len),
+                    ShortFields::constant(&[b'7'; PACKED_BYTES][..short_len]),
+                );
+                let mut parts = RowParts::new(2, 2);
+                parts.fields(&text, Some(b','));
+                parts.short(&short);
+                let mut room = vec![0; parts.check()];
+                // SAFETY: `check` has passed, and the room is as large as it said.
+                let written = unsafe {
+                    assemble::<0>(&parts.segments, &parts.shorts, 2, b',', room.as_mut_ptr())
+                };
+                let row =
+                    [&field[..], b",", &[b'7'; PACKED_BYTES][..short_len - 1], b"\n"].concat();
+                assert_eq!(room[..written], row.repeat(2));
+            }
+        }
+    }
+
+    #[test]
+    #[should_panic = "is_backwards"]
+    fn a_span_that_runs_backwards_is_refused() {
+        let (text, mut parts) = (text_of(b"abc", 2, 1), RowParts::new(2, 1));
+        parts.fields(&text, Some(b','));
+        parts.write(false, b',', &mut Buffer::default());
+    }
+}

@@ -1,0 +1,132 @@
+//! The options of `analyze`, and what they ask of the pipeline.
+
+use super::moves::MoveColumn;
+use super::step::{AnalyzeStep, SPLIT_COLUMN};
+use crate::base::option_values::list;
+use crate::base::{Error, Result};
+use crate::batch::{Column, NamedColumn, Splits, Task};
+use crate::formats::input_options::InputOptions;
+use crate::game::GameOptions;
+use crate::pipeline::job::Job;
+use crate::pipeline::options::{RowOptions, RunOptions};
+use crate::pipeline::output::options::{Output, OutputOptions};
+use crate::pipeline::output::outputs::Outputs;
+use crate::pipeline::plan::request::{PlanRequest, RowKind};
+use crate::pipeline::reading::Reading;
+use crate::pipeline::setup::JobSetup;
+use crate::pipeline::summary::Summary;
+use crate::storage::{Input, Source};
+
+/// The options of [`analyze`].
+#[derive(Clone, Debug, Default, clap::Args)]
+#[non_exhaustive]
+pub struct Analyze {
+    /// Also decide who wins, and by which moves.
+    #[arg(long)]
+    pub solve: bool,
+    /// The result columns, in place of the default ones.
+    #[arg(long, value_name = "LIST", value_parser = list)]
+    pub columns: Option<std::vec::Vec<String>>,
+    /// Write one row for each move.
+    #[arg(long)]
+    pub per_move: bool,
+    /// The input columns to carry, in this order. The default is all.
+    #[arg(long, value_name = "LIST", value_parser = list, hide_short_help = true)]
+    pub keep: Option<std::vec::Vec<String>>,
+    /// What the column prompt asks, and explanation answers.
+    #[arg(long, default_value = "move", hide_short_help = true)]
+    pub task: Task,
+    /// Tell how each input would be read and what would be written, and write nothing.
+    #[arg(long, hide_short_help = true)]
+    pub dry_run: bool,
+    /// Adds the column `split`.
+    #[command(flatten)]
+    pub split: Option<Splits>,
+    /// How to read.
+    #[command(flatten)]
+    pub input: InputOptions,
+    /// Which rows are left out.
+    #[command(flatten)]
+    pub rows: RowOptions,
+    /// How to write.
+    #[command(flatten)]
+    pub output: OutputOptions,
+    /// The game.
+    #[command(flatten)]
+    pub game: GameOptions,
+    /// Threads, progress and cancelling.
+    #[command(flatten)]
+    pub run: RunOptions,
+}
+
+/// Writes each row of the inputs, followed by the results for its board.
+///
+/// ```
+/// use flipgame::jobs::{self, Analyze, Input, Output};
+///
+/// let mut options = Analyze::default();
+/// options.columns = Some(vec!["move_count".into(), "outcome".into()]);
+/// let (boards, mut table) = (Input::Reader(Box::new(&b"id,board\n7,++++\n"[..])), Vec::new());
+/// jobs::analyze(vec![boards], Output::Writer(&mut table), &options)?;
+/// assert_eq!(table, b"id,board,move_count,outcome\n7,++++,3,win\n");
+/// # Ok::<(), flipgame::Error>(())
+/// ```
+pub fn analyze(inputs: Vec<Input>, output: Output, options: &Analyze) -> Result<Summary, Error> {
+    let setup = JobSetup::new(output, &options.game, &options.output, &options.run);
+    let setup = setup.reading(inputs, &options.input, &options.rows, options.dry_run).carrying();
+    let (job, sources, mut outputs) = setup.open()?;
+    let worked = options.run_on(&job, sources, &mut outputs);
+    outputs.finish(worked)
+}
+
+impl Analyze {
+    fn run_on(&self, job: &Job, sources: Vec<Source>, outputs: &mut Outputs) -> Result<()> {
+        let splits = self.split.as_ref();
+        let mut request = PlanRequest {
+            keep: self.keep.as_deref(),
+            results: self.results()?,
+            task: self.task,
+            output: Some(outputs.kind(&self.output)),
+            ..PlanRequest::new(&self.input, &self.rows.filters)
+        };
+        if self.per_move {
+            request.unwritten = MoveColumn::SOLVE.map(MoveColumn::named).into();
+            request.row_kind = RowKind::Move;
+        }
+        if let Some(splits) = splits {
+            splits.add_to(&mut request.own_settings);
+        }
+        let reading = Reading::plan(job, outputs, sources, request)?;
+        if self.dry_run {
+            reading.report(outputs);
+            return Ok(());
+        }
+        let tally = reading.run(job, outputs, AnalyzeStep::new(splits, self.per_move))?;
+        if let Some(splits) = splits.filter(|_| outputs.summary.has_read_all()) {
+            tally.report(splits, &mut outputs.summary);
+        }
+        Ok(())
+    }
+
+    /// The computed columns to write, in order.
+    fn results(&self) -> Result<Vec<NamedColumn>> {
+        let mut of_board = match &self.columns {
+            Some(names) => Column::list(names)?,
+            None if self.per_move => Vec::new(),
+            None => Column::DEFAULT.into(),
+        };
+        if self.solve && !self.per_move {
+            Column::add_missing(&mut of_board, Column::SOLVE);
+        }
+        let mut results: Vec<_> =
+            of_board.into_iter().map(|column| NamedColumn::of_board(column, self.task)).collect();
+        if self.per_move {
+            results.extend(MoveColumn::DEFAULT.map(MoveColumn::named));
+        }
+        if self.per_move && self.solve {
+            results.extend(MoveColumn::SOLVE.map(MoveColumn::named));
+        }
+        results.extend(self.split.as_ref().map(|splits| splits.column(SPLIT_COLUMN)));
+        Ok(results)
+    }
+}

@@ -1,0 +1,78 @@
+//! What `analyze` adds to the road: the split of each board, and a row for each move.
+
+use super::moves::{MoveColumn, MoveRows};
+use crate::base::Result;
+use crate::batch::{Boards, ColumnValues, OwnColumns, Rows, Splits};
+use crate::jobs::key_counts::SplitTally;
+use crate::pipeline::step::Step;
+
+/// The number of the column `split`. Those of the moves come before it.
+pub(crate) const SPLIT_COLUMN: usize = MoveColumn::ALL.len();
+
+#[derive(Clone)]
+pub(crate) struct AnalyzeStep<'a> {
+    splits: Option<&'a Splits>,
+    split_of_board: Vec<u64>,
+    /// `None` if each board has one row.
+    moves: Option<MoveRows>,
+    /// How often rows of this batch have been asked for.
+    slices: usize,
+}
+
+impl<'a> AnalyzeStep<'a> {
+    pub(crate) fn new(splits: Option<&'a Splits>, per_move: bool) -> Self {
+        Self {
+            splits,
+            split_of_board: Vec::new(),
+            moves: per_move.then(MoveRows::default),
+            slices: 0,
+        }
+    }
+}
+
+impl OwnColumns for AnalyzeStep<'_> {
+    fn board_of_row(&self) -> Option<&[usize]> {
+        self.moves.as_ref().map(|moves| &moves.boards[..])
+    }
+
+    fn values<'a>(&'a self, number: usize, boards: Boards<'a>) -> ColumnValues<'a> {
+        match (self.splits.filter(|_| number == SPLIT_COLUMN), &self.moves) {
+            (Some(splits), None) => splits.labels(&self.split_of_board),
+            (Some(splits), Some(moves)) => {
+                splits.labels(&self.split_of_board).into_rows(&moves.boards)
+            }
+            (None, Some(moves)) => moves.values(MoveColumn::ALL[number], boards),
+            (None, None) => unreachable!("a plan names only the columns that were declared"),
+        }
+    }
+}
+
+impl Step for AnalyzeStep<'_> {
+    type Tally = SplitTally;
+
+    fn begin(&mut self, boards: Boards) -> Result<()> {
+        self.slices = 0;
+        if let Some(splits) = self.splits {
+            self.split_of_board = splits.indices(boards.batch, boards.found);
+        }
+        if let Some(moves) = &mut self.moves {
+            moves.rewind();
+        }
+        Ok(())
+    }
+
+    fn next_rows(&mut self, boards: Boards) -> Result<bool> {
+        self.slices += 1;
+        Ok(match &mut self.moves {
+            Some(moves) => moves.next_slice(boards),
+            None => self.slices == 1,
+        })
+    }
+
+    /// A split counts boards, so a batch is counted only once.
+    fn count(&self, rows: &Rows, _: Option<&[bool]>, tally: &mut SplitTally) {
+        if let Some(splits) = self.splits.filter(|_| self.slices == 1) {
+            tally.add(splits, &self.split_of_board, rows.boards.found);
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Where bytes come from: the files under a folder, and a file's compression.
+
+pub(crate) mod hugging_face;
+pub(crate) mod input;
+pub(crate) mod listing;
+pub(crate) mod logged_table;
+pub(crate) mod opening;
