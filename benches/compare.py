@@ -10,6 +10,7 @@ from pathlib import Path
 
 import bulk
 import folders
+import games
 import learning
 import research
 import tables
@@ -25,6 +26,9 @@ SECTIONS = {
     "parquet": tables.parquet,
     "datasets": folders.datasets,
     "generate": folders.generating,
+    "expand": games.expanding,
+    "replay": games.replaying,
+    "statistics": games.statistics,
     "learning": learning.learning,
     "python": tables.python,
     "theory": research.theory,

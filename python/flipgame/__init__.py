@@ -17,6 +17,7 @@ import functools
 import importlib
 import os
 import random
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from . import _native
@@ -45,9 +46,11 @@ __all__ = [
     "can_win",
     "census",
     "evaluate",
+    "expand",
     "generate",
     "grade",
     "next_states",
+    "replay",
     "reward",
     "scores",
     "summarize",
@@ -121,6 +124,30 @@ def analyze(
 
 
 @overload
+def expand(data: object, *, output: FilePath, **options: Any) -> Summary: ...
+@overload
+def expand(data: Frame, *, output: None = ..., **options: Any) -> Frame: ...
+@overload
+def expand(data: object, *, output: None = ..., **options: Any) -> pyarrow.Table: ...
+@with_keywords("expand")
+def expand(data: Frame | object, *, output: FilePath | None = None, **options: Any) -> Frame | pyarrow.Table | Summary:
+    """A row for each board that can arise from each board of `data`, or for each of their moves."""
+    return _engine().with_rows("expand", data, {**options, "output": output})
+
+
+@overload
+def replay(data: object, *, moves_column: str, output: FilePath, **options: Any) -> Summary: ...
+@overload
+def replay(data: Frame, *, moves_column: str, output: None = ..., **options: Any) -> Frame: ...
+@overload
+def replay(data: object, *, moves_column: str, output: None = ..., **options: Any) -> pyarrow.Table: ...
+@with_keywords("replay")
+def replay(data: Frame | object, *, moves_column: str, output: FilePath | None = None, **options: Any) -> Frame | pyarrow.Table | Summary:
+    """The rows of `data`, each followed by how the game in `moves_column` went."""
+    return _engine().with_rows("replay", data, {**options, "moves_column": moves_column, "output": output})
+
+
+@overload
 def grade(
     data: object, *, answer_column: str, output: FilePath, **options: Any
 ) -> Summary: ...
@@ -172,25 +199,25 @@ def scores(
 
 @overload
 def summarize(
-    data: object, *, by: str = ..., output: FilePath, **options: Any
+    data: object, *, by: str | Sequence[str] = ..., output: FilePath, **options: Any
 ) -> Summary: ...
 @overload
 def summarize(
-    data: Frame, *, by: str = ..., output: None = ..., **options: Any
+    data: Frame, *, by: str | Sequence[str] = ..., output: None = ..., **options: Any
 ) -> Frame: ...
 @overload
 def summarize(
-    data: object, *, by: str = ..., output: None = ..., **options: Any
+    data: object, *, by: str | Sequence[str] = ..., output: None = ..., **options: Any
 ) -> pyarrow.Table: ...
 @with_keywords("summarize")
 def summarize(
     data: Frame | object,
     *,
-    by: str = "length",
+    by: str | Sequence[str] = "length",
     output: FilePath | None = None,
     **options: Any,
 ) -> Frame | pyarrow.Table | Summary:
-    """The wins and the moves of each group of boards. `by` is any column, or "none" for a total."""
+    """The wins and the moves of each group of boards. `by` names any columns, or is "none"."""
     return _engine().with_groups("summarize", data, {**options, "by": by, "output": output})
 
 

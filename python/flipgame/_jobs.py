@@ -76,8 +76,7 @@ def with_groups(command: str, data: Any, options: Options) -> Any:
         return run(command, frame, options)
     if isinstance(frame, Stream):
         return frame.convert(run(command, [frame.reader], options))
-    if command == "scores":
-        options = _with_whole_names(options, frame)
+    options = _with_whole_names(options, frame)
     result = run(command, [examined(frame, command, options)[0]], options)
     if isinstance(result, dict):
         return result
@@ -86,7 +85,8 @@ def with_groups(command: str, data: Any, options: Options) -> Any:
 
 
 def with_rows(command: str, data: Any, options: Options) -> Any:
-    needs_whole_job = any(options.get(name) not in (None, False) for name in WHOLE_JOB_OPTIONS)
+    of_whole_job = (*WHOLE_JOB_OPTIONS, "unique")
+    needs_whole_job = any(options.get(name) not in (None, False) for name in of_whole_job)
     if is_a(data, "polars", "LazyFrame") and not needs_whole_job:
         return _lazily(command, data, options)
     options = dict(options)
@@ -108,8 +108,8 @@ def with_rows(command: str, data: Any, options: Options) -> Any:
 def _joined(command: str, frame: Frame, options: Options, backend: str | None) -> Any:
     """Runs the job on the columns that it examines, and takes the others from the frame itself."""
     sent, board = examined(frame, command, options)
-    may_change_rows = options.get("rejects") is not None or options.get("where")
-    if may_change_rows or options.get("per_move") or options.get("samples"):
+    changes_rows = any(options.get(name) for name in ("where", "per_move", "samples", "unique"))
+    if changes_rows or command == "expand" or options.get("rejects") is not None:
         sent = sent.append_column(ROW, pa.array(range(len(sent)), pa.int64()))
         if (keep := options.get("keep")) is not None:
             names = next(csv.reader([keep])) if isinstance(keep, str) else keep

@@ -13,6 +13,7 @@ Policy = Callable[[str], object]
 
 # The verdicts on a reply that does what the prompt asks. On a lost board, that is any legal move.
 REWARDED = ("winning", "forced_loss", "no_move", "correct")
+MISTAKES = ("blunder", "illegal")
 
 
 def randomness_of(opponent: str | float) -> float:
@@ -51,19 +52,21 @@ def play_game(
 ) -> dict[str, Any]:
     """One game in which the policy moves first, as a row of `flipgame.evaluate`."""
     row: dict[str, Any] = {"board": board, "outcome": "win" if game.can_win(board) else "lose"}
-    plies, first_mistake, is_misere = 0, None, game.options["misere"]
+    start, is_misere = board, game.options["misere"]
+    played: list[tuple[int, int]] = []
     while moves := game.moves(board):
-        plies += 1
-        winning = game.winning_moves(board)
-        if plies % 2 == 0:
+        if len(played) % 2 == 1:
+            winning = game.winning_moves(board)
             plays_well = winning and rng.random() >= randomness
-            board = game.play(board, rng.choice(winning if plays_well else moves))
-            continue
-        move = game.read_move(board, policy(board))
-        if first_mistake is None and (move is None or (winning and move not in winning)):
-            first_mistake = plies
-        if move is None:
-            return {**row, "won": False, "plies": plies, "first_mistake": first_mistake}
+            move = rng.choice(winning if plays_well else moves)
+        elif (chosen := game.read_move(board, policy(board))) is not None:
+            move = chosen
+        else:
+            break
+        played.append(move)
         board = game.play(board, move)
-    moved_last = plies % 2 == 1
-    return {**row, "won": moved_last != is_misere, "plies": plies, "first_mistake": first_mistake}
+    # The loop ends with moves left only if the policy has named none of them.
+    verdicts = game.verdicts(start, played) + ["illegal"] * bool(moves)
+    mistakes = (ply for ply in range(1, len(verdicts) + 1, 2) if verdicts[ply - 1] in MISTAKES)
+    won = not moves and (len(played) % 2 == 1) != is_misere
+    return {**row, "won": won, "plies": len(verdicts), "first_mistake": next(mistakes, None)}

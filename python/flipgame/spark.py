@@ -1,4 +1,4 @@
-"""`analyze` and `grade` for Spark DataFrames. Spark schedules; each task calls the same engine."""
+"""The jobs on rows, for Spark DataFrames. Spark schedules; each task calls the same engine."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ import flipgame
 
 from ._jobs import SAMPLE_ROWS, WHOLE_JOB_OPTIONS, plan_of
 
-__all__ = ["analyze", "grade"]
+__all__ = ["analyze", "expand", "grade", "replay"]
 
 PLACE = b"flipgame.spark"
 
@@ -34,6 +34,16 @@ def grade(df: DataFrame, *, answer_column: str, **options: Any) -> DataFrame:
     return _mapped(df, flipgame.grade, {**options, "answer_column": answer_column})
 
 
+def expand(df: DataFrame, **options: Any) -> DataFrame:
+    """Return the boards below each board, lazily. The options are `flipgame.expand`'s."""
+    return _mapped(df, flipgame.expand, dict(options))
+
+
+def replay(df: DataFrame, *, moves_column: str, **options: Any) -> DataFrame:
+    """Return `df` with how each game went, lazily. The options are `flipgame.replay`'s."""
+    return _mapped(df, flipgame.replay, {**options, "moves_column": moves_column})
+
+
 def _numbered(count: int) -> list[str]:
     """Spark reads a dot in a name as a path, so it sees only these."""
     return [f"_{place}" for place in range(count)]
@@ -44,6 +54,8 @@ def _mapped(df: DataFrame, job: Callable[..., Any], options: dict[str, Any]) -> 
     for name in WHOLE_JOB_OPTIONS:
         if options.get(name) not in (None, False):
             raise TypeError(f"{name}= is not for Spark, which writes the result itself")
+    if options.get("unique") is not None:
+        raise TypeError("unique= would see one batch at a time: use dropDuplicates on the result")
     names, numbered = df.columns, df.toDF(*_numbered(len(df.columns)))
     if options.get("board_column") is None:
         options["board_column"] = "board"

@@ -240,6 +240,20 @@ impl SharedGame {
         self.ask(py, board, |game, board| Ok(judge.legal_move(game, board, &reply)?.map(pair)))
     }
 
+    /// The verdict on each move of a game, as `replay` gives it. An illegal move is the last.
+    fn verdicts(
+        &self,
+        py: Python,
+        board: &str,
+        moves: Vec<(usize, usize)>,
+    ) -> PyResult<Vec<String>> {
+        let moves: Vec<_> =
+            moves.into_iter().map(|(start, width)| Move::new(start, width)).collect();
+        let verdicts =
+            self.ask(py, board, |game, board| flipgame::jobs::verdicts(game, board, &moves))?;
+        Ok(verdicts.iter().map(ToString::to_string).collect())
+    }
+
     fn arrays_of_text<'py>(
         &self,
         py: Python<'py>,

@@ -66,6 +66,15 @@ VALUES = [
 ]  # fmt: skip
 
 
+def test_whole_games(spark):
+    games = spark.createDataFrame([("++++", [2, 2]), ("+++", [0])], ["board", "game"])
+    replayed = flipgame.spark.replay(games, moves_column="game").collect()
+    assert [(row.ending, row.first_mistake) for row in replayed] == [("illegal", 1), ("finished", None)]
+    below = flipgame.spark.expand(games, columns=["perft"]).collect()
+    assert [row.ply for row in below] == [0, 1, 1, 1, 2, 0, 1, 1]
+    assert (below[0].game, below[0].perft) == ([2, 2], ["1", "3", "2"])
+
+
 def test_every_sql_type_is_carried(spark):
     cells = ", ".join(f"{value} AS c{place}" for place, value in enumerate(VALUES))
     frame = spark.sql(f"SELECT '++++' AS cells, {cells}")

@@ -22,7 +22,7 @@ pub(crate) fn in_arrow(kind: Kind) -> DataType {
         Kind::Bool => DataType::Boolean,
         Kind::Word | Kind::Board | Kind::Carried | Kind::Members => DataType::Utf8,
         Kind::Ints => DataType::new_list(DataType::Int64, true),
-        Kind::Boards => DataType::new_list(DataType::Utf8, true),
+        Kind::Boards | Kind::Words => DataType::new_list(DataType::Utf8, true),
     }
 }
 

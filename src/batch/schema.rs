@@ -18,6 +18,14 @@ pub(crate) enum Kind {
     Members,
     Ints,
     Boards,
+    /// A list of text that we compute. It is held as one text, with spaces between its items.
+    Words,
+}
+
+impl Kind {
+    pub(crate) fn is_list(self) -> bool {
+        matches!(self, Self::Ints | Self::Boards | Self::Words)
+    }
 }
 
 /// What the text of a computed column can be.
@@ -63,7 +71,7 @@ impl Heading {
             Kind::Float => "float",
             Kind::Bool => "bool",
             Kind::Ints => "list of int",
-            Kind::Boards => "list of text",
+            Kind::Boards | Kind::Words => "list of text",
             Kind::Word | Kind::Board | Kind::Carried | Kind::Members => "text",
         };
         name.into()

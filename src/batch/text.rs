@@ -107,6 +107,11 @@ impl Text<'_> {
         Self { spans, ..self }
     }
 
+    /// The items of a field that holds a list with spaces between them.
+    pub(crate) fn items(&self, row: usize) -> impl Iterator<Item = &[u8]> {
+        self.field(row).split(|&byte| byte == b' ').filter(|item| !item.is_empty())
+    }
+
     #[inline(always)]
     pub(crate) fn field(&self, row: usize) -> &[u8] {
         self.spans[row].of(&self.bytes)

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::next_boards::{NextBoards, frame};
-use super::text::{FieldKind, Text};
+use super::text::{FieldKind, Span, Text};
 use crate::base::{Buffer, append_float, append_int};
 use crate::game::MoveSet;
 
@@ -127,6 +127,19 @@ impl<'a> ColumnValues<'a> {
             #[cfg(feature = "arrow")]
             Self::Typed(array, places) => Self::Typed(array, taken(&places, rows)),
         }
+    }
+
+    /// Makes some rows null. A list cannot be null, and stays as it is.
+    pub(crate) fn with_nulls(mut self, rows: &[usize]) -> Self {
+        for &row in rows {
+            match &mut self {
+                Self::Ints(numbers) | Self::Choices(_, numbers) => numbers.to_mut()[row] = NULL,
+                Self::Floats(numbers) => numbers.to_mut()[row] = f64::NAN,
+                Self::Text(text) => text.spans.to_mut()[row] = Span::NULL,
+                _ => {}
+            }
+        }
+        self
     }
 
     pub(crate) fn borrowed(&self) -> ColumnValues<'_> {

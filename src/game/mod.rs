@@ -1,5 +1,6 @@
 //! Boards, rules, moves, values and search. Nothing here touches files, progress or flags.
 
+mod below;
 pub(crate) mod census;
 mod evaluation;
 mod facts;
@@ -13,6 +14,7 @@ mod search;
 mod solve;
 pub(crate) mod values;
 
+pub(crate) use below::{Below, Walk};
 pub use evaluation::{Detail, Evaluation};
 pub(crate) use genus::GenusSearch;
 pub use grundy::{Grundy, Outcome};

@@ -7,9 +7,11 @@ use clap::{ArgMatches, FromArgMatches};
 
 use super::analyze::{Analyze, analyze};
 use super::census::{Census, census};
+use super::expand::{Expand, expand};
 use super::generate::{Generate, generate};
 use super::grade::Grade;
 use super::grade::grade;
+use super::replay::{Replay, replay};
 use super::summarize::{Summarize, summarize};
 use super::values::{Values, values};
 use crate::base::{Error, Result};
@@ -28,6 +30,16 @@ pub enum Command {
     #[command(before_help = "Example:\n  flipgame analyze boards.csv --solve -o results.csv")]
     #[command(after_long_help = column_reference())]
     Analyze(Analyze),
+    /// List the boards that can arise from each board, or the moves between them.
+    #[command(
+        before_help = "Example:\n  flipgame expand boards.csv --edges --solve -o edges.parquet"
+    )]
+    Expand(Expand),
+    /// Check played games, and find each one's first mistake.
+    #[command(
+        before_help = "Example:\n  flipgame replay games.csv --moves-column moves -o checked.csv"
+    )]
+    Replay(Replay),
     /// Make boards: all of some lengths, or a random dataset.
     #[command(
         before_help = "Example:\n  flipgame generate --length 24..48 --count 10000 --seed 1 -o boards.csv"
@@ -106,6 +118,8 @@ impl Command {
         match self {
             Self::Analyze(Analyze { game, output, run, .. })
             | Self::Generate { options: Generate { game, output, run, .. }, .. }
+            | Self::Expand(Expand { game, output, run, .. })
+            | Self::Replay(Replay { game, output, run, .. })
             | Self::Summarize(Summarize { game, output, run, .. })
             | Self::Grade { options: Grade { game, output, run, .. }, .. }
             | Self::Values(Values { game, output, run, .. })
@@ -131,6 +145,8 @@ impl Command {
                 inputs.extend(exclude.iter().map(|path| Input::named(path)));
                 generate(inputs, output, options)
             }
+            Self::Expand(options) => expand(inputs, output, options),
+            Self::Replay(options) => replay(inputs, output, options),
             Self::Summarize(options) => summarize(inputs, output, options),
             Self::Grade { scores, options } => {
                 grade(inputs, output, scores.as_deref().map(Output::named), options)

@@ -1,18 +1,24 @@
 //! Figures for each group of rows, where a group is the text of some columns.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rayon::slice::ParallelSliceMut;
 
+use super::text_set::TextSet;
 use crate::base::{Buffer, Result};
 use crate::batch::{BATCH_ROWS, ColumnValues, FieldKind, Heading, Kind, OutputSchema, Text};
 use crate::pipeline::job::Job;
 use crate::pipeline::output::destination::Destination;
 use crate::pipeline::plan::carry::rename_clashes;
+use crate::pipeline::relay::pool;
 use crate::pipeline::step::Tally;
 
-/// A group that is one number below this needs no hashing.
-const SMALL_NUMBERS: u64 = 1024;
+/// Columns of numbers and words that together take up to this many bits need no hashing.
+const MAX_CODE_BITS: u32 = 14;
+const NO_GROUP: u32 = u32::MAX;
+/// Fewer groups than this are sorted without starting threads.
+const MANY_GROUPS: usize = 50_000;
 const KINDS: [FieldKind; 3] = [FieldKind::Text, FieldKind::Json, FieldKind::Null];
 /// In a group's key each label ends with this plus its kind. UTF-8 holds no such byte.
 const LABEL_END: u8 = 0xf8;
@@ -36,19 +42,22 @@ impl<F> Group<F> {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Groups<F> {
-    by_labels: FxHashMap<Vec<u8>, F>,
-    by_number: Vec<Option<F>>,
+pub(crate) struct Groups<F> {
+    keys: TextSet,
+    figures: Vec<F>,
+    /// The group of each code, and the bits that each column has in a code.
+    by_code: Vec<u32>,
+    code_bits: Vec<u32>,
 }
 
 impl<F: Tally> Tally for Groups<F> {
     fn merge(&mut self, part: Self) {
-        for (key, figures) in part.by_labels {
-            self.by_labels.entry(key).or_default().merge(figures);
-        }
-        self.by_number.resize_with(self.by_number.len().max(part.by_number.len()), || None);
-        for (figures, more) in self.by_number.iter_mut().zip(part.by_number) {
-            more.into_iter().for_each(|more| figures.get_or_insert_default().merge(more));
+        for (number, figures) in part.figures.into_iter().enumerate() {
+            let group = self.keys.insert(part.keys.get(number));
+            match self.figures.get_mut(group) {
+                Some(known) => known.merge(figures),
+                None => self.figures.push(figures),
+            }
         }
     }
 }
@@ -62,83 +71,181 @@ impl<F: Tally> Groups<F> {
         rows: impl Iterator<Item = usize>,
         mut add: impl FnMut(usize, &mut F),
     ) {
-        if let [ColumnValues::Ints(numbers)] = by
-            && let Some(&most @ ..SMALL_NUMBERS) = numbers.iter().max()
-        {
-            self.by_number.resize_with(self.by_number.len().max(most as usize + 1), || None);
-            return rows.for_each(|row| {
-                add(row, self.by_number[numbers[row] as usize].get_or_insert_default())
-            });
-        }
-        if by.is_empty() {
-            let figures = self.by_labels.entry(Vec::new()).or_default();
-            return rows.for_each(|row| add(row, figures));
-        }
-        let mut key = Buffer::default();
+        let (codes, mut key) = (self.codes_of(by), Buffer::default());
         for row in rows {
-            key.clear();
-            for values in by {
-                let kind = values.print(row, &mut key);
-                key.push(LABEL_END + kind as u8);
-            }
-            match self.by_labels.get_mut(&key[..]) {
-                Some(figures) => add(row, figures),
-                None => add(row, self.by_labels.entry(key.to_vec()).or_default()),
-            }
+            let code = codes.as_ref().map(|codes| codes.get(row).map_or(0, |&code| code as usize));
+            let group = match code.map(|code| self.by_code[code]) {
+                Some(group) if group != NO_GROUP => group as usize,
+                _ => self.look_up(by, row, code, &mut key),
+            };
+            add(row, &mut self.figures[group]);
         }
     }
 
-    /// The groups in order. In each column, numbers come first, by size.
-    pub(super) fn sorted(mut self, columns: usize) -> Vec<Group<F>> {
-        for (number, figures) in self.by_number.into_iter().enumerate() {
-            let key =
-                [number.to_string().as_bytes(), &[LABEL_END + FieldKind::Json as u8]].concat();
-            figures
-                .into_iter()
-                .for_each(|figures| self.by_labels.entry(key.clone()).or_default().merge(figures));
+    fn look_up(
+        &mut self,
+        by: &[ColumnValues],
+        row: usize,
+        code: Option<usize>,
+        key: &mut Buffer,
+    ) -> usize {
+        key.clear();
+        for values in by {
+            let kind = values.print(row, key);
+            key.push(LABEL_END + kind as u8);
         }
+        let group = self.keys.insert(key);
+        self.figures.resize_with(self.keys.len(), F::default);
+        if let Some(code) = code {
+            self.by_code[code] = group as u32;
+        }
+        group
+    }
+
+    /// Packs each row's labels into one small number, if they fit. Without columns the list is empty.
+    fn codes_of(&mut self, by: &[ColumnValues]) -> Option<Vec<u32>> {
+        let mut columns = Vec::new();
+        let mut bits = self.code_bits.clone();
+        bits.resize(by.len(), 0);
+        for (values, bits) in by.iter().zip(&mut bits) {
+            let (ColumnValues::Ints(numbers) | ColumnValues::Choices(_, numbers)) = values else {
+                return None;
+            };
+            // Adding one makes null 0.
+            let all = numbers.iter().fold(0, |all, number| all | number.wrapping_add(1));
+            *bits = (u64::BITS - all.leading_zeros()).max(*bits);
+            columns.push(numbers);
+        }
+        let total: u32 = bits.iter().sum();
+        if total > MAX_CODE_BITS {
+            return None;
+        } else if bits != self.code_bits || self.by_code.is_empty() {
+            (self.by_code, self.code_bits) = (vec![NO_GROUP; 1 << total], bits);
+        }
+        let mut codes = vec![0; columns.first().map_or(0, |numbers| numbers.len())];
+        for (numbers, bits) in columns.iter().zip(&self.code_bits) {
+            for (code, number) in codes.iter_mut().zip(numbers.iter()) {
+                *code = *code << bits | number.wrapping_add(1) as u32;
+            }
+        }
+        Some(codes)
+    }
+
+    /// Puts the groups in order. In each of the `columns`, numbers come first, by size.
+    pub(super) fn sort(mut self, columns: usize, threads: usize) -> Result<SortedGroups<F>> {
         if columns == 0 {
-            self.by_labels.entry(Vec::new()).or_default();
+            // There is a total even without rows.
+            self.look_up(&[], 0, None, &mut Buffer::default());
         }
-        let label = |bytes: &[u8]| Label {
-            text: String::from_utf8_lossy(&bytes[..bytes.len() - 1]).into(),
-            kind: KINDS[usize::from(bytes[bytes.len() - 1] - LABEL_END) % KINDS.len()],
+        let Self { mut keys, mut figures, .. } = self;
+        keys.freeze();
+        let mut ranked: Vec<_> =
+            (0..keys.len()).map(|group| (first_rank(keys.get(group)), group as u32)).collect();
+        let compare = |(rank, group): &([u64; 2], u32), (other_rank, other): &([u64; 2], u32)| {
+            rank.cmp(other_rank).then_with(|| {
+                let (key, other) = (keys.get(*group as usize), keys.get(*other as usize));
+                compare_keys(key, other).then_with(|| key.cmp(other))
+            })
         };
-        let group = |(key, figures): (Vec<u8>, F)| Group {
-            labels: key.split_inclusive(|&byte| byte >= LABEL_END).map(label).collect(),
-            figures,
-        };
-        let mut groups: Vec<_> = self.by_labels.into_iter().map(group).collect();
-        let ranks = |group: &Group<F>| group.labels.iter().map(Label::rank).collect::<Vec<_>>();
-        groups.sort_by_cached_key(|group| {
-            (ranks(group), group.labels.iter().map(|label| label.kind as u8).collect::<Vec<_>>())
-        });
+        if ranked.len() < MANY_GROUPS {
+            ranked.sort_unstable_by(compare);
+        } else {
+            pool(threads)?.install(|| ranked.par_sort_unstable_by(compare));
+        }
         // The text 1 of a CSV shard and the number 1 of a JSON shard are one group.
-        groups.dedup_by(|later, earlier| {
-            let is_same = later
-                .labels
-                .iter()
-                .zip(&earlier.labels)
-                .all(|(a, b)| a.text == b.text && a.is_null() == b.is_null());
+        let has_json = (0..keys.len())
+            .any(|group| keys.get(group).contains(&(LABEL_END + FieldKind::Json as u8)));
+        ranked.dedup_by(|(later_rank, later), (rank, earlier)| {
+            let (later, earlier) = (*later as usize, *earlier as usize);
+            let is_same = has_json
+                && later_rank == rank
+                && compare_keys(keys.get(later), keys.get(earlier)).is_eq();
             if is_same {
-                earlier.figures.merge(std::mem::take(&mut later.figures));
+                let more = std::mem::take(&mut figures[later]);
+                figures[earlier].merge(more);
             }
             is_same
         });
-        groups
+        Ok(SortedGroups { keys, figures, order: ranked.iter().map(|&(_, group)| group).collect() })
     }
 }
 
-impl Label {
-    fn is_null(&self) -> bool {
-        self.kind == FieldKind::Null
+fn labels_of(key: &[u8]) -> impl Iterator<Item = (&[u8], FieldKind)> {
+    key.split_inclusive(|&byte| byte >= LABEL_END).map(|label| {
+        let (text, end) = label.split_at(label.len() - 1);
+        (text, KINDS[usize::from(end[0] - LABEL_END) % KINDS.len()])
+    })
+}
+
+/// A finite number as an integer of the same order.
+fn number_rank(text: &[u8]) -> Option<u64> {
+    let has_digit = text.iter().take(3).any(u8::is_ascii_digit);
+    let number: f64 = str::from_utf8(Some(text).filter(|_| has_digit)?).ok()?.parse().ok()?;
+    let bits = number.to_bits();
+    number.is_finite().then_some(if number.is_sign_negative() { !bits } else { bits | 1 << 63 })
+}
+
+/// Orders most keys without a look at their text: by the first label's number, or its first bytes.
+fn first_rank(key: &[u8]) -> [u64; 2] {
+    let text = labels_of(key).next().map_or(&[][..], |(text, _)| text);
+    if let Some(number) = number_rank(text) {
+        return [0, number];
+    }
+    let start = u128::from_be_bytes(crate::base::simd::window_of(text)) >> 1 | 1 << 127;
+    [(start >> 64) as u64, start as u64]
+}
+
+fn compare_keys(key: &[u8], other: &[u8]) -> Ordering {
+    fn rank((text, kind): (&[u8], FieldKind)) -> (u64, &[u8], bool) {
+        (number_rank(text).unwrap_or(u64::MAX), text, kind == FieldKind::Null)
+    }
+    labels_of(key).map(rank).cmp(labels_of(other).map(rank))
+}
+
+pub(crate) struct SortedGroups<F> {
+    keys: TextSet,
+    figures: Vec<F>,
+    order: Vec<u32>,
+}
+
+impl<F: Tally> SortedGroups<F> {
+    pub(super) fn len(&self) -> usize {
+        self.order.len()
     }
 
-    fn rank(&self) -> (i64, String, bool) {
-        let number = self.text.parse::<f64>().ok().filter(|number| number.is_finite());
-        // This maps the order of floats to that of integers.
-        let bits = number.unwrap_or(f64::INFINITY).to_bits() as i64;
-        (bits ^ (bits >> 63 & i64::MAX), self.text.clone(), self.is_null())
+    pub(super) fn figures(&self, place: usize) -> &F {
+        &self.figures[self.order[place] as usize]
+    }
+
+    pub(super) fn labels(&self, place: usize) -> impl Iterator<Item = (&[u8], FieldKind)> {
+        labels_of(self.keys.get(self.order[place] as usize))
+    }
+
+    /// The bytes of the longest group's labels.
+    pub(super) fn longest_key(&self) -> usize {
+        (0..self.keys.len()).map(|group| self.keys.get(group).len()).max().unwrap_or(0)
+    }
+
+    /// Keeps only the `count` largest groups, largest first. Groups of one size stay in order.
+    pub(super) fn keep_largest(&mut self, count: usize, size: impl Fn(&F) -> u64) {
+        self.order
+            .sort_by_cached_key(|&group| std::cmp::Reverse(size(&self.figures[group as usize])));
+        self.order.truncate(count);
+    }
+
+    pub(super) fn into_groups(mut self) -> Vec<Group<F>> {
+        let mut groups = Vec::new();
+        for place in 0..self.len() {
+            let labels = self
+                .labels(place)
+                .map(|(text, kind)| Label { text: String::from_utf8_lossy(text).into(), kind })
+                .collect();
+            groups.push(Group {
+                labels,
+                figures: std::mem::take(&mut self.figures[self.order[place] as usize]),
+            });
+        }
+        groups
     }
 }
 

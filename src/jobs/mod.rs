@@ -15,27 +15,39 @@
 //! ```
 
 mod analyze;
+mod answer;
 mod census;
 mod command;
+mod expand;
 mod generate;
 mod grade;
 mod groups;
 mod key_counts;
+mod move_rows;
+mod positions;
+mod replay;
+mod sameness;
 mod show;
 mod summarize;
+mod text_set;
 mod values;
+mod verdict;
 
 pub use analyze::{Analyze, analyze};
+pub use answer::AnswerKind;
 pub use census::{Census, CensusBy, census};
 pub use command::Command;
-pub use generate::{Generate, Unique, generate};
-pub use grade::replies::answer::AnswerKind;
+pub use expand::{Expand, expand};
+pub use generate::{Generate, generate};
 pub use grade::replies::extract::Extract;
-pub use grade::replies::judge::{Judge, Verdict};
+pub use grade::replies::judge::Judge;
 pub use grade::{Grade, grade};
+pub use replay::{Replay, replay, verdicts};
+pub use sameness::Unique;
 pub use show::{Show, show};
 pub use summarize::{Summarize, summarize};
 pub use values::{Values, values};
+pub use verdict::Verdict;
 
 pub use crate::batch::{SplitBy, Splits, Task};
 pub use crate::formats::csv::dialect::Quote;

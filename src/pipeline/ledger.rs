@@ -13,11 +13,12 @@ use crate::game::Needs;
 
 const MAX_NOTICES: usize = 50;
 
-/// What became of some records. Each is in exactly one of the first six counts.
+/// What became of some records. Each is in exactly one of the first seven counts.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Counts {
     pub(crate) boards: u64,
     pub(crate) filtered: u64,
+    pub(crate) duplicates: u64,
     pub(crate) rejected: u64,
     pub(crate) empty: u64,
     pub(crate) skipped: u64,
@@ -30,7 +31,8 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
-    /// The order is that of an output folder's receipts, so it never changes.
+    /// The order is that of an output folder's receipts, so it never changes. A job that has
+    /// duplicates cannot be resumed, so no receipt holds those.
     fn fields(&mut self) -> [&mut u64; 10] {
         let Self {
             boards,
@@ -43,6 +45,7 @@ impl Counts {
             moves,
             wins,
             written,
+            duplicates: _,
         } = self;
         [boards, filtered, rejected, empty, skipped, headers, padded, moves, wins, written]
     }
@@ -78,6 +81,11 @@ impl Counts {
 
     fn add(&mut self, more: &[u64]) {
         self.fields().into_iter().zip(more).for_each(|(count, more)| *count += more);
+    }
+
+    fn merge(&mut self, more: Self) {
+        self.add(&more.numbers());
+        self.duplicates += more.duplicates;
     }
 
     fn numbers(mut self) -> [u64; 10] {
@@ -158,7 +166,7 @@ impl Journal for Ledger<'_, '_> {
             _ if self.is_skipped(input) => {}
             Event::Started(start) => self.start(input, start),
             Event::Counted { counts, lines } => {
-                self.counts[input].add(&counts.numbers());
+                self.counts[input].merge(counts);
                 self.place = self.place.after(lines);
             }
             Event::BadRow { offset, error, text, consequence } => {
@@ -295,12 +303,13 @@ impl<'o, 'a> Ledger<'o, 'a> {
     pub(crate) fn close(&mut self) {
         let summary = &mut self.outputs.summary;
         let mut total = Counts::default();
-        self.counts.iter().for_each(|counts| total.add(&counts.numbers()));
+        self.counts.iter().for_each(|&counts| total.merge(counts));
         for (input, counts) in summary.inputs.iter_mut().zip(&self.counts) {
             *input = InputSummary {
                 boards: counts.boards,
                 rejected_rows: counts.rejected,
                 filtered_rows: counts.filtered,
+                duplicate_rows: counts.duplicates,
                 empty_rows: counts.empty,
                 skipped_rows: counts.skipped,
                 header_rows: counts.headers,
@@ -312,6 +321,7 @@ impl<'o, 'a> Ledger<'o, 'a> {
         summary.wins = summary.wins.map(|wins| wins + total.wins);
         summary.filtered_rows += total.filtered;
         summary.rejected_rows += total.rejected;
+        summary.duplicate_rows += total.duplicates;
         summary.empty_rows += total.empty;
         summary.skipped_rows += total.skipped;
         summary.header_rows += total.headers;

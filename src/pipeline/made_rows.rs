@@ -25,6 +25,8 @@ pub(crate) fn make_rows<B: Default + Send, S>(
     let encoding = outputs.main.start(&job.described(schema))?;
     let output_bytes = encoding.block_bytes();
     let blocks = Relay::new(move |block: &mut B| fill(block, output_bytes));
+    // These rows come from no input, so the counts of any inputs stay as they are.
+    let inputs = std::mem::take(&mut outputs.summary.inputs);
     let ledger = Mutex::new(Ledger::new(job, outputs, false));
     let ran = on_all_threads(job, &ledger, &encoding, &blocks, |out| {
         let (mut block, mut state) = (B::default(), new_state());
@@ -36,5 +38,6 @@ pub(crate) fn make_rows<B: Default + Send, S>(
         Ok(())
     });
     lock(&ledger).close();
+    outputs.summary.inputs = inputs;
     ran
 }

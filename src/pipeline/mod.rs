@@ -2,6 +2,7 @@
 //!
 //! Start at `road`, which is the main job on one page. Nothing here knows a command.
 
+pub(crate) mod batch_rows;
 pub(crate) mod block_decoder;
 pub(crate) mod input;
 pub(crate) mod job;

@@ -29,6 +29,8 @@ struct Counters {
     work: [AtomicU64; 2],
     /// The run lengths done and wanted, while the job waits for their values.
     values: [AtomicU64; 2],
+    /// The same for the rows of a board that gives very many.
+    units: [AtomicU64; 2],
 }
 
 impl Progress {
@@ -49,7 +51,7 @@ impl Progress {
 
     /// The work that is done and all of it, where that is known. The unit may change during a job.
     pub fn fraction(&self) -> Option<(u64, u64)> {
-        pair(&self.0.values).or(pair(&self.0.work))
+        pair(&self.0.values).or(pair(&self.0.work)).or(pair(&self.0.units))
     }
 
     /// A line for people, given how long the job has run. With 0 seconds it has no rate.
@@ -58,6 +60,7 @@ impl Progress {
         let per_second = grouped((new_boards as f64 / seconds.max(1e-6)) as u64);
         match pair(&self.0.values) {
             Some((done, all)) => format!("run values: {} of {}", grouped(done), grouped(all)),
+            None if let Some((done, _)) = pair(&self.0.units) => counted(done, "position"),
             None if seconds == 0.0 => counted(self.boards(), "board"),
             None => format!("{}, {per_second} boards/s", counted(self.boards(), "board")),
         }
@@ -151,6 +154,14 @@ impl PartProgress {
         let Range { start, end } = self.batch_share;
         let share = start + (end - start) * rows as f64 / self.batch_rows.max(1) as f64;
         self.report(share, self.reported_boards.max(rows as u64));
+    }
+
+    /// Reports how far the rows of a batch have got, if they are very many.
+    pub(crate) fn units_done(&mut self, done: u64, all: u64) {
+        let Range { start, end } = self.batch_share;
+        self.report(start + (end - start) * done as f64 / all as f64, self.reported_boards);
+        self.progress.0.units[0].store(done, Relaxed);
+        self.progress.0.units[1].store(if done < all { all } else { 0 }, Relaxed);
     }
 
     /// `boards` may be fewer than were reported, if a filter has left some out since.

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use super::batch_rows::BatchRows;
 use super::block_decoder::BlockDecoder;
 use super::input::reader::Block;
 use super::job::Job;
@@ -9,9 +10,8 @@ use super::plan::resolved::Plan;
 use super::relay::Relay;
 use super::row_writer::RowWriter;
 use super::sifter::Sifter;
-use super::step::{OutputColumns, Step, Tallies};
+use super::step::{Step, Tallies};
 use crate::base::{Result, lock};
-use crate::batch::Rows;
 
 /// What the threads of a job share while they read.
 pub(crate) struct Road<'a, S: Step> {
@@ -44,19 +44,15 @@ impl<S: Step> Road<'_, S> {
                 out.counts.filtered += sifter.filter(batch, &mut decoder.progress)?;
 
                 // Evaluate: find the moves, and whatever else the plan needs.
-                let boards = sifter.evaluate(batch, &mut decoder.progress)?;
+                sifter.evaluate(batch, &mut decoder.progress)?;
+
+                // The command may refuse some boards too, or find that they are duplicates.
+                let sifted = step.sift(sifter.boards(batch), &mut out.turn)?;
+                out.counts.duplicates += sifter.take_out(sifted, batch, &mut decoder.progress)?;
 
                 // Encode: a board gives one row, or as many as the command's step makes of it.
-                let columns = OutputColumns::new(plan, boards);
-                let mut keeps = None;
-                step.begin(boards)?;
-                while step.next_rows(boards)? {
-                    let rows = Rows { boards, own: &step };
-                    keeps = plan.passing(&rows);
-                    step.count(&rows, keeps.as_deref(), &mut tally);
-                    out.encode_kept(&columns.of(&rows), keeps.as_deref(), columns.are_small)?;
-                }
-                let counted = out.counts.add_boards(plan, boards, keeps.as_deref());
+                let rows = BatchRows { plan, boards: sifter.boards(batch) };
+                let counted = rows.encode(&mut step, &mut tally, &mut decoder.progress, out)?;
                 decoder.progress.end_batch(counted);
             }
 

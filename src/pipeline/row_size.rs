@@ -25,7 +25,7 @@ pub(crate) struct RowLimit {
 
 impl RowLimit {
     pub(crate) fn new(plan: &Plan, max_bytes: u64) -> Self {
-        let (mut carried, mut results) = (Vec::new(), Vec::new());
+        let (mut carried, mut results) = (Vec::new(), plan.of_positions.clone());
         let groups =
             plan.groups.iter().map(|group| group.column).filter(|_| plan.output.is_empty());
         for column in plan.output.iter().copied().chain(groups) {
@@ -35,8 +35,10 @@ impl RowLimit {
                 _ => {}
             }
         }
-        // Each row of a move also holds its next board.
-        carried.extend((plan.row_kind == RowKind::Move).then_some(Batch::BOARD));
+        // Such a row holds a further board.
+        if matches!(plan.row_kind, RowKind::Move | RowKind::Position) {
+            carried.push(Batch::BOARD);
+        }
         let max_bytes =
             if plan.groups.is_empty() { max_bytes } else { max_bytes.min(MAX_GROUP_BYTES) };
         Self { max_bytes, task: plan.task, carried, results }
@@ -128,6 +130,7 @@ pub(crate) fn has_small_rows(plan: &Plan, batch: &Batch) -> bool {
         && batch.text.len() < SLICE_BYTES as usize / 2
         && plan.selection.game.rules.widest() <= 3
         && plan.row_kind != RowKind::Other
+        && plan.of_positions.is_empty()
 }
 
 /// Some rows that are encoded together.
@@ -166,6 +169,7 @@ pub(crate) fn boards_per_pair(plan: &Plan) -> usize {
         flips.map(|flip| if flip.width == 1 { 2 } else { 1 }).sum::<usize>().min(8);
     let lists_boards = |column: &ColumnRef| matches!(column, ColumnRef::Board(column) if column.kind == Kind::Boards);
     match plan.row_kind {
+        RowKind::Position => 16 * moves_per_pair,
         RowKind::Move => 3 * moves_per_pair,
         _ if plan.output.iter().any(lists_boards) => moves_per_pair,
         _ => 0,

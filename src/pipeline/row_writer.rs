@@ -55,6 +55,23 @@ pub(crate) fn on_all_threads<'a, B: Default + Send>(
 }
 
 impl RowWriter<'_> {
+    pub(crate) fn block_bytes(&self) -> usize {
+        self.encoding.block_bytes()
+    }
+
+    /// Lets all threads write `pieces` of this block. It must be this block's turn.
+    pub(crate) fn with_all_threads<B: Default + Send>(
+        &self,
+        pieces: &Relay<B>,
+        work: impl Fn(&mut RowWriter) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let input = self.input;
+        on_all_threads(self.job, self.ledger, self.encoding, pieces, |out| {
+            out.input = input;
+            work(out)
+        })
+    }
+
     /// Encodes and counts the rows that `keeps` marks, or all. Rows that `are_small` are not measured.
     pub(crate) fn encode_kept(
         &mut self,

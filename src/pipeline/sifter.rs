@@ -5,6 +5,7 @@ use super::plan::condition::MisfitRow;
 use super::plan::resolved::Plan;
 use super::progress::PartProgress;
 use super::row_size::RowLimit;
+use super::step::Sifted;
 use crate::base::{Error, ErrorKind, Result};
 use crate::batch::{BadRow, Batch, Boards, Rows};
 use crate::game::{Evaluator, Needs};
@@ -49,11 +50,11 @@ impl<'a> Sifter<'a> {
     }
 
     /// Finds all that the plan needs. A board that is past a limit becomes a bad row.
-    pub(crate) fn evaluate<'b>(
-        &'b mut self,
-        batch: &'b mut Batch,
+    pub(crate) fn evaluate(
+        &mut self,
+        batch: &mut Batch,
         progress: &mut PartProgress,
-    ) -> Result<Boards<'b>> {
+    ) -> Result<()> {
         if self.limit.must_count_moves_first(batch) {
             self.find(Needs::NOTHING, batch, progress)?;
             let refused = self.limit.rows_with_too_many_moves(self.boards(batch));
@@ -64,13 +65,35 @@ impl<'a> Sifter<'a> {
             self.find(self.plan.needs, batch, progress)?;
             let too_large = self.limit.rows_past(self.boards(batch));
             if too_large.is_empty() {
-                return Ok(self.boards(batch));
+                return Ok(());
             }
             self.reject(batch, too_large);
         }
     }
 
-    fn boards<'b>(&'b self, batch: &'b Batch) -> Boards<'b> {
+    /// Takes out what a command has sifted out. Returns the number of duplicates.
+    pub(crate) fn take_out(
+        &mut self,
+        sifted: Sifted,
+        batch: &mut Batch,
+        progress: &mut PartProgress,
+    ) -> Result<u64> {
+        let Sifted { refused, duplicates } = sifted;
+        if refused.is_empty() && duplicates.is_empty() {
+            return Ok(0);
+        }
+        let mut keeps = vec![true; batch.rows];
+        duplicates.iter().for_each(|&row| keeps[row] = false);
+        for (row, error) in refused {
+            keeps[row] = false;
+            batch.bad_rows.push(BadRow::new(batch.positions[row], error));
+        }
+        self.retain(batch, keeps, Vec::new());
+        self.find(self.plan.needs, batch, progress)?;
+        Ok(duplicates.len() as u64)
+    }
+
+    pub(crate) fn boards<'b>(&'b self, batch: &'b Batch) -> Boards<'b> {
         Boards { batch, found: &self.evaluator, task: self.plan.task }
     }
 

@@ -1,18 +1,23 @@
 //! What a command adds to the road: rows and columns of its own, and figures that it counts.
 
-use std::cell::OnceCell;
+use std::ops::Range;
 
 use super::ledger::Fate;
-use super::plan::resolved::Plan;
-use super::row_size::has_small_rows;
-use crate::base::Result;
-use crate::batch::{Boards, ColumnRef, ColumnValues, OwnColumns, Rows};
+use super::relay::Turn;
+use crate::base::{Error, Result};
+use crate::batch::{Boards, OwnColumns, Rows};
 
 /// A command's work on one batch of evaluated boards.
 pub(crate) trait Step: OwnColumns + Clone + Sync {
     type Tally: Tally;
 
-    /// Starts on a batch.
+    /// Names the boards of a batch that are to give no rows. If that depends on the rows before
+    /// them, it can wait for the block's `turn`.
+    fn sift(&mut self, _boards: Boards, _turn: &mut Turn) -> Result<Sifted> {
+        Ok(Sifted::default())
+    }
+
+    /// Starts on the boards that are left.
     fn begin(&mut self, boards: Boards) -> Result<()>;
 
     /// Makes the batch's next output rows the current ones. Returns false if none are left.
@@ -20,6 +25,27 @@ pub(crate) trait Step: OwnColumns + Clone + Sync {
 
     /// Counts the current rows. `keeps` tells which of them pass the filters, unless all do.
     fn count(&self, rows: &Rows, keeps: Option<&[bool]>, tally: &mut Self::Tally);
+
+    /// How much output the batch will give, if it can be divided among threads.
+    fn workload(&self) -> Option<Workload> {
+        None
+    }
+
+    /// Makes `next_rows` go through only these units of the workload.
+    fn keep_to(&mut self, _units: Range<u64>) {}
+}
+
+#[derive(Default)]
+pub(crate) struct Sifted {
+    /// These become bad rows.
+    pub(crate) refused: Vec<(usize, Error)>,
+    pub(crate) duplicates: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Workload {
+    pub(crate) units: u64,
+    pub(crate) bytes_per_unit: usize,
 }
 
 /// What a command counts beyond the common figures. Each block has one, and they are merged in order.
@@ -88,39 +114,5 @@ impl<T: Tally> Tallies<T> {
     pub(crate) fn total(mut self) -> T {
         self.earlier.merge(self.latest);
         self.earlier
-    }
-}
-
-/// The plan's output columns for one batch.
-pub(crate) struct OutputColumns<'a> {
-    sources: &'a [ColumnRef],
-    boards: Boards<'a>,
-    /// A column of the boards is computed once, however many rows each board gives.
-    of_boards: Vec<OnceCell<ColumnValues<'a>>>,
-    pub(crate) are_small: bool,
-}
-
-impl<'a> OutputColumns<'a> {
-    pub(crate) fn new(plan: &'a Plan, boards: Boards<'a>) -> Self {
-        let of_boards = plan.output.iter().map(|_| OnceCell::new()).collect();
-        Self {
-            sources: &plan.output,
-            boards,
-            of_boards,
-            are_small: has_small_rows(plan, boards.batch),
-        }
-    }
-
-    pub(crate) fn of<'r>(&'r self, rows: &Rows<'r>) -> Vec<ColumnValues<'r>> {
-        let mut columns = Vec::with_capacity(self.sources.len());
-        for (&source, of_boards) in self.sources.iter().zip(&self.of_boards) {
-            columns.push(match rows.own.board_of_row() {
-                Some(boards) if source.is_of_board() => of_boards
-                    .get_or_init(|| Rows::of_boards(self.boards).values(source))
-                    .take(boards),
-                _ => rows.values(source),
-            });
-        }
-        columns
     }
 }

@@ -8,7 +8,7 @@ use crate::base::{OptionStyle, counted, grouped, literal, spelled};
 /// What a job did.
 ///
 /// Every record of the inputs is in exactly one of `boards`, `rejected_rows`, `filtered_rows`,
-/// `empty_rows`, `skipped_rows` and `header_rows`.
+/// `duplicate_rows`, `empty_rows`, `skipped_rows` and `header_rows`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
@@ -22,6 +22,8 @@ pub struct Summary {
     pub rejected_rows: u64,
     /// Rows that a filter left out.
     pub filtered_rows: u64,
+    /// Rows that `unique` left out.
+    pub duplicate_rows: u64,
     /// Rows that were skipped as wholly empty.
     pub empty_rows: u64,
     /// Titles, comments, rulers and blank lines around a header, and the lines of `skip_rows`.
@@ -66,6 +68,8 @@ pub struct InputSummary {
     pub rejected_rows: u64,
     /// Rows that a filter left out.
     pub filtered_rows: u64,
+    /// Rows that `unique` left out.
+    pub duplicate_rows: u64,
     /// Rows that were skipped as wholly empty.
     pub empty_rows: u64,
     /// Titles, comments, rulers and blank lines around its header.
@@ -139,6 +143,7 @@ impl Summary {
         }));
         let others = [
             (self.filtered_rows, "row", "left out by `where`"),
+            (self.duplicate_rows, "duplicate row", "left out"),
             (self.empty_rows, "empty row", "skipped"),
             (self.padded_rows, "short row", "padded with empty fields"),
         ];

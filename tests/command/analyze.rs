@@ -121,9 +121,18 @@ fn each_option_is_read_by_one_rule_and_offered_only_where_it_works() {
 
 #[test]
 fn help_opens_with_what_the_command_does_and_completions_know_the_flags() {
-    for command in
-        ["", "analyze", "show", "generate", "summarize", "grade", "values", "completions"]
-    {
+    for command in [
+        "",
+        "analyze",
+        "expand",
+        "replay",
+        "show",
+        "generate",
+        "summarize",
+        "grade",
+        "values",
+        "completions",
+    ] {
         let help = run(&format!("{command} --help")).ok();
         let (description, _) = help.split_once(&format!("\n  flipgame {command}")).unwrap();
         assert!(!description.starts_with("Example") && description.contains("Example"), "{help}");

@@ -1,6 +1,6 @@
 //! Every column straight from the rules, on whole boards. It shares no code or theory with the product.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::scratch::Record;
 
@@ -150,6 +150,39 @@ impl Boards {
         seen
     }
 
+    /// The boards that are first reached after 0, 1, 2, … moves.
+    pub fn layers(&self, board: usize) -> Vec<BTreeSet<usize>> {
+        let (mut seen, mut layers) = (BTreeSet::from([board]), vec![BTreeSet::from([board])]);
+        loop {
+            let moves =
+                layers[layers.len() - 1].iter().flat_map(|&board| &self.solved[board].moves);
+            let layer: BTreeSet<_> =
+                moves.map(|step| step.next).filter(|&next| seen.insert(next)).collect();
+            if layer.is_empty() {
+                return layers;
+            }
+            layers.push(layer);
+        }
+    }
+
+    fn perft(&self, board: usize) -> Vec<u64> {
+        let (mut ways, mut counts) = (BTreeMap::from([(board, 1)]), Vec::new());
+        while !ways.is_empty() {
+            counts.push(ways.values().sum());
+            for (board, sequences) in std::mem::take(&mut ways) {
+                for step in &self.solved[board].moves {
+                    *ways.entry(step.next).or_default() += sequences;
+                }
+            }
+        }
+        counts
+    }
+
+    fn best_line(&self, board: usize) -> Vec<String> {
+        let line = std::iter::successors(self.solved[board].best, |&board| self.solved[board].best);
+        line.map(|board| self.text(board)).collect()
+    }
+
     fn key(&self, board: usize) -> String {
         if self.game.circular && board + 1 == 1 << self.len {
             return if self.solved[board].moves.is_empty() {
@@ -192,6 +225,9 @@ impl Boards {
         let texts = [
             ("board", self.text(board)),
             ("key", self.key(board)),
+            ("position_counts", spaced(self.layers(board).iter().map(BTreeSet::len))),
+            ("perft", spaced(self.perft(board))),
+            ("best_line", spaced(self.best_line(board))),
             ("outcome", if solved.wins { "win" } else { "lose" }.into()),
             ("moves", list(all, &|step| self.text(step.next))),
             ("move_starts", list(all, &|step| step.start.to_string())),
@@ -222,3 +258,18 @@ pub fn all_records(game: Game, longest: usize) -> Vec<Record> {
     };
     (1..=longest).flat_map(of_length).collect()
 }
+
+fn spaced(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
+}
+
+/// Rows and rings, both kinds of play, several widths, and moves that depend on what they leave.
+pub const SETTINGS: [Game; 7] = [
+    Game::FLIP,
+    Game { rules: "0.07", circular: true, misere: true },
+    Game { rules: "0.77", circular: true, misere: false },
+    Game { rules: "0.137", circular: false, misere: true },
+    Game { rules: "0.426", circular: true, misere: false },
+    Game { rules: "0.6153", circular: true, misere: false },
+    Game { rules: "0.0524", circular: false, misere: false },
+];

@@ -77,7 +77,7 @@ fn every_column_has_its_line() {
     let lines =
         help.split("Columns (").nth(1).unwrap().lines().skip(1).filter(|line| !line.is_empty());
     let columns: Vec<_> = lines.map(|line| line[4..].split_once(' ').unwrap()).collect();
-    assert_eq!(columns.len(), 28);
+    assert_eq!(columns.len(), 31);
     let names = Vec::from_iter(columns.iter().map(|column| column.0)).join(",");
     let example =
         pipe(&format!("analyze --columns {names}"), "board\n++++-+++\n").records().remove(0);

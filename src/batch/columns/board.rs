@@ -103,6 +103,12 @@ impl Column {
             => ColumnValues::floats(found.keys().map(|entry| Some(entry.facts.random_win_chance)));
         random_mean_plies Float RANDOM_PLIES "mean moves in the game if both move at random"
             => ColumnValues::floats(found.keys().map(|entry| Some(entry.facts.random_mean_plies)));
+        position_counts Words POSITION_COUNTS "boards that are first reached after 0, 1, 2, … moves"
+            => by_key(found, |entry| &entry.facts.position_counts);
+        perft Words PERFT "sequences of 0, 1, 2, … legal moves"
+            => by_key(found, |entry| &entry.facts.perft);
+        best_line Words BEST_LINE "the board after each move of the game that best_move begins"
+            => best_lines(boards);
         prompt Carried NOTHING "a question about the board for a language model"
             => lessons::prompts(boards);
         explanation Carried WINNING_MOVES "a worked solution to that question"
@@ -193,4 +199,18 @@ fn best_moves(Boards { batch, found, .. }: Boards) -> ColumnValues<'static> {
     ColumnValues::Text(
         NextBoards::new(&cells, batch.symbols.minus).after_moves(batch.all_rows(), moves),
     )
+}
+
+fn best_lines(Boards { batch, found, .. }: Boards) -> ColumnValues<'static> {
+    let boards = batch.fields(Batch::BOARD);
+    words(found.best_lines.iter().enumerate().map(|(row, moves)| {
+        let (mut cells, mut line) = (boards.field(row).to_vec(), Vec::new());
+        for step in moves {
+            step.flip(&mut cells, batch.masks.lens[row] as usize, batch.symbols.minus);
+            line.extend(&cells);
+            line.push(b' ');
+        }
+        line.pop();
+        line
+    }))
 }

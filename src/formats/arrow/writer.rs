@@ -214,6 +214,15 @@ impl Builder {
                 );
                 self.numbers.extend(numbers.iter().map(|number| number.to_bits() as i64));
             }
+            ColumnValues::Text(lists) if kind == Kind::Words => {
+                for row in 0..lists.spans.len() {
+                    for item in lists.items(row) {
+                        self.bytes.append(item);
+                        self.string_ends.push(self.bytes.len() as i32);
+                    }
+                    self.list_ends.push(self.string_ends.len() as i32 - 1);
+                }
+            }
             ColumnValues::Text(text) => self.extend_text(text, first_row),
             ColumnValues::Lists(lists @ Lists { item: Item::NextBoard(boards, minus), .. }) => {
                 simd::tuned(

@@ -172,7 +172,7 @@ impl CsvEncoder {
     /// The fields as they go out, unless the column can be copied as it is.
     fn rewritten(&mut self, kind: Kind, values: &ColumnValues) -> Result<Option<Text<'static>>> {
         let is_alone = self.quotes_empty_fields();
-        let holds_boards = matches!(kind, Kind::Board | Kind::Boards);
+        let holds_boards = matches!(kind, Kind::Board | Kind::Boards | Kind::Words);
         let is_guarded = kind == Kind::Carried || (self.guard == FormulaGuard::All && holds_boards);
         let guard = if is_guarded { self.guard } else { FormulaGuard::Off };
         match values {

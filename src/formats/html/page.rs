@@ -4,6 +4,7 @@ use serde::Serialize;
 use tinytemplate::TinyTemplate;
 
 use super::bars::Bars;
+use super::graph::GraphDrawing;
 use super::lines::Lines;
 use crate::base::{counted, printable};
 
@@ -14,6 +15,7 @@ pub(crate) struct Page {
     pub(crate) cards: Vec<(&'static str, String)>,
     pub(crate) bars: Vec<Bars>,
     pub(crate) lines: Vec<Lines>,
+    pub(crate) graph: Option<GraphDrawing>,
     pub(crate) table_title: String,
     pub(crate) heads: Vec<String>,
     pub(crate) rows: Vec<Vec<String>>,
@@ -28,6 +30,7 @@ impl Page {
         let style = [
             include_str!("page.css"),
             if self.lines.is_empty() { "" } else { include_str!("lines.css") },
+            if self.graph.is_none() { "" } else { include_str!("graph.css") },
         ]
         .concat();
         let left_out = (groups > self.rows.len())

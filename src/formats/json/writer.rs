@@ -128,6 +128,7 @@ fn prepare(kind: Kind, values: &ColumnValues, pack: &mut ShortFields) -> JsonCol
         return JsonColumn::Packed;
     }
     let rewritten = match values {
+        ColumnValues::Text(text) if kind == Kind::Words => as_arrays(text),
         ColumnValues::Text(text) if kind == Kind::Members || are_plain_strings(text) => {
             return JsonColumn::AsItIs;
         }
@@ -139,6 +140,20 @@ fn prepare(kind: Kind, values: &ColumnValues, pack: &mut ShortFields) -> JsonCol
         _ => SPELLING.numbers(values).expect("text output has no typed columns"),
     };
     JsonColumn::Rewritten(rewritten.into())
+}
+
+/// The items are our own words, which need no escapes.
+fn as_arrays(lists: &Text) -> Text<'static> {
+    Text::build(0..lists.spans.len(), |row, text| {
+        text.push(b'[');
+        for (place, item) in lists.items(row).enumerate() {
+            text.append(if place == 0 { b"\"" } else { b",\"" });
+            text.append(item);
+            text.push(b'"');
+        }
+        text.push(b']');
+        FieldKind::Json
+    })
 }
 
 #[inline(always)]

@@ -1,5 +1,6 @@
 //! The number of whole games.
 
+use super::by_plies::{ByPlies, convolve, interleave};
 use super::count::Count;
 use super::limits::{check_cells, check_run};
 use crate::base::Result;
@@ -9,9 +10,6 @@ const MAX_FLIP_CELLS: usize = 10_000;
 const MAX_OTHER_CELLS: usize = 1_000;
 /// The table for other rules costs the fourth power of this.
 const MAX_OTHER_RUN: usize = 128;
-
-/// Entry `k` counts something that has `k` plies.
-type ByPlies = Vec<Count>;
 
 #[derive(Debug, Default)]
 pub(super) struct GameCounts {
@@ -66,31 +64,6 @@ impl GameCounts {
         };
         Ok(runs.iter().try_fold(vec![Count::ONE], add_run)?.into_iter().sum())
     }
-}
-
-/// The games on two boards side by side: `i` and `j` plies interleave in `C(i + j, j)` ways.
-fn interleave(a: &ByPlies, b: &ByPlies, binomials: &mut Vec<Vec<Count>>) -> ByPlies {
-    let (long, short) = if a.len() < b.len() { (b, a) } else { (a, b) };
-    binomials.resize(binomials.len().max(short.len()), vec![Count::ONE]);
-    for (j, row) in binomials.iter_mut().enumerate().take(short.len()) {
-        for i in row.len()..long.len() {
-            row.push(row[i - 1].scaled(i + j, i));
-        }
-    }
-    convolve(long, short, |i, j| &(&short[j] * &binomials[j][i]) * &long[i])
-}
-
-/// Entry `k` sums `term(i, j)` over `i + j = k`, where neither factor is 0.
-fn convolve(a: &ByPlies, b: &ByPlies, term: impl Fn(usize, usize) -> Count) -> ByPlies {
-    let first_nonzero =
-        |counts: &ByPlies| counts.iter().take_while(|&count| *count == Count::ZERO).count();
-    let (mut sums, first_j) = (vec![Count::ZERO; a.len() + b.len() - 1], first_nonzero(b));
-    for i in first_nonzero(a)..a.len() {
-        for j in first_j..b.len() {
-            sums[i + j] += &term(i, j);
-        }
-    }
-    sums
 }
 
 /// In the Flip Game a final board fixes its `k` moves, which can come in any of `k!` orders.

@@ -1,8 +1,10 @@
 //! The columns that split over runs, and so come from closed forms or tables per run length.
 
 mod boards;
+mod by_plies;
 mod count;
 mod games;
+mod layers;
 mod limits;
 mod plies;
 mod random_play;
@@ -11,6 +13,7 @@ use super::{Interrupt, Key, Needs, Variant};
 use crate::base::Result;
 use boards::BoardCounts;
 use games::GameCounts;
+use layers::Layers;
 use plies::Plies;
 use random_play::{MeanPlies, Parity};
 
@@ -23,6 +26,9 @@ pub(crate) struct Facts {
     pub(crate) reachable_count: String,
     pub(crate) terminal_count: String,
     pub(crate) game_count: String,
+    /// A count for each ply, with spaces between them.
+    pub(crate) position_counts: String,
+    pub(crate) perft: String,
     pub(crate) random_win_chance: f64,
     pub(crate) random_mean_plies: f64,
 }
@@ -34,6 +40,7 @@ pub(super) struct FactFinder {
     reachable: BoardCounts,
     terminal: BoardCounts,
     games: GameCounts,
+    layers: Layers,
     parity: Parity,
     mean_plies: MeanPlies,
 }
@@ -45,6 +52,7 @@ impl FactFinder {
             reachable: BoardCounts::new(false),
             terminal: BoardCounts::new(true),
             games: GameCounts::default(),
+            layers: Layers::default(),
             parity: Parity::default(),
             mean_plies: MeanPlies::default(),
         }
@@ -60,6 +68,12 @@ impl FactFinder {
         let (rules, mut facts) = (&variant.rules, Facts::default());
         interrupt.check()?;
         // The tightest limits come first, so that a refusal waits for no other work.
+        if needs.intersects(Needs::POSITION_COUNTS) {
+            facts.position_counts = self.layers.position_counts(rules, key)?;
+        }
+        if needs.intersects(Needs::PERFT) {
+            facts.perft = self.layers.perft(rules, key, interrupt)?;
+        }
         if needs.intersects(Needs::GAMES) {
             facts.game_count = self.games.of(rules, key, interrupt)?.to_string();
         }

@@ -188,6 +188,14 @@ impl Masks {
         &self.words[self.layout.of(row)]
     }
 
+    /// A board as `+` and `-` again.
+    pub(in crate::game) fn cells(&self, row: usize) -> impl Iterator<Item = u8> {
+        let (words, len) = (self.words(row), self.lens[row] as usize);
+        let turn = self.turns.get(row).copied().unwrap_or(0);
+        let bits = (len - turn..len).chain(0..len - turn);
+        bits.map(move |bit| if words[bit / 64] >> (bit % 64) & 1 == 1 { b'+' } else { b'-' })
+    }
+
     pub(crate) fn is_full_ring(&self, row: usize) -> bool {
         self.full_rings.binary_search(&row).is_ok()
     }

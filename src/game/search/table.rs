@@ -1,6 +1,8 @@
 //! The transposition table for packed positions, which all threads share without a lock.
 //!
-//! An entry is one word that holds a whole position, so a hit is never wrong and never torn.
+//! An entry is one word that holds a whole position, so a hit is never wrong and never torn. No
+//! entry tells of any other memory, so relaxed atomics are enough on every processor: a thread that
+//! sees a store late only repeats some work.
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 

@@ -12,7 +12,9 @@ use crate::game::position::moves::Cut;
 use crate::game::quotient::{Effort, Quotient};
 use crate::game::search::{Bound, SearchGoal};
 use crate::game::values::RunValues;
-use crate::game::{Engine, Masks, MoveSet, Needs};
+use crate::game::{Engine, Masks, Move, MoveSet, Needs, Symbols};
+
+const MAX_LINE_BYTES: u64 = 64 << 20;
 
 /// The rows that are past a limit, each with its reason.
 pub(crate) type Refusals = Vec<(usize, Error)>;
@@ -31,6 +33,10 @@ pub(crate) struct Evaluator {
     pub(crate) next_values: Vec<u32>,
     /// The moves of play in which the winner hurries and the loser delays.
     pub(crate) best_moves: MoveSet,
+    /// All moves of that play, for each board.
+    pub(crate) best_lines: Vec<Vec<Move>>,
+    /// Evaluates the later boards of those lines.
+    follower: Option<Box<Self>>,
     run_values: Option<(RunValues, Box<Fold>)>,
     quotients: [Option<(Arc<Quotient>, Box<Fold>)>; 2],
     /// Whether each row's value had to be searched for. Empty if none had.
@@ -58,6 +64,8 @@ impl Evaluator {
             winning_moves: MoveSet::default(),
             next_values: Vec::new(),
             best_moves: MoveSet::default(),
+            best_lines: Vec::new(),
+            follower: None,
             run_values: None,
             quotients: [None, None],
             is_searched: Vec::new(),
@@ -117,6 +125,9 @@ impl Evaluator {
         }
         if needs.intersects(Needs::BEST_MOVE) {
             self.find_best_moves(masks)?;
+        }
+        if needs.intersects(Needs::LATER_BEST_MOVES) {
+            return self.find_best_lines(masks);
         }
         Ok(refusals)
     }
@@ -356,6 +367,47 @@ impl Evaluator {
         failure
     }
 
+    /// Plays the perfect games of all boards side by side, a ply at a time.
+    fn find_best_lines(&mut self, masks: &Masks) -> Result<Refusals> {
+        let plies = self.remoteness();
+        let too_long =
+            (0..masks.rows()).filter(|&row| plies[row] * masks.lens[row] > MAX_LINE_BYTES);
+        let refusal = || {
+            Error::limit("its best_line would take more than 64 MiB")
+                .help("leave best_line out of `columns`")
+        };
+        let refusals: Refusals = too_long.map(|row| (row, refusal())).collect();
+        if !refusals.is_empty() {
+            return Ok(refusals);
+        }
+        let (mut cells, mut places) = (Vec::new(), Vec::new());
+        for row in 0..masks.rows() {
+            places.push(cells.len()..cells.len() + masks.lens[row] as usize);
+            cells.extend(masks.cells(row));
+        }
+        let follower = self.follower.get_or_insert_with(|| Self::new(&self.engine).into());
+        // The first board is within the search limit, and its search has met all later ones.
+        follower.search_limit = u64::MAX - 1;
+        let mut later = Masks::default();
+        self.best_lines = vec![Vec::new(); masks.rows()];
+        for _ in 0..plies.into_iter().max().unwrap_or(0) {
+            later.load(
+                &cells,
+                places.iter().cloned(),
+                Symbols::default(),
+                self.engine.variant.circular,
+            );
+            follower.evaluate_one(&later, Needs::BEST_MOVE)?;
+            for (row, place) in places.iter().enumerate() {
+                if let Some(step) = follower.best_moves.first(row) {
+                    step.flip(&mut cells[place.clone()], place.len(), b'-');
+                    self.best_lines[row].push(step);
+                }
+            }
+        }
+        Ok(Refusals::new())
+    }
+
     /// A move to a remoteness one lower also changes the outcome, so no outcome is needed.
     fn find_best_moves(&mut self, masks: &Masks) -> Result<()> {
         let (plies, mut failure, mut found_in) = (self.remoteness(), Ok(()), usize::MAX);
@@ -409,7 +461,12 @@ impl Keyed {
         }
         let counts =
             [&entry.facts.reachable_count, &entry.facts.terminal_count, &entry.facts.game_count];
-        let texts = counts.into_iter().chain([&entry.text, &entry.game_text]);
+        let texts = counts.into_iter().chain([
+            &entry.text,
+            &entry.game_text,
+            &entry.facts.position_counts,
+            &entry.facts.perft,
+        ]);
         self.cache.bytes += texts.map(String::capacity).sum::<usize>();
         entry.meets = needs;
         Ok(())

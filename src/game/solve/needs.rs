@@ -18,11 +18,15 @@ bitflags::bitflags! {
         const GAMES = 1 << 12;
         const RANDOM_WIN = 1 << 13;
         const RANDOM_PLIES = 1 << 14;
+        const POSITION_COUNTS = 1 << 15;
+        const PERFT = 1 << 16;
+        const LATER_BEST_MOVES = 1 << 17;
     }
 }
 
 impl Needs {
     pub(crate) const NOTHING: Self = Self::empty();
+    pub(crate) const BEST_LINE: Self = Self::BEST_MOVE.union(Self::LATER_BEST_MOVES);
     /// The needs that require knowing who wins.
     pub(crate) const VERDICT: Self =
         Self::OUTCOME.union(Self::GRUNDY).union(Self::WINNING_MOVES).union(Self::NEXT_VALUES);
@@ -30,7 +34,7 @@ impl Needs {
     pub(crate) const KEYED: Self = Self::all().difference(Self::MOVES).difference(Self::VERDICT);
     /// The needs that `Facts` answers.
     pub(crate) const FACTS: Self = Self::KEYED
-        .difference(Self::REMOTENESS.union(Self::BEST_MOVE).union(Self::KEY).union(Self::GAME_KEY));
+        .difference(Self::REMOTENESS.union(Self::BEST_LINE).union(Self::KEY).union(Self::GAME_KEY));
 
     pub(crate) fn when(self, is_wanted: bool) -> Self {
         if is_wanted { self } else { Self::NOTHING }

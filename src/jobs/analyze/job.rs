@@ -1,12 +1,14 @@
 //! The options of `analyze`, and what they ask of the pipeline.
 
-use super::moves::MoveColumn;
 use super::step::{AnalyzeStep, SPLIT_COLUMN};
+use super::unique::Seen;
 use crate::base::option_values::list;
 use crate::base::{Error, Result};
 use crate::batch::{Column, NamedColumn, Splits, Task};
-use crate::formats::input_options::InputOptions;
+use crate::formats::input_options::{BadFiles, InputOptions};
 use crate::game::GameOptions;
+use crate::jobs::move_rows::MoveColumn;
+use crate::jobs::sameness::Unique;
 use crate::pipeline::job::Job;
 use crate::pipeline::options::{RowOptions, RunOptions};
 use crate::pipeline::output::options::{Output, OutputOptions};
@@ -30,6 +32,9 @@ pub struct Analyze {
     /// Write one row for each move.
     #[arg(long)]
     pub per_move: bool,
+    /// Keep only the first row of each board, key or game.
+    #[arg(long, value_name = "WHAT", hide_short_help = true)]
+    pub unique: Option<Unique>,
     /// The input columns to carry, in this order. The default is all.
     #[arg(long, value_name = "LIST", value_parser = list, hide_short_help = true)]
     pub keep: Option<std::vec::Vec<String>>,
@@ -96,14 +101,31 @@ impl Analyze {
         if let Some(splits) = splits {
             splits.add_to(&mut request.own_settings);
         }
+        if let Some(unique) = self.unique {
+            self.check_unique()?;
+            request.needs |= unique.needs();
+            request.own_settings.add("unique", unique);
+        }
         let reading = Reading::plan(job, outputs, sources, request)?;
         if self.dry_run {
             reading.report(outputs);
             return Ok(());
         }
-        let tally = reading.run(job, outputs, AnalyzeStep::new(splits, self.per_move))?;
+        let seen = self.unique.map(Seen::new);
+        let tally =
+            reading.run(job, outputs, AnalyzeStep::new(splits, self.per_move, seen.as_ref()))?;
         if let Some(splits) = splits.filter(|_| outputs.summary.has_read_all()) {
             tally.report(splits, &mut outputs.summary);
+        }
+        Ok(())
+    }
+
+    /// A first row that another run has written, or that is dropped again, cannot be accounted for.
+    fn check_unique(&self) -> Result<()> {
+        let skips_files = self.input.bad_files == BadFiles::Skip;
+        if self.output.resume || self.output.append || skips_files {
+            return Err(Error::usage("`unique` needs every row of every input in one run")
+                .help("leave out `resume`, `append` and `bad_files`, or run `unique` on the finished folder"));
         }
         Ok(())
     }

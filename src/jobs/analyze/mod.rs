@@ -1,7 +1,7 @@
 //! The main job: boards in, moves and verdicts out.
 
 mod job;
-pub(crate) mod moves;
 mod step;
+mod unique;
 
 pub use job::{Analyze, analyze};

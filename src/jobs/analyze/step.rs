@@ -1,10 +1,12 @@
-//! What `analyze` adds to the road: the split of each board, and a row for each move.
+//! What `analyze` adds to the road: duplicates, the split of each board, and a row for each move.
 
-use super::moves::{MoveColumn, MoveRows};
+use super::unique::Seen;
 use crate::base::Result;
 use crate::batch::{Boards, ColumnValues, OwnColumns, Rows, Splits};
 use crate::jobs::key_counts::SplitTally;
-use crate::pipeline::step::Step;
+use crate::jobs::move_rows::{MoveColumn, MoveRows};
+use crate::pipeline::relay::Turn;
+use crate::pipeline::step::{Sifted, Step};
 
 /// The number of the column `split`. Those of the moves come before it.
 pub(crate) const SPLIT_COLUMN: usize = MoveColumn::ALL.len();
@@ -12,6 +14,7 @@ pub(crate) const SPLIT_COLUMN: usize = MoveColumn::ALL.len();
 #[derive(Clone)]
 pub(crate) struct AnalyzeStep<'a> {
     splits: Option<&'a Splits>,
+    seen: Option<&'a Seen>,
     split_of_board: Vec<u64>,
     /// `None` if each board has one row.
     moves: Option<MoveRows>,
@@ -20,9 +23,10 @@ pub(crate) struct AnalyzeStep<'a> {
 }
 
 impl<'a> AnalyzeStep<'a> {
-    pub(crate) fn new(splits: Option<&'a Splits>, per_move: bool) -> Self {
+    pub(crate) fn new(splits: Option<&'a Splits>, per_move: bool, seen: Option<&'a Seen>) -> Self {
         Self {
             splits,
+            seen,
             split_of_board: Vec::new(),
             moves: per_move.then(MoveRows::default),
             slices: 0,
@@ -49,6 +53,10 @@ impl OwnColumns for AnalyzeStep<'_> {
 
 impl Step for AnalyzeStep<'_> {
     type Tally = SplitTally;
+
+    fn sift(&mut self, boards: Boards, turn: &mut Turn) -> Result<Sifted> {
+        self.seen.map_or(Ok(Sifted::default()), |seen| seen.sift(boards, turn))
+    }
 
     fn begin(&mut self, boards: Boards) -> Result<()> {
         self.slices = 0;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::allocation::{Allocation, Chunk};
 use super::random::{BitsToCells, Density};
-use super::request::{Generation, RandomBoards, Unique};
+use super::request::{Generation, RandomBoards};
 use crate::base::option_values::{lengths, not_offered, number};
 use crate::base::{Error, ErrorKind, Result, grouped, lock, quoted};
 use crate::batch::{
@@ -18,6 +18,7 @@ use crate::batch::{
 use crate::formats::input_options::InputOptions;
 use crate::game::{Evaluator, GameOptions, MAX_BOARD_CELLS, Needs, Symbols};
 use crate::jobs::key_counts::SplitTally;
+use crate::jobs::sameness::Unique;
 use crate::pipeline::job::Job;
 use crate::pipeline::made_rows::make_rows;
 use crate::pipeline::options::RunOptions;
@@ -125,8 +126,7 @@ impl Generate {
             splits.add_to(&mut schema.settings);
         }
         for name in &self.output.partition_by {
-            let computed = Column::named(name)
-                .filter(|column| !matches!(column.kind, Kind::Ints | Kind::Boards));
+            let computed = Column::named(name).filter(|column| !column.kind.is_list());
             schema.fields.extend(computed.map(|column| column.heading()));
             match schema.fields.iter().position(|field| *field.name == *name) {
                 Some(place) if name != "board" && !schema.partitions.contains(&place) => {

@@ -3,10 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::packed::{PackedBoards, check_room};
-use super::request::{Generation, Unique};
+use super::request::Generation;
 use super::sweep::{key_count, room};
 use crate::base::{Buffer, Result, fnv_hash};
 use crate::game::{EqualGames, Key};
+use crate::jobs::sameness::Unique;
 
 pub(super) fn nth_board(index: u64, length: usize) -> u64 {
     !index.reverse_bits() >> (64 - length)

@@ -12,4 +12,3 @@ mod sweep;
 mod unique;
 
 pub use job::{Generate, generate};
-pub use request::Unique;

@@ -3,25 +3,12 @@
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
 use super::random::{BitsToCells, Density, DrawPurpose, RandomCells};
 use crate::batch::{Batch, Splits};
 use crate::game::{Evaluator, Needs, Symbols};
+use crate::jobs::sameness::Unique;
 use crate::pipeline::job::Job;
-
-/// What no two generated rows may share.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Unique {
-    /// Their cells.
-    Board,
-    /// Their `key`.
-    Key,
-    /// Their `game_key`.
-    Game,
-}
 
 /// What a count of random boards asks for.
 #[derive(Clone, Debug)]

@@ -3,10 +3,11 @@
 use super::packed::words_of;
 use super::quota::{Supply, UnitGrid};
 use super::random::{DrawPurpose, RandomCells};
-use super::request::{Generation, RandomBoards, Unique};
+use super::request::{Generation, RandomBoards};
 use crate::base::{Buffer, Result, mix};
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::game::{Evaluator, Needs};
+use crate::jobs::sameness::Unique;
 
 /// A length has boards of a class if a trial draws this many. A rarer class would take too long to
 /// fill.

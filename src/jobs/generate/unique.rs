@@ -5,10 +5,10 @@ use rustc_hash::FxHashSet;
 use super::packed::{PackedBoards, check_room};
 use super::quota::{Supply, UnitGrid};
 use super::random::DrawPurpose;
-use super::request::Unique;
 use super::sieve::{Class, Sieve};
 use super::sweep;
 use crate::base::{Error, Result, grouped};
+use crate::jobs::sameness::Unique;
 
 pub(super) struct Picker<'a> {
     sieve: Sieve<'a>,

@@ -1,14 +1,15 @@
 //! The columns that `grade` adds.
 
-use super::replies::answer::Answer;
 use super::replies::chat;
 use super::replies::extract::{Found, Method};
-use super::replies::judge::{Judge, Question, Verdict};
+use super::replies::judge::{Judge, Question};
 use crate::base::fnv_hash;
 use crate::batch::{
     BOOLEANS, Batch, Boards, ColumnValues, FieldKind, Kind, NULL, NamedColumn, Text,
 };
 use crate::game::Needs;
+use crate::jobs::answer::Answer;
+use crate::jobs::verdict::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum GradeColumn {

@@ -87,7 +87,7 @@ impl Grade {
             ))
             .help("check the path, and that some request has succeeded"));
         }
-        let groups = std::mem::take(&mut tally.groups).sorted(by.len());
+        let groups = std::mem::take(&mut tally.groups).sort(by.len(), job.threads)?.into_groups();
         self.summarize(&groups, &tally, &mut outputs.summary);
         let table = ScoreTable::new(self, &groups, baseline)?;
         write_scores(job, outputs, &table, &groups, by, self.judge.task)

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::replies::judge::Verdict;
 use super::statistics::{Cluster, ClusteredMean, Interval, pass_at, wilson};
 use crate::base::grouped;
 use crate::batch::Task;
 use crate::formats::html::percent;
+use crate::jobs::verdict::Verdict;
 use crate::pipeline::step::Tally;
 
 /// Successes among some trials, and the successes that a random player expects on them.

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::options::Grade;
-use super::replies::judge::Verdict;
 use super::score::Score;
 use crate::base::{Error, Result, counted, grouped, quoted};
 use crate::batch::{ColumnValues, Heading, Kind};
 use crate::formats::html::{Axes, Lines, Point};
 use crate::formats::html::{Page, percent};
 use crate::jobs::groups::Group;
+use crate::jobs::verdict::Verdict;
 
 enum Figure {
     Count(u64),

@@ -1,12 +1,13 @@
 //! What `grade` adds to the road: it judges each reply, and adds it to the score of its group.
 
 use super::columns::{GradeColumn, Graded};
-use super::replies::judge::{Judge, Verdict};
+use super::replies::judge::Judge;
 use super::score::{Samples, Score, Shares};
 use crate::base::{Buffer, Result, fnv_hash, mix};
 use crate::batch::{Batch, Boards, ColumnRef, ColumnValues, OwnColumns, Rows, Task};
 use crate::jobs::groups::Groups;
 use crate::jobs::key_counts::KeyCounts;
+use crate::jobs::verdict::Verdict;
 use crate::pipeline::step::Step;
 use crate::pipeline::step::Tally;
 

@@ -52,6 +52,7 @@ pub(super) fn write(
         ],
         bars: vec![Bars::new("How often each value occurs", "grundy", &counts, Height::Runs)],
         lines: vec![Lines::of_values(&dots, &records, up_to)],
+        graph: None,
         table_title: "Records: the runs whose value is larger than all before it".into(),
         heads: vec!["length".into(), "grundy".into()],
         rows: (records.iter().take(Page::MAX_ROWS))

@@ -88,8 +88,8 @@ impl<'a> Outputs<'a> {
 
     /// A share of bad rows can be judged only once all rows are read.
     pub(crate) fn check_reject_share(&self) -> Result<()> {
-        let Summary { boards, filtered_rows, rejected_rows, .. } = self.summary;
-        let rows = boards + filtered_rows + rejected_rows;
+        let Summary { boards, filtered_rows, duplicate_rows, rejected_rows, .. } = self.summary;
+        let rows = boards + filtered_rows + duplicate_rows + rejected_rows;
         match self.max_rejects {
             Some(MaxRejects::Percent(most))
                 if 100.0 * rejected_rows as f64 > most * rows as f64 =>

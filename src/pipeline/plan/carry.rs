@@ -105,7 +105,7 @@ fn add_partitions(
 ) -> Result<Vec<ColumnRef>> {
     let mut columns = Vec::new();
     for partition in partitions {
-        let is_list = matches!(partition.field.kind, Kind::Ints | Kind::Boards);
+        let is_list = partition.field.kind.is_list();
         if is_list
             || partition.column == ColumnRef::Input(Batch::BOARD)
             || columns.contains(&partition.column)

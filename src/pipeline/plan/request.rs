@@ -1,7 +1,7 @@
 //! What a job asks for, with its columns still named as the user named them.
 
 use super::filter::Filter;
-use crate::batch::{ColumnRef, NamedColumn, Settings, Task};
+use crate::batch::{Column, ColumnRef, NamedColumn, Settings, Task};
 use crate::formats::format::Format;
 use crate::formats::input_options::InputOptions;
 use crate::game::{GameOptions, Needs};
@@ -23,6 +23,8 @@ pub(crate) struct PlanRequest<'a> {
     pub(crate) task: Task,
     /// The option that names `input.text_column`, for messages.
     pub(crate) text_option: &'static str,
+    /// Columns that the command computes for other boards, which are no larger than the input's.
+    pub(crate) of_positions: Vec<Column>,
     /// What decides the values of the command's own columns.
     pub(crate) own_settings: Settings,
     /// `None` if the job writes no rows, and only counts them.
@@ -38,7 +40,9 @@ pub(crate) struct PlanRequest<'a> {
 pub(crate) enum RowKind {
     Board,
     Move,
-    /// One of any number of rows that the command makes from a board.
+    /// One of the boards that arise from a board, or a move from one.
+    Position,
+    /// One of any number of other rows that the command makes from a board.
     Other,
 }
 
@@ -66,6 +70,7 @@ impl<'a> PlanRequest<'a> {
             row_kind: RowKind::Board,
             task: Task::default(),
             text_option: "",
+            of_positions: Vec::new(),
             own_settings: Settings::default(),
             output: None,
             keeps_rejects: false,

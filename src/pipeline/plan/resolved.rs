@@ -7,7 +7,7 @@ use super::condition::Condition;
 use super::names::{Resolver, TextColumn, input_columns};
 use super::request::{PlanRequest, RowKind};
 use crate::base::Result;
-use crate::batch::{Batch, ColumnRef, NamedColumn, OutputSchema, Rows, Task};
+use crate::batch::{Batch, Column, ColumnRef, NamedColumn, OutputSchema, Rows, Task};
 use crate::formats::binding::Selection;
 use crate::game::Needs;
 use crate::pipeline::input::survey::Survey;
@@ -23,6 +23,7 @@ pub(crate) struct Plan {
     /// What the evaluator has to find for the boards that pass `board_filters`.
     pub(crate) needs: Needs,
     pub(crate) row_kind: RowKind,
+    pub(crate) of_positions: Vec<Column>,
     pub(crate) task: Task,
     pub(crate) text_column: Option<TextColumn>,
     /// The source of each column of `schema`. Empty if the job writes no rows.
@@ -66,6 +67,7 @@ impl Plan {
             row_filters,
             needs,
             row_kind: request.row_kind,
+            of_positions: request.of_positions.clone(),
             task: request.task,
             text_column,
             output,

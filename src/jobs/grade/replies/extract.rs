@@ -5,12 +5,12 @@ use std::str::FromStr;
 
 use regex::Regex;
 
-use super::answer::{Answer, AnswerForms};
 use super::chat::{assistant_text, final_words};
 use super::marks;
 use super::marks::Mark;
 use super::reply::{Claim, Reply};
 use crate::base::{Error, Result, literal, quoted};
+use crate::jobs::answer::{Answer, AnswerForms};
 
 /// Where the answer stands in a reply, parsed from `auto`, `strict`, `off` or a regular expression.
 ///

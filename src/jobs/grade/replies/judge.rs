@@ -1,57 +1,15 @@
 //! The verdict on one reply.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::answer::{Answer, AnswerForms, AnswerKind, flipped};
 use super::extract::{Extract, Found};
 use crate::base::{Error, Result};
 use crate::batch::{Boards, Task, Text};
 use crate::game::{Board, Evaluator, Game, Move, Needs, Symbols};
-
-/// What a reply is worth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Verdict {
-    /// The move wins.
-    Winning,
-    /// The move is legal, and throws a win away.
-    Blunder,
-    /// The move is legal, and no move wins.
-    ForcedLoss,
-    /// It rightly says that there is no move.
-    NoMove,
-    /// It names no legal move.
-    Illegal,
-    /// The outcome or the list is right.
-    Correct,
-    /// The outcome or the list is wrong.
-    Wrong,
-    /// It holds no answer, or several.
-    Unreadable,
-}
-
-impl Verdict {
-    pub(crate) const NAMES: &[&str] = &[
-        "winning",
-        "blunder",
-        "forced_loss",
-        "no_move",
-        "illegal",
-        "correct",
-        "wrong",
-        "unreadable",
-    ];
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(Self::NAMES[*self as usize])
-    }
-}
+use crate::jobs::answer::{Answer, AnswerForms, AnswerKind, flipped};
+use crate::jobs::verdict::Verdict;
 
 /// How replies are read.
 ///
@@ -140,21 +98,8 @@ impl Judge {
     }
 
     pub(crate) fn check(&self, symbols: Symbols) -> Result<()> {
-        if self.index_base > 1 {
-            return Err(
-                Error::usage("the first cell is numbered 0 or 1").help("check `index_base`")
-            );
-        }
-        if self.task == Task::Move
-            && self.answer_kind == AnswerKind::Auto
-            && (symbols.plus.is_ascii_digit() || symbols.minus.is_ascii_digit())
-        {
-            return Err(Error::usage(
-                "with these `symbols` an answer such as 10 could be a board or a start",
-            )
-            .help("pass `answer_kind=board` or `answer_kind=start`"));
-        }
-        Ok(())
+        let Self { task, answer_kind: kind, index_base, .. } = *self;
+        AnswerForms { task, kind, symbols, asked: b"", index_base }.check()
     }
 
     pub(crate) fn read(&self, reply: &str, symbols: Symbols, board: &[u8]) -> Option<Found> {

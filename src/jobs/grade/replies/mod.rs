@@ -1,6 +1,5 @@
 //! Finding the answer in a reply, and judging it.
 
-pub(crate) mod answer;
 pub(crate) mod chat;
 pub(crate) mod extract;
 pub(crate) mod judge;

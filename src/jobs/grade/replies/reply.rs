@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::answer::{Answer, AnswerForms};
 use super::marks::Mark;
 use super::phrases::{after_lead_in, casts_doubt, stated_outcome, without_reason};
 use crate::batch::Task;
 use crate::game::Outcome;
+use crate::jobs::answer::{Answer, AnswerForms};
 
 const TEX_WRAPPERS: [&str; 7] =
     ["\\text{", "\\texttt{", "\\textbf{", "\\mathtt{", "\\mathbf{", "\\mathrm{", "\\fbox{"];

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::base::{Error, Result};
 use crate::batch::Task;
 use crate::game::{Move, Outcome, Symbols, clean, unwrap_field};
 
@@ -58,6 +59,26 @@ pub(crate) struct AnswerForms<'a> {
 }
 
 impl AnswerForms<'_> {
+    /// Refuses options under which answers cannot be read.
+    pub(crate) fn check(self) -> Result<()> {
+        let symbols = self.symbols;
+        if self.index_base > 1 {
+            return Err(
+                Error::usage("the first cell is numbered 0 or 1").help("check `index_base`")
+            );
+        }
+        if self.task == Task::Move
+            && self.kind == AnswerKind::Auto
+            && (symbols.plus.is_ascii_digit() || symbols.minus.is_ascii_digit())
+        {
+            return Err(Error::usage(
+                "with these `symbols` an answer such as 10 could be a board or a start",
+            )
+            .help("pass `answer_kind=board` or `answer_kind=start`"));
+        }
+        Ok(())
+    }
+
     pub(crate) fn read(self, field: &str) -> Option<Answer> {
         match self.task {
             Task::Move => self.read_move(field),

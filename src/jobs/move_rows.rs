@@ -47,6 +47,8 @@ impl MoveColumn {
 /// Some consecutive moves of a batch. A board without moves has one row, whose fields are null.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MoveRows {
+    /// Whether a board without moves has no row instead.
+    pub(crate) skips_final_boards: bool,
     pub(crate) boards: Vec<usize>,
     starts: Vec<u64>,
     widths: Vec<u64>,
@@ -83,7 +85,7 @@ impl MoveRows {
                     #[inline(always)]
                     |step| self.push(board, step.start as u64, step.width as u64),
                 );
-            } else {
+            } else if !self.skips_final_boards {
                 self.push(board, NULL, NULL);
             }
             if (self.next_move > 0 || self.boards.len() > limit) && self.cut_word(first_row, limit)

@@ -1,0 +1,170 @@
+//! How many boards, and how many sequences of moves, there are at each ply.
+
+use rustc_hash::FxHashMap;
+
+use super::by_plies::{ByPlies, convolve, interleave};
+use super::count::Count;
+use super::limits::{check_cells, check_run};
+use crate::base::Result;
+use crate::game::below::Paths;
+use crate::game::{Interrupt, Key, Rules};
+
+/// The text of a list grows with the square of this.
+const MAX_CELLS: usize = 1_000;
+/// Other rules have no closed form, and their tables cost the third or fourth power of this.
+const MAX_OTHER_RUN: usize = 128;
+
+#[derive(Debug, Default)]
+pub(super) struct Layers {
+    /// By the length of a run, and whether it is a full ring.
+    boards: FxHashMap<(usize, bool), ByPlies>,
+    sequences_by_run: Vec<ByPlies>,
+    binomials: Vec<Vec<Count>>,
+}
+
+impl Layers {
+    /// The boards of the runs combine freely, and their plies add.
+    pub(super) fn position_counts(&mut self, rules: &Rules, key: &Key) -> Result<String> {
+        check_limits("position_counts", rules, key)?;
+        let mut counts = vec![Count::ONE];
+        for run in key.lengths() {
+            let shape = (run, key.ring().is_some());
+            if !self.boards.contains_key(&shape) {
+                self.boards.insert(shape, boards_of(run, shape.1, rules)?);
+            }
+            counts = product(&counts, &self.boards[&shape]);
+        }
+        Ok(spaced(&counts))
+    }
+
+    pub(super) fn perft(
+        &mut self,
+        rules: &Rules,
+        key: &Key,
+        interrupt: &Interrupt,
+    ) -> Result<String> {
+        check_limits("perft", rules, key)?;
+        let Some(ring) = key.ring() else {
+            return Ok(spaced(&self.sequences(rules, key.lengths(), interrupt)?));
+        };
+        let mut counts = vec![Count::ONE];
+        for split in rules.ring_splits(ring) {
+            let rest = self.sequences(rules, [split.right].into_iter(), interrupt)?;
+            add_after_moves(&mut counts, split.moves, &rest);
+        }
+        Ok(spaced(&counts))
+    }
+
+    fn sequences(
+        &mut self,
+        rules: &Rules,
+        runs: impl Iterator<Item = usize>,
+        interrupt: &Interrupt,
+    ) -> Result<ByPlies> {
+        let mut counts = vec![Count::ONE];
+        if rules.is_flip_game() {
+            // A board fixes its k moves, which can come in any of k! orders.
+            runs.for_each(|run| counts = product(&counts, &flip_boards(run)));
+            let mut orders = Count::ONE;
+            for (plies, count) in counts.iter_mut().enumerate().skip(1) {
+                orders = &orders * &plies.into();
+                *count = &*count * &orders;
+            }
+            return Ok(counts);
+        }
+        for run in runs {
+            while self.sequences_by_run.len() <= run {
+                interrupt.check()?;
+                self.add_next_run(rules);
+            }
+            counts = interleave(&counts, &self.sequences_by_run[run], &mut self.binomials);
+        }
+        Ok(counts)
+    }
+
+    fn add_next_run(&mut self, rules: &Rules) {
+        let (known, mut counts) = (&self.sequences_by_run, vec![Count::ONE]);
+        for split in rules.splits(known.len()) {
+            let rest = interleave(&known[split.left], &known[split.right], &mut self.binomials);
+            add_after_moves(&mut counts, split.moves, &rest);
+        }
+        self.sequences_by_run.push(counts);
+    }
+}
+
+fn check_limits(column: &str, rules: &Rules, key: &Key) -> Result<()> {
+    check_cells(column, rules, key, MAX_CELLS)?;
+    check_run(column, rules, key, if rules.is_flip_game() { MAX_CELLS } else { MAX_OTHER_RUN })
+}
+
+/// Adds the sequences that begin with one of some moves, and go on as `rest` does.
+fn add_after_moves(counts: &mut ByPlies, moves: usize, rest: &ByPlies) {
+    counts.resize(counts.len().max(rest.len() + 1), Count::ZERO);
+    for (sum, count) in counts[1..].iter_mut().zip(rest) {
+        *sum += &(count * &moves.into());
+    }
+}
+
+fn product(one: &ByPlies, other: &ByPlies) -> ByPlies {
+    convolve(one, other, |i, j| &one[i] * &other[j])
+}
+
+fn boards_of(run: usize, is_ring: bool, rules: &Rules) -> Result<ByPlies> {
+    match (rules.is_flip_game(), is_ring) {
+        (true, false) => Ok(flip_boards(run)),
+        (true, true) => {
+            // Either no move flips the last cell with the first, or one does.
+            let mut counts = flip_boards(run);
+            add_after_moves(&mut counts, 1, &flip_boards(run - 2));
+            if run.is_multiple_of(2) {
+                // Both ways to flip the whole ring give one board.
+                counts[run / 2] = Count::ONE;
+            }
+            Ok(counts)
+        }
+        (false, _) => boards_by_paths(run, is_ring, rules),
+    }
+}
+
+fn boards_by_paths(run: usize, is_ring: bool, rules: &Rules) -> Result<ByPlies> {
+    let paths = Paths::new(std::slice::from_ref(&(0..run)), is_ring, rules, run)?;
+    let mut counts = paths.boards_by_ply(Count::ZERO, Count::ONE, |sum, more| *sum += more);
+    counts.retain(|count| *count != Count::ZERO);
+    Ok(counts)
+}
+
+/// In the Flip Game a run of n has C(n - k, k) boards at ply k.
+fn flip_boards(run: usize) -> ByPlies {
+    let mut counts = vec![Count::ONE];
+    for plies in 0..run / 2 {
+        let free = run - 2 * plies;
+        counts.push(counts[plies].scaled(free * (free - 1), (plies + 1) * (run - plies)));
+    }
+    counts
+}
+
+fn spaced(counts: &ByPlies) -> String {
+    counts.iter().map(Count::to_string).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_closed_forms_agree_with_the_tables_far_past_64_bits() {
+        let (rules, mut layers) = (Rules::default(), Layers::default());
+        for run in 2..=110 {
+            for is_ring in [false, true] {
+                let by_paths = boards_by_paths(run, is_ring, &rules).unwrap();
+                assert_eq!(boards_of(run, is_ring, &rules).unwrap(), by_paths, "{run} {is_ring}");
+            }
+        }
+        for run in 0..=60 {
+            layers.add_next_run(&rules);
+            let closed =
+                layers.sequences(&rules, [run].into_iter(), &Interrupt::default()).unwrap();
+            assert_eq!(closed, layers.sequences_by_run[run]);
+        }
+    }
+}

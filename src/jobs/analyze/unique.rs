@@ -1,0 +1,71 @@
+//! Finds the rows whose board an earlier row has had.
+
+use std::sync::{PoisonError, RwLock};
+
+use crate::base::{Error, Result, grouped};
+use crate::batch::Boards;
+use crate::jobs::sameness::Unique;
+use crate::jobs::text_set::TextSet;
+use crate::pipeline::relay::Turn;
+use crate::pipeline::step::Sifted;
+
+/// The memory for the boards or keys that have been seen.
+const MAX_BYTES: usize = 2 << 30;
+
+pub(crate) struct Seen {
+    sameness: Unique,
+    /// A block adds to it only in its turn, so all that a block finds here came from earlier rows.
+    texts: RwLock<TextSet>,
+    max_bytes: usize,
+}
+
+impl Seen {
+    pub(crate) fn new(sameness: Unique) -> Self {
+        Self { sameness, texts: RwLock::default(), max_bytes: MAX_BYTES }
+    }
+
+    pub(crate) fn sift(&self, boards: Boards, turn: &mut Turn) -> Result<Sifted> {
+        self.sift_texts(&self.sameness.texts(boards), turn)
+    }
+
+    fn sift_texts(&self, texts: &[&[u8]], turn: &mut Turn) -> Result<Sifted> {
+        let seen = self.texts.read().unwrap_or_else(PoisonError::into_inner);
+        let first_new = texts.iter().position(|text| !seen.contains(text)).unwrap_or(texts.len());
+        drop(seen);
+        let mut sifted = Sifted { duplicates: (0..first_new).collect(), refused: Vec::new() };
+        if first_new == texts.len() {
+            return Ok(sifted);
+        }
+        turn.wait()?;
+        let mut seen = self.texts.write().unwrap_or_else(PoisonError::into_inner);
+        for (row, text) in texts.iter().enumerate().skip(first_new) {
+            let known = seen.len();
+            if seen.size() >= self.max_bytes && !seen.contains(text) {
+                sifted.refused.push((row, too_many(known)));
+            } else if seen.insert(text) < known {
+                sifted.duplicates.push(row);
+            }
+        }
+        Ok(sifted)
+    }
+}
+
+fn too_many(known: usize) -> Error {
+    let cause = format!("`unique` holds {} different rows, which fill its 2 GiB", grouped(known));
+    Error::limit(cause).help("run the job for one length at a time, with `where`")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_the_limit_only_new_boards_are_refused() {
+        let seen = Seen { max_bytes: 50, ..Seen::new(Unique::Board) };
+        let texts = ["++", "+-", "++", "--", "+-"].map(str::as_bytes);
+        let Sifted { refused, duplicates } = seen.sift_texts(&texts, &mut Turn::default()).unwrap();
+        assert_eq!(duplicates, [2, 4]);
+        assert_eq!((refused.len(), refused[0].0), (1, 3));
+        assert!(refused[0].1.to_string().contains("holds 2 different rows"));
+    }
+}

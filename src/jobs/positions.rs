@@ -1,0 +1,99 @@
+//! A batch of boards that a command makes from its input's boards, with their result columns.
+
+use std::sync::Arc;
+
+use crate::base::{Buffer, Result};
+use crate::batch::{
+    BATCH_ROWS, Batch, Boards, Column, ColumnRef, ColumnValues, FieldKind, NamedColumn, Span, Task,
+};
+use crate::game::{Engine, Evaluator, Needs, Symbols};
+use crate::pipeline::plan::request::{PlanRequest, RowKind};
+use crate::pipeline::row_size::SLICE_BYTES;
+
+/// The own columns with lower numbers are those of `Column::ALL`, for the positions.
+pub(crate) const FIRST_FREE_COLUMN: usize = Column::ALL.len();
+
+/// A result column as one of the positions.
+pub(crate) fn position_column(column: Column, task: Task) -> NamedColumn {
+    let number =
+        Column::ALL.iter().position(|known| *known == column).expect("all columns are listed");
+    NamedColumn { column: ColumnRef::Own(number), ..NamedColumn::of_board(column, task) }
+}
+
+/// Makes every result column that a request names, or may name, one of the positions.
+pub(crate) fn ask_about_positions(request: &mut PlanRequest, written: &[Column]) {
+    request.results.extend(written.iter().map(|&column| position_column(column, request.task)));
+    request
+        .unwritten
+        .extend(Column::ALL.iter().map(|&column| position_column(column, request.task)));
+    request.of_positions = written.into();
+    request.row_kind = RowKind::Position;
+}
+
+pub(crate) struct Positions {
+    pub(crate) batch: Batch,
+    evaluator: Evaluator,
+    /// The row of the input's batch that each comes from.
+    pub(crate) origins: Vec<usize>,
+    task: Task,
+}
+
+impl Clone for Positions {
+    /// Another thread starts with an empty batch.
+    fn clone(&self) -> Self {
+        Self::new(&self.evaluator.engine, self.batch.symbols, self.task)
+    }
+}
+
+impl Positions {
+    pub(crate) fn new(engine: &Arc<Engine>, symbols: Symbols, task: Task) -> Self {
+        let batch = Batch {
+            symbols,
+            circular: engine.variant.circular,
+            columns: vec![0],
+            ..Batch::default()
+        };
+        let mut evaluator = Evaluator::new(engine);
+        // The input's board has met the limit, and no board below it is harder.
+        evaluator.search_limit = u64::MAX - 1;
+        Self { batch, evaluator, origins: Vec::new(), task }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.batch.text.clear();
+        self.batch.begin(1);
+        self.batch.is_plain = true;
+        self.origins.clear();
+    }
+
+    #[inline]
+    pub(crate) fn is_full(&self) -> bool {
+        self.batch.rows == BATCH_ROWS || self.batch.text.len() >= SLICE_BYTES as usize / 4
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, cells: &Buffer, origin: usize) {
+        let batch = &mut self.batch;
+        let start = batch.text.len();
+        batch.text.append_padded(cells.padded(), cells.len());
+        batch.spans[batch.rows] = Span::new(start, start + cells.len(), FieldKind::Text);
+        batch.rows += 1;
+        self.origins.push(origin);
+    }
+
+    /// Ends the batch. Without `needs`, only the text of its boards may be used.
+    pub(crate) fn finish(&mut self, needs: Option<Needs>) -> Result<()> {
+        self.batch.text.pad();
+        let Some(needs) = needs else { return Ok(()) };
+        self.batch.load_masks();
+        self.evaluator.evaluate_one(&self.batch.masks, needs)
+    }
+
+    pub(crate) fn boards(&self) -> Boards<'_> {
+        Boards { batch: &self.batch, found: &self.evaluator, task: self.task }
+    }
+
+    pub(crate) fn values(&self, number: usize) -> ColumnValues<'_> {
+        (Column::ALL[number].compute)(self.boards())
+    }
+}

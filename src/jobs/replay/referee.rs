@@ -1,0 +1,203 @@
+//! Follows one game, and judges each move.
+
+use std::sync::Arc;
+
+use memchr::{memchr, memrchr};
+
+use crate::base::{Error, Result};
+use crate::game::values::RunValues;
+use crate::game::{Board, Engine, Evaluator, Game, Masks, Move, Needs, Symbols};
+use crate::jobs::answer::{Answer, flipped};
+use crate::jobs::verdict::Verdict;
+
+/// The verdict on each move of a game, as [`replay`](super::replay) gives it. An illegal move is the last.
+///
+/// ```
+/// use flipgame::{Game, Move, jobs::{Verdict, verdicts}};
+///
+/// let found = verdicts(&Game::default(), &"++++".parse()?, &[Move::new(0, 2), Move::new(2, 2)])?;
+/// assert_eq!(found, [Verdict::Blunder, Verdict::Winning]);
+/// # Ok::<(), flipgame::Error>(())
+/// ```
+pub fn verdicts(game: &Game, board: &Board, moves: &[Move]) -> Result<Vec<Verdict>, Error> {
+    let mut referee = Referee::new(&game.engine, Symbols::default());
+    referee.start(board.as_bytes(), game.ask(board, Needs::OUTCOME, |found| found.values[0])?)?;
+    let mut verdicts = Vec::new();
+    for &step in moves {
+        if !referee.allows(step) {
+            verdicts.push(Verdict::Illegal);
+            break;
+        }
+        verdicts.push(referee.play(step)?);
+    }
+    Ok(verdicts)
+}
+
+pub(crate) struct Referee {
+    engine: Arc<Engine>,
+    symbols: Symbols,
+    pub(crate) cells: Vec<u8>,
+    is_full_ring: bool,
+    /// It is 0 if the player to move loses. Where runs have values, it is the board's Grundy value.
+    value: u64,
+    run_values: RunValues,
+    /// For a game whose runs have no values, each board is evaluated in full.
+    evaluator: Evaluator,
+    masks: Masks,
+}
+
+impl Clone for Referee {
+    fn clone(&self) -> Self {
+        Self::new(&self.engine, self.symbols)
+    }
+}
+
+impl Referee {
+    pub(crate) fn new(engine: &Arc<Engine>, symbols: Symbols) -> Self {
+        let mut evaluator = Evaluator::new(engine);
+        // The first board has met the limit, and no later one is harder.
+        evaluator.search_limit = u64::MAX - 1;
+        Self {
+            engine: engine.clone(),
+            symbols,
+            cells: Vec::new(),
+            is_full_ring: false,
+            value: 0,
+            run_values: RunValues::default(),
+            evaluator,
+            masks: Masks::default(),
+        }
+    }
+
+    /// `value` is what an evaluator has found for the board's outcome.
+    pub(crate) fn start(&mut self, board: &[u8], value: u64) -> Result<()> {
+        self.cells.clear();
+        self.cells.extend_from_slice(board);
+        self.value = value;
+        self.is_full_ring = self.engine.variant.circular && !board.contains(&self.symbols.minus);
+        if self.engine.uses_values() && !self.run_values.covers(board.len()) {
+            let longest = self.run_lengths().max().unwrap_or(0);
+            self.run_values = self.engine.values(longest.max(128))?;
+        }
+        Ok(())
+    }
+
+    fn run_lengths(&self) -> impl Iterator<Item = usize> {
+        let mut runs = self.cells.split(|&cell| cell == self.symbols.minus).map(<[u8]>::len);
+        let mut first = runs.next().unwrap_or(0);
+        if self.engine.variant.circular {
+            first += runs.next_back().unwrap_or(0);
+        }
+        runs.chain([first])
+    }
+
+    pub(crate) fn has_move(&self) -> bool {
+        let rules = &self.engine.variant.rules;
+        match self.is_full_ring {
+            true => rules.ring_splits(self.cells.len()).next().is_some(),
+            false => self.run_lengths().any(|run| rules.has_move(run)),
+        }
+    }
+
+    /// On a ring, the cells are numbered on past its end.
+    fn is_plus(&self, cell: usize) -> bool {
+        let len = self.cells.len();
+        let cell = if self.engine.variant.circular && cell >= len { cell % len } else { cell };
+        self.cells.get(cell) == Some(&self.symbols.plus)
+    }
+
+    pub(crate) fn allows(&self, Move { start, width, .. }: Move) -> bool {
+        let (len, variant) = (self.cells.len(), &self.engine.variant);
+        let Some(flip) = variant.rules.flips().iter().find(|flip| flip.width == width) else {
+            return false;
+        };
+        if start >= len || width > len || !(start..start + width).all(|cell| self.is_plus(cell)) {
+            return false;
+        }
+        if self.is_full_ring {
+            // Flipping the whole ring is one move, which starts at 0.
+            return flip.fits(0, len - width) && (width < len || start == 0);
+        }
+        let before = if start > 0 {
+            start - 1
+        } else if variant.circular {
+            len - 1
+        } else {
+            len
+        };
+        flip.fits(self.is_plus(before).into(), self.is_plus(start + width).into())
+    }
+
+    /// The legal move that an answer names, or the verdict on one that names none.
+    pub(crate) fn move_named(
+        &self,
+        answer: Option<Answer>,
+        index_base: u8,
+    ) -> Result<Move, Verdict> {
+        let step = match answer.ok_or(Verdict::Unreadable)? {
+            Answer::Board(next) => flipped(&self.cells, &next, self.symbols),
+            Answer::Start(start, width) => {
+                let start = usize::try_from(start.saturating_sub(index_base.into()))
+                    .map_err(|_| Verdict::Illegal)?;
+                let widths = self.engine.variant.rules.flips().iter().map(|flip| flip.width);
+                let named = widths.filter(|&known| width.is_none_or(|width| width == known as i64));
+                let mut legal =
+                    named.map(|width| Move::new(start, width)).filter(|&step| self.allows(step));
+                return match (legal.next(), legal.next()) {
+                    (Some(only), None) => Ok(only),
+                    (None, _) => Err(Verdict::Illegal),
+                    _ => Err(Verdict::Unreadable),
+                };
+            }
+            Answer::NoMove if !self.has_move() => return Err(Verdict::NoMove),
+            _ => None,
+        };
+        step.filter(|&step| self.allows(step)).ok_or(Verdict::Illegal)
+    }
+
+    /// Makes a legal move, and judges it.
+    pub(crate) fn play(&mut self, step: Move) -> Result<Verdict> {
+        let (len, could_win) = (self.cells.len(), self.value != 0);
+        step.flip(&mut self.cells, len, self.symbols.minus);
+        let of_run = |run| u64::from(self.run_values.of_run(run).get());
+        if !self.engine.uses_values() {
+            self.masks.load(
+                &self.cells,
+                std::iter::once(0..len),
+                self.symbols,
+                self.engine.variant.circular,
+            );
+            self.evaluator.evaluate_one(&self.masks, Needs::OUTCOME)?;
+            self.value = self.evaluator.values[0];
+        } else if self.is_full_ring {
+            self.value = of_run(len - step.width);
+        } else {
+            let (left, right) = self.pieces_beside(step);
+            self.value ^= of_run(left + step.width + right) ^ of_run(left) ^ of_run(right);
+        }
+        self.is_full_ring = false;
+        Ok(match (self.value == 0, could_win) {
+            (true, _) => Verdict::Winning,
+            (false, true) => Verdict::Blunder,
+            (false, false) => Verdict::ForcedLoss,
+        })
+    }
+
+    /// The lengths of the runs on the two sides of a move that has been made.
+    fn pieces_beside(&self, step: Move) -> (usize, usize) {
+        let (cells, minus) = (&self.cells[..], self.symbols.minus);
+        let leading = |cells: &[u8]| memchr(minus, cells).unwrap_or(cells.len());
+        let trailing =
+            |cells: &[u8]| memrchr(minus, cells).map_or(cells.len(), |at| cells.len() - 1 - at);
+        let end = step.start + step.width;
+        let end = if end > cells.len() { end - cells.len() } else { end };
+        let (mut left, mut right) = (trailing(&cells[..step.start]), leading(&cells[end..]));
+        if self.engine.variant.circular && left == step.start {
+            left += trailing(cells);
+        }
+        if self.engine.variant.circular && end + right == cells.len() {
+            right += leading(cells);
+        }
+        (left, right)
+    }
+}
