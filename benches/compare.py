@@ -11,6 +11,7 @@ from pathlib import Path
 import bulk
 import folders
 import games
+import growth
 import learning
 import research
 import tables
@@ -29,6 +30,7 @@ SECTIONS = {
     "expand": games.expanding,
     "replay": games.replaying,
     "statistics": games.statistics,
+    "growth": growth.tenfold,
     "learning": learning.learning,
     "python": tables.python,
     "theory": research.theory,

@@ -115,7 +115,9 @@ def statistics(bench: Bench) -> None:
     say("timing the statistics")
     short, solved = bench.work / "short.csv", bench.work / "solved.parquet"
     jobs = {"verdicts": VERDICTS, "of": STATISTICS, "unique": "analyze --unique key"}
-    commands = {name: bench.command(job, short, "-j", "2", "-o", os.devnull) for name, job in jobs.items()}
+    commands = {
+        name: bench.command(job, short, "-j", "2", "-o", os.devnull) for name, job in jobs.items()
+    }
     commands["boards"] = bench.command("summarize --by board -j 2", short, "-o", bench.out)
     memory = "skipped"
     if is_installed("duckdb"):
@@ -124,10 +126,17 @@ def statistics(bench: Bench) -> None:
         commands["duckdb boards"] = peer(bench, "boards", short)
         ours = lines_written(bench, bench.command(STATISTICS, short, "-o", bench.out))
         theirs = lines_written(bench, commands["duckdb of"])
-        for own, other in zip(fields(ours[1:], lambda row: row[2:3] + row[9:]), fields(theirs[1:], lambda row: row[2:]), strict=True):
+        for own, other in zip(
+            fields(ours[1:], lambda row: row[2:3] + row[9:]),
+            fields(theirs[1:], lambda row: row[2:]),
+            strict=True,
+        ):
             is_close = all(abs(float(a) - float(b)) < 1e-8 for a, b in zip(own, other, strict=True))
             require(is_close, "DuckDB finds other statistics")
-        counts = [fields(lines_written(bench, commands[name])[1:], lambda row: row[:2]) for name in ("boards", "duckdb boards")]
+        counts = [
+            fields(lines_written(bench, commands[name])[1:], lambda row: row[:2])
+            for name in ("boards", "duckdb boards")
+        ]
         require(counts[0] == counts[1], "DuckDB counts other boards")
         memory = bench.peak_memory(commands["duckdb boards"])
     times = bench.race(commands)

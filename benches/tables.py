@@ -96,6 +96,7 @@ def python(bench: Bench) -> None:
             "`Game.arrays` of one board": (lambda: game.arrays(one_board), 10_000),
             "Arrow": (lambda: flipgame.analyze(rows, solve=True), 1),
             "pandas": (lambda: flipgame.analyze(frame, solve=True, dtype_backend="pyarrow"), 1),
+            "objects": (lambda: flipgame.analyze(frame[:1_000_000]), 1),
             "`Game.arrays`": (lambda: flipgame.Game().arrays(boards), 1),
             "a loop": (lambda: arrays_in_a_loop(boards[:100_000], values), 1),
         }
@@ -108,6 +109,7 @@ def python(bench: Bench) -> None:
     lines += [
         ["`analyze(solve=True)` on 2,000,000 rows of Arrow", duration(times["Arrow"]), ""],
         ['on pandas, with `dtype_backend="pyarrow"`', duration(times["pandas"]), pandas],
+        ["`analyze` on 1,000,000 rows of pandas, all defaults", duration(times["objects"]), ""],
         ["`Game.arrays` on 1,000,000 boards", duration(times["`Game.arrays`"]), faster],
     ]
     table("Python", ["call", "time", "compared"], lines)

@@ -35,7 +35,15 @@ Frame = TypeVar("Frame", "pandas.DataFrame", "polars.DataFrame", "polars.LazyFra
 # The counts of a run, as `--summary` writes them.
 Summary = dict[str, Any]
 FilePath = str | os.PathLike[str]
-_OF_GRADED_ROWS = ("keep", "replace", "resume", "partition_by", "show_answer", "show_method", "scores")
+_OF_GRADED_ROWS = (
+    "keep",
+    "replace",
+    "resume",
+    "partition_by",
+    "show_answer",
+    "show_method",
+    "scores",
+)
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_native.after_fork)
@@ -99,15 +107,11 @@ class Game(_native.Game):
 
 
 @overload
-def analyze(
-    data: object, *, output: FilePath, **options: Any
-) -> Summary: ...
+def analyze(data: object, *, output: FilePath, **options: Any) -> Summary: ...
 @overload
 def analyze(data: Frame, *, output: None = ..., **options: Any) -> Frame: ...
 @overload
-def analyze(
-    data: object, *, output: None = ..., **options: Any
-) -> pyarrow.Table: ...
+def analyze(data: object, *, output: None = ..., **options: Any) -> pyarrow.Table: ...
 @with_keywords("analyze")
 def analyze(
     data: Frame | object,
@@ -130,7 +134,9 @@ def expand(data: Frame, *, output: None = ..., **options: Any) -> Frame: ...
 @overload
 def expand(data: object, *, output: None = ..., **options: Any) -> pyarrow.Table: ...
 @with_keywords("expand")
-def expand(data: Frame | object, *, output: FilePath | None = None, **options: Any) -> Frame | pyarrow.Table | Summary:
+def expand(
+    data: Frame | object, *, output: FilePath | None = None, **options: Any
+) -> Frame | pyarrow.Table | Summary:
     """A row for each board that can arise from each board of `data`, or for each of their moves."""
     return _engine().with_rows("expand", data, {**options, "output": output})
 
@@ -140,21 +146,23 @@ def replay(data: object, *, moves_column: str, output: FilePath, **options: Any)
 @overload
 def replay(data: Frame, *, moves_column: str, output: None = ..., **options: Any) -> Frame: ...
 @overload
-def replay(data: object, *, moves_column: str, output: None = ..., **options: Any) -> pyarrow.Table: ...
+def replay(
+    data: object, *, moves_column: str, output: None = ..., **options: Any
+) -> pyarrow.Table: ...
 @with_keywords("replay")
-def replay(data: Frame | object, *, moves_column: str, output: FilePath | None = None, **options: Any) -> Frame | pyarrow.Table | Summary:
+def replay(
+    data: Frame | object, *, moves_column: str, output: FilePath | None = None, **options: Any
+) -> Frame | pyarrow.Table | Summary:
     """The rows of `data`, each followed by how the game in `moves_column` went."""
-    return _engine().with_rows("replay", data, {**options, "moves_column": moves_column, "output": output})
+    return _engine().with_rows(
+        "replay", data, {**options, "moves_column": moves_column, "output": output}
+    )
 
 
 @overload
-def grade(
-    data: object, *, answer_column: str, output: FilePath, **options: Any
-) -> Summary: ...
+def grade(data: object, *, answer_column: str, output: FilePath, **options: Any) -> Summary: ...
 @overload
-def grade(
-    data: Frame, *, answer_column: str, output: None = ..., **options: Any
-) -> Frame: ...
+def grade(data: Frame, *, answer_column: str, output: None = ..., **options: Any) -> Frame: ...
 @overload
 def grade(
     data: object, *, answer_column: str, output: None = ..., **options: Any
@@ -173,13 +181,9 @@ def grade(
 
 
 @overload
-def scores(
-    data: object, *, answer_column: str, output: FilePath, **options: Any
-) -> Summary: ...
+def scores(data: object, *, answer_column: str, output: FilePath, **options: Any) -> Summary: ...
 @overload
-def scores(
-    data: Frame, *, answer_column: str, output: None = ..., **options: Any
-) -> Frame: ...
+def scores(data: Frame, *, answer_column: str, output: None = ..., **options: Any) -> Frame: ...
 @overload
 def scores(
     data: object, *, answer_column: str, output: None = ..., **options: Any

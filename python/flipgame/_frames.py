@@ -92,7 +92,8 @@ class PandasFrame:
 
     def convert(self, table: Any, dtype_backend: str | None = None) -> Any:
         types = sys.modules["pandas"].ArrowDtype if dtype_backend == "pyarrow" else None
-        return table.to_pandas(types_mapper=types)
+        # Looking for equal strings would take three times as long as making them all.
+        return table.to_pandas(types_mapper=types, deduplicate_objects=False)
 
     def join(self, columns: Columns, rows: Any, metadata: Any, **options: Any) -> Any:
         given = self.data if rows is None else self.data.take(rows.to_numpy())

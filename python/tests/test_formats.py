@@ -22,7 +22,7 @@ import flipgame
 def test_json_lines_parquet_and_python_agree_with_csv(
     command, boards_file, all_columns, expected, as_text, tmp_path
 ):
-    assert len(all_columns) == 28
+    assert len(all_columns) == 31
     assert max(int(row["game_count"]) for row in expected) > 2**64
     words = ["analyze", boards_file, "--columns", ",".join(all_columns)]
     lines = command(*words, "--format", "jsonl").splitlines()

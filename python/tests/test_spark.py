@@ -69,7 +69,10 @@ VALUES = [
 def test_whole_games(spark):
     games = spark.createDataFrame([("++++", [2, 2]), ("+++", [0])], ["board", "game"])
     replayed = flipgame.spark.replay(games, moves_column="game").collect()
-    assert [(row.ending, row.first_mistake) for row in replayed] == [("illegal", 1), ("finished", None)]
+    assert [(row.ending, row.first_mistake) for row in replayed] == [
+        ("illegal", 1),
+        ("finished", None),
+    ]
     below = flipgame.spark.expand(games, columns=["perft"]).collect()
     assert [row.ply for row in below] == [0, 1, 1, 1, 2, 0, 1, 1]
     assert (below[0].game, below[0].perft) == ([2, 2], ["1", "3", "2"])

@@ -62,10 +62,18 @@ impl Buffer {
     #[inline(always)]
     pub(crate) fn append_padded(&mut self, padded: &[u8], len: usize) {
         match padded.first_chunk::<WINDOW>() {
-            Some(window) if len <= WINDOW => self.room(WINDOW).copy_from_slice(window),
-            _ => self.room(len).copy_from_slice(&padded[..len]),
+            Some(window) if len <= WINDOW => {
+                self.room(WINDOW).copy_from_slice(window);
+                self.len += len;
+            }
+            _ => self.append_out_of_line(&padded[..len]),
         }
-        self.len += len;
+    }
+
+    /// Inlined, this copy and that of fixed width would be merged into one slow call.
+    #[inline(never)]
+    fn append_out_of_line(&mut self, bytes: &[u8]) {
+        self.append(bytes);
     }
 
     #[inline(always)]

@@ -179,6 +179,8 @@ impl Batch {
                 kept + usize::from(keeps)
             })
         }
+        // The rows behind the last that is kept need not move.
+        let keeps = &keeps[..keeps.iter().rposition(|&keeps| keeps).map_or(0, |last| last + 1)];
         self.spans.chunks_mut(self.capacity).for_each(|spans| _ = compact(spans, keeps));
         self.rows = compact(&mut self.positions, keeps);
         self.load_masks();

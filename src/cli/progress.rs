@@ -29,10 +29,10 @@ pub(super) enum Drawing {
 }
 
 /// The warnings of a job that has succeeded, or `None` for one that has failed.
-type Ending = Option<Vec<String>>;
+type JobEnd = Option<Vec<String>>;
 
 pub(super) struct Bar {
-    end: mpsc::Sender<Ending>,
+    end: mpsc::Sender<JobEnd>,
     thread: JoinHandle<()>,
 }
 
@@ -72,14 +72,14 @@ impl Bar {
         Some(Self { end, thread: thread::Builder::new().spawn(draw).ok()? })
     }
 
-    pub(super) fn end(self, ending: Ending) {
+    pub(super) fn end(self, ending: JobEnd) {
         // A bar that has failed is no reason to fail the job.
         let _ = self.end.send(ending);
         let _ = self.thread.join();
     }
 }
 
-fn print_json_lines(progress: &Progress, ended: &mpsc::Receiver<Ending>) {
+fn print_json_lines(progress: &Progress, ended: &mpsc::Receiver<JobEnd>) {
     let started = Instant::now();
     loop {
         let (status, warnings) = match ended.recv_timeout(Duration::from_secs(1)) {

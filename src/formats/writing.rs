@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use crate::base::{Buffer, Error, Result};
 use crate::batch::ColumnValues;
+use crate::batch::Lists;
 use crate::storage::{Compression, Compressor, OutputFile};
 
 /// A format, set up for the columns of one table. A folder's parts share one.
@@ -26,6 +27,12 @@ pub(crate) trait TableWriter: Send + Sync {
 pub(crate) trait RowEncoder: Send {
     /// Adds at least one row.
     fn encode(&mut self, columns: &[ColumnValues]) -> Result<()>;
+
+    /// Adds a row for each of the `moves`: the fields of its board, its start, its width and its next
+    /// board. Returns false, and adds nothing, if the format has no faster way to that than `encode`.
+    fn encode_moves(&mut self, _of_boards: &[ColumnValues], _moves: &Lists) -> Result<bool> {
+        Ok(false)
+    }
 
     /// About how many bytes the rows take that are not sealed yet.
     fn size(&self) -> usize;

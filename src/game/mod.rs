@@ -14,7 +14,7 @@ mod search;
 mod solve;
 pub(crate) mod values;
 
-pub(crate) use below::{Below, Walk};
+pub(crate) use below::{Below, BoardWalk};
 pub use evaluation::{Detail, Evaluation};
 pub(crate) use genus::GenusSearch;
 pub use grundy::{Grundy, Outcome};

@@ -94,7 +94,7 @@ fn column_reference() -> String {
 }
 
 /// The options that every command has.
-struct Shared<'a> {
+struct CommonOptions<'a> {
     game: &'a mut GameOptions,
     output: &'a mut OutputOptions,
     run: &'a mut RunOptions,
@@ -114,7 +114,7 @@ impl Command {
         Ok(command)
     }
 
-    fn shared(&mut self) -> Shared<'_> {
+    fn shared(&mut self) -> CommonOptions<'_> {
         match self {
             Self::Analyze(Analyze { game, output, run, .. })
             | Self::Generate { options: Generate { game, output, run, .. }, .. }
@@ -123,7 +123,7 @@ impl Command {
             | Self::Summarize(Summarize { game, output, run, .. })
             | Self::Grade { options: Grade { game, output, run, .. }, .. }
             | Self::Values(Values { game, output, run, .. })
-            | Self::Census(Census { game, output, run, .. }) => Shared { game, output, run },
+            | Self::Census(Census { game, output, run, .. }) => CommonOptions { game, output, run },
         }
     }
 

@@ -6,6 +6,7 @@ use std::ops::Range;
 use rayon::slice::ParallelSliceMut;
 
 use super::text_set::TextSet;
+use crate::base::simd::window_of;
 use crate::base::{Buffer, Result};
 use crate::batch::{BATCH_ROWS, ColumnValues, FieldKind, Heading, Kind, OutputSchema, Text};
 use crate::pipeline::job::Job;
@@ -141,7 +142,7 @@ impl<F: Tally> Groups<F> {
         keys.freeze();
         let mut ranked: Vec<_> =
             (0..keys.len()).map(|group| (first_rank(keys.get(group)), group as u32)).collect();
-        let compare = |(rank, group): &([u64; 2], u32), (other_rank, other): &([u64; 2], u32)| {
+        let compare = |(rank, group): &([u64; 4], u32), (other_rank, other): &([u64; 4], u32)| {
             rank.cmp(other_rank).then_with(|| {
                 let (key, other) = (keys.get(*group as usize), keys.get(*other as usize));
                 compare_keys(key, other).then_with(|| key.cmp(other))
@@ -186,13 +187,15 @@ fn number_rank(text: &[u8]) -> Option<u64> {
 }
 
 /// Orders most keys without a look at their text: by the first label's number, or its first bytes.
-fn first_rank(key: &[u8]) -> [u64; 2] {
+fn first_rank(key: &[u8]) -> [u64; 4] {
     let text = labels_of(key).next().map_or(&[][..], |(text, _)| text);
     if let Some(number) = number_rank(text) {
-        return [0, number];
+        return [0, number, 0, 0];
     }
-    let start = u128::from_be_bytes(crate::base::simd::window_of(text)) >> 1 | 1 << 127;
-    [(start >> 64) as u64, start as u64]
+    let start: [[u8; 8]; 4] = bytemuck::cast(window_of::<32>(text));
+    let [first, second, third, fourth] = start.map(u64::from_be_bytes);
+    // Only a number has 0 first, and no text begins with eight bytes of 0xff.
+    [first + 1, second, third, fourth]
 }
 
 fn compare_keys(key: &[u8], other: &[u8]) -> Ordering {

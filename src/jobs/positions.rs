@@ -71,7 +71,7 @@ impl Positions {
         self.batch.rows == BATCH_ROWS || self.batch.text.len() >= SLICE_BYTES as usize / 4
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, cells: &Buffer, origin: usize) {
         let batch = &mut self.batch;
         let start = batch.text.len();

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::batch::{Batch, Boards};
+use crate::game::KeyEntry;
 use crate::game::Needs;
 
 /// What two boards must share to count as the same.
@@ -41,8 +42,11 @@ impl Unique {
             Self::Board => {
                 batch.fields(Batch::BOARD).spans.iter().map(|span| span.of(&batch.text)).collect()
             }
-            Self::Key => found.keys().map(|key| key.text.as_bytes()).collect(),
-            Self::Game => found.keys().map(|key| key.game_text.as_bytes()).collect(),
+            Self::Key | Self::Game => found.keys().map(|key| self.text_of(key)).collect(),
         }
+    }
+
+    pub(crate) fn text_of(self, key: &KeyEntry) -> &[u8] {
+        if self == Self::Game { key.game_text.as_bytes() } else { key.text.as_bytes() }
     }
 }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::ledger::Fate;
+use super::ledger::BlockFate;
 use super::plan::resolved::Plan;
 use super::progress::PartProgress;
 use super::relay::{Extent, Relay};
@@ -53,6 +53,9 @@ impl BatchRows<'_> {
         out: &mut RowWriter,
     ) -> Result<Option<Vec<bool>>> {
         let columns = OutputColumns::new(self.plan, self.boards);
+        if columns.are_small && self.encode_plain_moves(step, out)? {
+            return Ok(None);
+        }
         let mut keeps = None;
         while step.next_rows(self.boards)? {
             let rows = Rows { boards: self.boards, own: step };
@@ -61,6 +64,18 @@ impl BatchRows<'_> {
             out.encode_kept(&columns.of(&rows), keeps.as_deref(), columns.are_small)?;
         }
         Ok(keeps)
+    }
+
+    /// The rows of one board's moves share their first fields, which are then encoded only once.
+    fn encode_plain_moves(&self, step: &impl Step, out: &mut RowWriter) -> Result<bool> {
+        let Boards { batch, found, .. } = self.boards;
+        let Some(shared) = step.columns_before_moves(self.plan).filter(|_| batch.rows > 0) else {
+            return Ok(false);
+        };
+        let of_boards: Vec<_> =
+            shared.iter().map(|&column| Rows::of_boards(self.boards).values(column)).collect();
+        let ColumnValues::Lists(moves) = batch.next_boards(&found.moves) else { return Ok(false) };
+        out.encode_moves(&of_boards, &moves)
     }
 
     /// Waits for the block's turn, and runs a relay of its own within it. The job's other threads
@@ -73,7 +88,7 @@ impl BatchRows<'_> {
         progress: &mut PartProgress,
         out: &mut RowWriter,
     ) -> Result<()> {
-        if let Fate::BlockDropped = out.write_block()? {
+        if let BlockFate::BlockDropped = out.write_block()? {
             return Ok(());
         }
         let mut next = 0;

@@ -115,7 +115,7 @@ pub(crate) enum Event {
 
 /// What became of a block's rows.
 #[derive(Clone, Copy)]
-pub(crate) enum Fate {
+pub(crate) enum BlockFate {
     Written,
     /// Its input was found damaged before.
     BlockDropped,
@@ -129,7 +129,7 @@ pub(crate) trait Journal: Send {
     fn record(&mut self, input: usize, event: Event) -> Result<()>;
     fn is_skipped(&self, input: usize) -> bool;
     /// The fate of a block that has just been written.
-    fn fate_of(&self, input: usize) -> Fate;
+    fn fate_of(&self, input: usize) -> BlockFate;
     /// The memory for rows so large that only one is written at a time.
     fn large_row(&mut self) -> &mut Buffer;
 }
@@ -179,8 +179,12 @@ impl Journal for Ledger<'_, '_> {
         Ok(())
     }
 
-    fn fate_of(&self, input: usize) -> Fate {
-        if self.writes_parts && self.is_skipped(input) { Fate::InputDropped } else { Fate::Written }
+    fn fate_of(&self, input: usize) -> BlockFate {
+        if self.writes_parts && self.is_skipped(input) {
+            BlockFate::InputDropped
+        } else {
+            BlockFate::Written
+        }
     }
 
     fn large_row(&mut self) -> &mut Buffer {

@@ -3,11 +3,12 @@
 use std::sync::Mutex;
 
 use super::job::Job;
-use super::ledger::{Counts, Event, Fate, Journal};
+use super::ledger::{BlockFate, Counts, Event, Journal};
 use super::output::encoding::{Encoder, Encoding};
 use super::relay::{Relay, Turn};
 use super::row_size::{Slice, slices_of};
 use crate::base::{Error, Result, lock};
+use crate::batch::Lists;
 use crate::batch::{ColumnValues, Consequence};
 
 /// A thread holds no more bad rows than this before it waits for its turn to report them.
@@ -88,6 +89,22 @@ impl RowWriter<'_> {
         if are_small { self.encode_slice(columns) } else { self.encode(columns) }
     }
 
+    /// Encodes and counts a row for each move at once, if the format can.
+    pub(crate) fn encode_moves(
+        &mut self,
+        of_boards: &[ColumnValues],
+        moves: &Lists,
+    ) -> Result<bool> {
+        if !self.encoder.encode_moves(of_boards, moves)? {
+            return Ok(false);
+        }
+        self.counts.written += moves.moves.counts().iter().map(|&count| count.max(1)).sum::<u64>();
+        if self.encoder.is_full() {
+            self.write_block()?;
+        }
+        Ok(true)
+    }
+
     /// Encodes rows of any size, a bounded slice at a time.
     pub(crate) fn encode(&mut self, columns: &[ColumnValues]) -> Result<()> {
         let Some(slices) = slices_of(columns) else { return self.encode_slice(columns) };
@@ -143,14 +160,14 @@ impl RowWriter<'_> {
     }
 
     /// Waits for this block's turn, writes the rows so far, and reports what else has happened.
-    pub(crate) fn write_block(&mut self) -> Result<Fate> {
+    pub(crate) fn write_block(&mut self) -> Result<BlockFate> {
         self.encoder.seal()?;
         self.turn.wait()?;
         if lock(self.ledger).is_skipped(self.input) {
             // An earlier block found the input damaged while this one was already under way.
             self.encoder = self.encoding.encoder();
             self.report()?;
-            return Ok(Fate::BlockDropped);
+            return Ok(BlockFate::BlockDropped);
         }
         self.job.progress.check()?;
         let written = lock(self.ledger).write(&mut self.encoder, self.input);

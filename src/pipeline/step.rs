@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::ledger::Fate;
+use super::ledger::BlockFate;
+use super::plan::resolved::Plan;
 use super::relay::Turn;
 use crate::base::{Error, Result};
+use crate::batch::ColumnRef;
 use crate::batch::{Boards, OwnColumns, Rows};
 
 /// A command's work on one batch of evaluated boards.
@@ -25,6 +27,12 @@ pub(crate) trait Step: OwnColumns + Clone + Sync {
 
     /// Counts the current rows. `keeps` tells which of them pass the filters, unless all do.
     fn count(&self, rows: &Rows, keeps: Option<&[bool]>, tally: &mut Self::Tally);
+
+    /// If the plan writes all moves as columns of their board, a start, a width and a next board, and
+    /// nothing is counted: those columns of the board.
+    fn columns_before_moves<'p>(&self, _plan: &'p Plan) -> Option<&'p [ColumnRef]> {
+        None
+    }
 
     /// How much output the batch will give, if it can be divided among threads.
     fn workload(&self) -> Option<Workload> {
@@ -99,15 +107,15 @@ pub(crate) struct Tallies<T> {
 }
 
 impl<T: Tally> Tallies<T> {
-    pub(crate) fn add(&mut self, input: usize, of_block: T, fate: Fate) {
+    pub(crate) fn add(&mut self, input: usize, of_block: T, fate: BlockFate) {
         if input != self.latest_input {
             self.earlier.merge(std::mem::take(&mut self.latest));
             self.latest_input = input;
         }
         match fate {
-            Fate::Written => self.latest.merge(of_block),
-            Fate::BlockDropped => {}
-            Fate::InputDropped => self.latest = T::default(),
+            BlockFate::Written => self.latest.merge(of_block),
+            BlockFate::BlockDropped => {}
+            BlockFate::InputDropped => self.latest = T::default(),
         }
     }
 

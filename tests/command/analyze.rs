@@ -107,6 +107,35 @@ fn wrong_usage_has_status_2() {
 }
 
 #[test]
+fn moves_that_share_their_fields_give_the_rows_that_gathering_gives() {
+    let boards = run("generate --length 1..33 --count 3300 --seed 1 --density 0.7").column("board");
+    // Each note fills a batch, so that an awkward one leaves the others on the fast path.
+    let notes = [
+        "plain".into(),
+        "\"a, b\"".into(),
+        "x".repeat(100),
+        "\"two\nlines\"".into(),
+        "=SUM(1)".into(),
+        "y".repeat(300),
+        String::new(),
+    ];
+    let rows =
+        boards.iter().enumerate().map(|(row, board)| format!("{},{board}\n", notes[row / 512]));
+    let input = format!("note,board\n{}", rows.collect::<String>());
+    let plain = format!("board\n{}\n", boards[..3072].join("\n"));
+    for flags in ["", "--rules 0.777 --circular", "--columns outcome,moves --format tsv"] {
+        for input in [&input, &plain] {
+            let gathered =
+                pipe(&format!("analyze --per-move {flags} --where move_width!=99"), input).ok();
+            assert!(
+                pipe(&format!("analyze --per-move {flags}"), input).ok() == gathered,
+                "{flags}"
+            );
+        }
+    }
+}
+
+#[test]
 fn each_option_is_read_by_one_rule_and_offered_only_where_it_works() {
     let rows = "\"Time, s\",note,board\n1.5,x,++\n";
     let scratch = Scratch::new();

@@ -6,6 +6,7 @@ pub(crate) mod dialect;
 pub(crate) mod guard;
 pub(crate) mod header;
 pub(crate) mod layout;
+mod move_lines;
 pub(crate) mod reader;
 pub(crate) mod record;
 pub(crate) mod row_width;

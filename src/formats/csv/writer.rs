@@ -1,8 +1,10 @@
 //! Writes CSV and TSV: what each type of column looks like, with its quotes and its guard.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::guard::FormulaGuard;
+use super::move_lines::{MAX_CELLS, MAX_PREFIX, MoveLines};
 use crate::base::{Buffer, Error, Result};
 use crate::batch::{ColumnValues, FieldKind, Heading, Item, Kind, Lists, OutputSchema, Span, Text};
 use crate::formats::text::assembly::RowParts;
@@ -33,6 +35,7 @@ impl CsvWriter {
             guard: self.style.guard,
             kinds,
             packs: Vec::new(),
+            prefixes: Buffer::default(),
         }
     }
 }
@@ -69,15 +72,17 @@ struct CsvEncoder {
     kinds: Vec<Kind>,
     /// Each holds some neighbouring short columns. They are kept for their memory.
     packs: Vec<ShortFields>,
+    /// The memory for the fields that the moves of a board share.
+    prefixes: Buffer,
 }
 
 /// How a column gets into the rows.
-enum CsvColumn {
+enum CsvColumn<'a> {
     AsItIs,
     /// It is the first column of this pack.
     StartsPack(usize),
     JoinsPack,
-    Rewritten(Box<Text<'static>>),
+    Rewritten(Box<Text<'a>>),
 }
 
 impl RowEncoder for CsvEncoder {
@@ -117,6 +122,34 @@ impl RowEncoder for CsvEncoder {
         Ok(())
     }
 
+    fn encode_moves(&mut self, of_boards: &[ColumnValues], moves: &Lists) -> Result<bool> {
+        let Item::NextBoard(boards, minus) = &moves.item else { return Ok(false) };
+        let is_long = boards.spans.iter().any(|span| span.len() > MAX_CELLS);
+        if is_long || of_boards.is_empty() || self.guard == FormulaGuard::All {
+            return Ok(false);
+        }
+        let guarded = self.guarded;
+        self.prefixes.clear();
+        std::mem::swap(&mut self.prefixes, &mut self.output.open);
+        let encoded = self.encode(of_boards);
+        std::mem::swap(&mut self.prefixes, &mut self.output.open);
+        encoded?;
+        self.prefixes.pad();
+
+        // A field with a line end inside would hide where its row ends.
+        let ends: Vec<_> = memchr::memchr_iter(b'\n', &self.prefixes).collect();
+        let starts = [0].into_iter().chain(ends.iter().map(|end| end + 1));
+        let are_short = starts.zip(&ends).all(|(start, end)| end - start <= MAX_PREFIX);
+        let was_guarded = std::mem::replace(&mut self.guarded, guarded) > guarded;
+        if ends.len() != boards.spans.len() || !are_short || was_guarded {
+            return Ok(false);
+        }
+        let (prefixes, separator) = (&self.prefixes, self.separator);
+        MoveLines { prefixes, ends: &ends, boards, moves: moves.moves, minus: *minus, separator }
+            .write(&mut self.output.open);
+        Ok(true)
+    }
+
     fn size(&self) -> usize {
         self.output.open.len()
     }
@@ -141,7 +174,7 @@ impl CsvEncoder {
         self.kinds.len() == 1
     }
 
-    fn prepare(&mut self, columns: &[ColumnValues]) -> Result<Vec<CsvColumn>> {
+    fn prepare<'a>(&mut self, columns: &'a [ColumnValues]) -> Result<Vec<CsvColumn<'a>>> {
         let mut prepared = Vec::with_capacity(columns.len());
         let mut used_packs = 0;
         for (index, values) in columns.iter().enumerate() {
@@ -170,13 +203,22 @@ impl CsvEncoder {
     }
 
     /// The fields as they go out, unless the column can be copied as it is.
-    fn rewritten(&mut self, kind: Kind, values: &ColumnValues) -> Result<Option<Text<'static>>> {
+    fn rewritten<'a>(&mut self, kind: Kind, values: &'a ColumnValues) -> Result<Option<Text<'a>>> {
         let is_alone = self.quotes_empty_fields();
         let holds_boards = matches!(kind, Kind::Board | Kind::Boards | Kind::Words);
         let is_guarded = kind == Kind::Carried || (self.guard == FormulaGuard::All && holds_boards);
         let guard = if is_guarded { self.guard } else { FormulaGuard::Off };
         match values {
-            ColumnValues::Text(text) if !is_alone && self.is_ready(text, guard) => return Ok(None),
+            ColumnValues::Text(text) if !is_alone && !needs_guard(text, guard) => {
+                if text.is_plain
+                    || !text.spans.iter().any(|span| self.needs_quotes(text.bytes.padded(), span))
+                {
+                    return Ok(None);
+                }
+                return Ok(Some(
+                    self.with_own_quotes(text).unwrap_or_else(|| self.escaped(text, guard)),
+                ));
+            }
             ColumnValues::Text(text) => return Ok(Some(self.escaped(text, guard))),
             ColumnValues::Lists(Lists { moves, boards, item: Item::NextBoard(..) })
                 if !is_guarded
@@ -214,17 +256,26 @@ impl CsvEncoder {
         has_any(&padded[span.start as usize..], span.len(), [b'"', b'\n', b'\r', self.separator], 0)
     }
 
-    /// Whether every field can go out as it stands.
-    fn is_ready(&self, text: &Text, guard: FormulaGuard) -> bool {
-        let (bytes, spans) = (text.bytes.padded(), &text.spans);
-        // This test has no branch, and settles nearly every column.
-        let may_concern =
-            |any, span: &Span| any | FormulaGuard::may_concern(bytes[span.start as usize]);
-        let may_need_guard = guard != FormulaGuard::Off && spans.iter().fold(false, may_concern);
-        if may_need_guard && spans.iter().any(|span| guard.concerns(span.of(bytes))) {
-            return false;
+    /// Takes in the quotes that stand around a field in the input, if that settles every field.
+    fn with_own_quotes<'a>(&self, text: &'a Text) -> Option<Text<'a>> {
+        let (bytes, mut spans) = (text.bytes.padded(), text.spans.to_vec());
+        for span in spans.iter_mut().filter(|span| self.needs_quotes(bytes, span)) {
+            let (start, end) = (span.start as usize, span.end as usize);
+            let is_quoted = start > 0
+                && end < text.bytes.len()
+                && bytes[start - 1] == b'"'
+                && bytes[end] == b'"';
+            if !is_quoted || has_any(&bytes[start..], span.len(), [b'"'], 0) {
+                return None;
+            }
+            *span = Span::new(start - 1, end + 1, span.kind);
         }
-        text.is_plain || !spans.iter().any(|span| self.needs_quotes(bytes, span))
+        Some(Text {
+            bytes: Cow::Borrowed(&text.bytes),
+            spans: spans.into(),
+            is_plain: false,
+            in_row: None,
+        })
     }
 
     fn escaped(&mut self, fields: &Text, guard: FormulaGuard) -> Text<'static> {
@@ -255,4 +306,14 @@ impl CsvEncoder {
         self.guarded += guarded;
         escaped
     }
+}
+
+fn needs_guard(text: &Text, guard: FormulaGuard) -> bool {
+    let (bytes, spans) = (text.bytes.padded(), &text.spans);
+    // This test has no branch, and settles nearly every column.
+    let may_concern =
+        |any, span: &Span| any | FormulaGuard::may_concern(bytes[span.start as usize]);
+    guard != FormulaGuard::Off
+        && spans.iter().fold(false, may_concern)
+        && spans.iter().any(|span| guard.concerns(span.of(bytes)))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::page::percent;
+use super::shares::percent;
 use crate::base::{counted, grouped};
 
 const MAX_BARS: u64 = 40;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::bars::{compact, round_step};
-use super::page::percent;
+use super::shares::percent;
 
 /// The style sheet has this many colours.
 const MAX_SERIES: usize = 8;

@@ -4,8 +4,10 @@ mod bars;
 mod graph;
 mod lines;
 mod page;
+mod shares;
 
 pub(crate) use bars::{Bars, Height};
 pub(crate) use graph::{GraphDrawing, GraphEdge, GraphNode};
 pub(crate) use lines::{Axes, Lines, Point};
-pub(crate) use page::{Page, percent};
+pub(crate) use page::Page;
+pub(crate) use shares::percent;

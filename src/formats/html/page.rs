@@ -50,7 +50,3 @@ impl Page {
         page.expect("the template fits the page")
     }
 }
-
-pub(crate) fn percent(share: Option<f64>) -> String {
-    share.map_or("–".into(), |share| format!("{:.1}%", 100.0 * share))
-}

@@ -1,10 +1,11 @@
 //! A dictionary of strings, in its own order and with its unused entries.
 //!
 //! pandas takes its categories from the dictionary page, which the library would fill in the order
-//! of the rows.
+//! of the rows. Every row group repeats that page, so a large dictionary without an order keeps only
+//! the entries that its row group uses.
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef};
+use arrow_array::{AnyDictionaryArray, Array, ArrayRef};
 use arrow_schema::DataType;
 use parquet::basic::Encoding;
 use parquet::column::page::CompressedPage;
@@ -15,8 +16,12 @@ use rustc_hash::FxHashMap;
 use super::pages::{OwnChunk, chunk, data_page, dictionary_page, push_keys, push_presence};
 use crate::batch::cast;
 
+/// A dictionary with more entries than this is a large one.
+const MAX_WHOLE_ENTRIES: usize = 1 << 15;
+
 #[derive(Default)]
 pub(crate) struct Categories {
+    is_ordered: bool,
     places: FxHashMap<String, u32>,
     /// The dictionary page.
     entries: Vec<u8>,
@@ -27,33 +32,47 @@ pub(crate) struct Categories {
 }
 
 impl Categories {
-    pub(crate) fn add(&mut self, column: &ArrayRef) -> Result<()> {
-        let (dictionary, nulls) = (column.as_any_dictionary(), column.logical_nulls());
+    pub(crate) fn new(is_ordered: bool) -> Self {
+        Self { is_ordered, ..Self::default() }
+    }
+
+    /// The place of each string in the dictionary page, to which new ones are added.
+    fn places_of(&mut self, strings: &ArrayRef) -> Result<Vec<u32>> {
+        let strings = cast(strings, &DataType::LargeUtf8)?;
+        let mut place = |entry: &str| {
+            let next = self.places.len() as u32;
+            *self.places.entry(entry.into()).or_insert_with(|| {
+                self.entries.extend((entry.len() as u32).to_le_bytes());
+                self.entries.extend(entry.as_bytes());
+                next
+            })
+        };
+        Ok(strings.as_string::<i64>().iter().map(|entry| entry.map_or(0, &mut place)).collect())
+    }
+
+    fn places_of_rows(&mut self, dictionary: &dyn AnyDictionaryArray) -> Result<Vec<u32>> {
         let values = dictionary.values();
-        if self.latest.as_ref().is_none_or(|latest| !latest.0.to_data().ptr_eq(&values.to_data())) {
-            let place = |entry: &str| {
-                let next = self.places.len() as u32;
-                *self.places.entry(entry.into()).or_insert_with(|| {
-                    self.entries
-                        .extend((entry.len() as u32).to_le_bytes().iter().chain(entry.as_bytes()));
-                    next
-                })
-            };
-            let (strings, mut place) = (cast(values, &DataType::LargeUtf8)?, place);
-            let places = strings
-                .as_string::<i64>()
-                .iter()
-                .map(|entry| entry.map_or(0, &mut place))
-                .collect();
-            self.latest = Some((values.clone(), places));
+        if values.is_empty() || (values.len() > MAX_WHOLE_ENTRIES && !self.is_ordered) {
+            return self.places_of(&arrow_select::take::take(values, dictionary.keys(), None)?);
         }
-        let places = self.latest.as_ref().map_or(&[][..], |latest| &latest.1);
+        let is_same = |(known, _): &(ArrayRef, Vec<u32>)| known.to_data().ptr_eq(&values.to_data());
+        let places = match self.latest.take().filter(is_same) {
+            Some((_, places)) => places,
+            None => self.places_of(values)?,
+        };
+        let of_rows = dictionary.normalized_keys().into_iter().map(|key| places[key]).collect();
+        self.latest = Some((values.clone(), places));
+        Ok(of_rows)
+    }
+
+    pub(crate) fn add(&mut self, column: &ArrayRef) -> Result<()> {
+        let nulls = column.logical_nulls();
         let is_present = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
         let mut page = Vec::new();
         push_presence(column.len(), Some(is_present), &mut page);
-        let rows = if places.is_empty() { Vec::new() } else { dictionary.normalized_keys() };
-        let present = rows.into_iter().enumerate().filter(|&(row, _)| is_present(row));
-        let keys: Vec<_> = present.map(|(_, key)| u64::from(places[key])).collect();
+        let places = self.places_of_rows(column.as_any_dictionary())?.into_iter().enumerate();
+        let keys: Vec<_> =
+            places.filter(|&(row, _)| is_present(row)).map(|(_, place)| u64::from(place)).collect();
         push_keys(&keys, self.places.len(), &mut page);
         self.pages.push(data_page(&page, column.len(), Encoding::RLE_DICTIONARY)?);
         self.rows += column.len();

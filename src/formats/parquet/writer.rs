@@ -214,9 +214,9 @@ impl RowGroupEncoder {
                     ColumnWriter::BoardPages(BoardPages::default())
                 }
                 _ if kinds[field] == Kind::Int => ColumnWriter::Integers(Integers::default()),
-                DataType::Dictionary(_, values) if values.is_string() => {
-                    ColumnWriter::Categories(Categories::default())
-                }
+                DataType::Dictionary(_, values) if values.is_string() => ColumnWriter::Categories(
+                    Categories::new(schema.field(field).dict_is_ordered() == Some(true)),
+                ),
                 _ => ColumnWriter::Library(None),
             };
             self.writers = leaves.iter().map(writer).collect();

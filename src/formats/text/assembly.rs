@@ -105,18 +105,28 @@ impl<'a> RowParts<'a> {
                 // SAFETY: `check` has passed, and the room is as large as it said.
                 let written = unsafe {
                     // The usual shapes get loops of their own, in which the compiler drops the inner ones.
-                    let usual =
-                        |fields, boards| [Segment { fields: Some(fields), shorts: (0, 1), boards }];
+                    let copied = |fields| Segment { fields: Some(fields), ..Segment::default() };
+                    let ending =
+                        |fields, boards| Segment { fields: Some(fields), shorts: (0, 1), boards };
+                    let has_pairs = |boards: &BoardLists| boards.moves.pairs().is_some();
                     match (&segments[..], &shorts[..]) {
-                        _ if is_json => assemble::<1>(segments, shorts, *rows, b']', room),
+                        _ if is_json => assemble::<1>(&[], segments, shorts, *rows, b']', room),
                         (&[Segment { fields: Some(fields), boards: None, .. }], &[short]) => {
-                            assemble::<0>(&usual(fields, None), &[short], *rows, separator, room)
+                            assemble::<0>(
+                                &[],
+                                &[ending(fields, None)],
+                                &[short],
+                                *rows,
+                                separator,
+                                room,
+                            )
                         }
                         (
                             &[Segment { fields: Some(fields), boards: Some(boards), .. }],
                             &[short],
-                        ) if boards.moves.pairs().is_some() => assemble::<0>(
-                            &usual(fields, Some(boards)),
+                        ) if has_pairs(&boards) => assemble::<0>(
+                            &[],
+                            &[ending(fields, Some(boards))],
                             &[short],
                             *rows,
                             separator,
@@ -124,18 +134,41 @@ impl<'a> RowParts<'a> {
                         ),
                         (
                             &[
+                                ref first @ ..,
+                                Segment {
+                                    fields: Some(fields),
+                                    shorts: (0, 1),
+                                    boards: Some(boards),
+                                },
+                            ],
+                            &[short],
+                        ) if has_pairs(&boards)
+                            && let Some(leading) = only_fields(first) =>
+                        {
+                            assemble::<0>(
+                                &leading,
+                                &[ending(fields, Some(boards))],
+                                &[short],
+                                *rows,
+                                separator,
+                                room,
+                            )
+                        }
+                        (
+                            &[
                                 Segment { fields: Some(fields), shorts: (0, 1), boards: None },
                                 Segment { fields: Some(next_board), boards: None, .. },
                             ],
                             &[short],
-                        ) => {
-                            let ([first], last) = (
-                                usual(fields, None),
-                                Segment { fields: Some(next_board), ..Segment::default() },
-                            );
-                            assemble::<0>(&[first, last], &[short], *rows, separator, room)
-                        }
-                        _ => assemble::<0>(segments, shorts, *rows, separator, room),
+                        ) => assemble::<0>(
+                            &[],
+                            &[ending(fields, None), copied(next_board)],
+                            &[short],
+                            *rows,
+                            separator,
+                            room,
+                        ),
+                        _ => assemble::<0>(&[], segments, shorts, *rows, separator, room),
                     }
                 };
                 out.advance(written);
@@ -169,6 +202,31 @@ impl<'a> RowParts<'a> {
     }
 }
 
+/// The copied fields of some segments, if they hold nothing else.
+fn only_fields<'a>(segments: &[Segment<'a>]) -> Option<Vec<CopiedFields<'a>>> {
+    let is_plain =
+        |segment: &Segment| segment.shorts.0 == segment.shorts.1 && segment.boards.is_none();
+    segments.iter().map(|segment| segment.fields.filter(|_| is_plain(segment))).collect()
+}
+
+impl CopiedFields<'_> {
+    /// Returns the end of what it has written.
+    ///
+    /// # Safety
+    /// As for `assemble`, with `row` among its rows.
+    #[inline(always)]
+    unsafe fn write(&self, row: usize, at: *mut u8) -> *mut u8 {
+        // SAFETY: `check` has bounded the span, and counted it and the byte behind it.
+        unsafe {
+            let start = self.first.get_unchecked(row).start as usize;
+            let len = self.last.get_unchecked(row).end as usize - start;
+            copy(self.padded.as_ptr().add(start), len, at);
+            *at.add(len) = self.end.unwrap_or(0);
+            at.add(len + usize::from(self.end.is_some()))
+        }
+    }
+}
+
 /// # Safety
 /// `N` bytes must be readable at `from` and writable at `to`.
 #[inline(always)]
@@ -192,12 +250,14 @@ unsafe fn copy(from: *const u8, len: usize, to: *mut u8) {
     }
 }
 
-/// Returns the bytes written. `QUOTES` is 1 for JSON, and `closing` ends a list of boards.
+/// Each row has the `leading` fields, and then the segments. Returns the bytes written.
+/// `QUOTES` is 1 for JSON, and `closing` ends a list of boards.
 ///
 /// # Safety
 /// The parts must be those of a `RowParts` that has passed `check`, and `out` must have the room it asked for.
 #[inline(always)]
 unsafe fn assemble<const QUOTES: usize>(
+    leading: &[CopiedFields],
     segments: &[Segment],
     shorts: &[Short],
     rows: usize,
@@ -209,13 +269,12 @@ unsafe fn assemble<const QUOTES: usize>(
     // and a short field's length is masked. Only bytes that were written are written again.
     unsafe {
         for row in 0..rows {
+            for fields in leading {
+                at = fields.write(row, at);
+            }
             for segment in segments {
-                if let Some(CopiedFields { padded, first, last, end }) = segment.fields {
-                    let start = first.get_unchecked(row).start as usize;
-                    let len = last.get_unchecked(row).end as usize - start;
-                    copy(padded.as_ptr().add(start), len, at);
-                    *at.add(len) = end.unwrap_or(0);
-                    at = at.add(len + usize::from(end.is_some()));
+                if let Some(fields) = &segment.fields {
+                    at = fields.write(row, at);
                 }
                 for &Short(parts, mask) in shorts.get_unchecked(segment.shorts.0..segment.shorts.1)
                 {
@@ -275,7 +334,7 @@ mod tests {
                 let mut room = vec![0; parts.check()];
                 // SAFETY: `check` has passed, and the room is as large as it said.
                 let written = unsafe {
-                    assemble::<0>(&parts.segments, &parts.shorts, 2, b',', room.as_mut_ptr())
+                    assemble::<0>(&[], &parts.segments, &parts.shorts, 2, b',', room.as_mut_ptr())
                 };
                 let row =
                     [&field[..], b",", &[b'7'; PACKED_BYTES][..short_len - 1], b"\n"].concat();

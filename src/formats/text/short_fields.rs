@@ -5,7 +5,7 @@
 
 use crate::base::simd;
 use crate::base::simd::window_of;
-use crate::batch::ColumnValues;
+use crate::batch::{ColumnValues, NULL};
 
 pub(crate) const PACKED_BYTES: usize = 16;
 
@@ -23,12 +23,23 @@ fn word(parts: &[&[u8]]) -> u64 {
     bytes.fold(0, |word, (&byte, place)| word + (u64::from(byte) << (8 * place)) + (1 << 56))
 }
 
-fn are_below_100(numbers: &[u64]) -> bool {
+/// Makes the word of a number below 100, with `end` behind it.
+fn number_word(end: u8) -> impl Fn(u64) -> u64 + Copy {
+    let (short, long) = (word(&[b"0", &[end]]), word(&[b"00", &[end]]));
+    #[inline(always)]
+    move |number| {
+        let tens = (u64::from(number as u32) * 103) >> 10;
+        if tens == 0 { short + number } else { long + tens + ((number - 10 * tens) << 8) }
+    }
+}
+
+fn are_below_100(numbers: &[u64], added: u64) -> bool {
     simd::tuned(
         #[inline(always)]
         |_| {
             let mut all = 0;
             for &number in numbers {
+                let number = number.wrapping_add(added);
                 all |= number | number.wrapping_add(128 - 100);
             }
             all < 128
@@ -39,6 +50,8 @@ fn are_below_100(numbers: &[u64]) -> bool {
 /// A column whose every field, with its quotes and its separator, fits in a word.
 pub(crate) enum ShortColumn<'a> {
     SmallNumbers(&'a [u64], u8),
+    /// The same, but some are null, which is written as this word.
+    SmallNumbersOrNull(&'a [u64], u8, u64),
     /// Each word that it can hold, then that for null, and the place of each row among them.
     Words(Vec<u64>, &'a [u64]),
 }
@@ -47,8 +60,12 @@ impl<'a> ShortColumn<'a> {
     /// Words stand between two `quote`s, and every field is followed by `end`.
     pub(crate) fn of(values: &'a ColumnValues, quote: &[u8], null: &[u8], end: u8) -> Option<Self> {
         match values {
-            ColumnValues::Ints(numbers) if are_below_100(numbers) => {
+            ColumnValues::Ints(numbers) if are_below_100(numbers, 0) => {
                 Some(Self::SmallNumbers(numbers, end))
+            }
+            // Adding one makes null 0.
+            ColumnValues::Ints(numbers) if are_below_100(numbers, 1) => {
+                Some(Self::SmallNumbersOrNull(numbers, end, word(&[null, &[end]])))
             }
             ColumnValues::Choices(words, places)
                 if words.iter().all(|text| text.len() + 2 * quote.len() < 7) =>
@@ -64,6 +81,7 @@ impl<'a> ShortColumn<'a> {
     pub(crate) fn most(&self) -> usize {
         match self {
             Self::SmallNumbers(..) => 3,
+            Self::SmallNumbersOrNull(.., null) => (null >> 56).max(3) as usize,
             Self::Words(words, _) => {
                 words.iter().map(|word| word >> 56).max().unwrap_or(0) as usize
             }
@@ -74,7 +92,18 @@ impl<'a> ShortColumn<'a> {
 impl ShortFields {
     pub(crate) fn add_column(&mut self, column: &ShortColumn) {
         match column {
-            ShortColumn::SmallNumbers(numbers, end) => self.add_numbers(numbers, *end),
+            ShortColumn::SmallNumbers(numbers, end) => {
+                self.add(column.most(), numbers, number_word(*end))
+            }
+            &ShortColumn::SmallNumbersOrNull(numbers, end, null) => {
+                let word_of = number_word(end);
+                self.add(
+                    column.most(),
+                    numbers,
+                    #[inline(always)]
+                    move |number| if number == NULL { null } else { word_of(number) },
+                );
+            }
             ShortColumn::Words(words, places) => self.add_words(column.most(), words, places),
         }
     }
@@ -92,20 +121,6 @@ impl ShortFields {
     pub(crate) fn reset(&mut self, rows: usize) {
         self.most = 0;
         self.parts.iter_mut().for_each(|part| part.resize(rows, 0));
-    }
-
-    /// Appends each row's number, which must be below 100, and then `end`.
-    fn add_numbers(&mut self, numbers: &[u64], end: u8) {
-        let (short, long) = (word(&[b"0", &[end]]), word(&[b"00", &[end]]));
-        self.add(
-            3,
-            numbers,
-            #[inline(always)]
-            move |number| {
-                let tens = (u64::from(number as u32) * 103) >> 10;
-                if tens == 0 { short + number } else { long + tens + ((number - 10 * tens) << 8) }
-            },
-        );
     }
 
     /// A place past the words is the last.

@@ -10,4 +10,4 @@ mod paths;
 mod walk;
 
 pub(in crate::game) use paths::Paths;
-pub(crate) use walk::{Below, Walk};
+pub(crate) use walk::{Below, BoardWalk};

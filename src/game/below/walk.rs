@@ -66,7 +66,7 @@ struct Junction {
 }
 
 /// One of the boards below a board, which can step on to the next.
-pub(crate) struct Walk {
+pub(crate) struct BoardWalk {
     pub(crate) below: Below,
     symbols: Symbols,
     /// The current board, with padding behind it.
@@ -76,7 +76,7 @@ pub(crate) struct Walk {
     taken: Vec<(Junction, usize)>,
 }
 
-impl Walk {
+impl BoardWalk {
     /// Starts at the board with this number, which must be below the total.
     pub(crate) fn new(below: Below, board: &[u8], symbols: Symbols, mut number: u64) -> Self {
         let mut walk = Self { below, symbols, cells: Buffer::default(), ply: 0, taken: Vec::new() };

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::equal_games::EqualGames;
-use super::key_cache::{KeyCache, KeyEntry};
+use super::key_cache::{KeyCache, KeyEntry, NO_CODE};
 use crate::base::{Error, ErrorKind, Result, fnv_hash};
 use crate::game::facts::FactFinder;
 use crate::game::position::fold::Fold;
@@ -254,9 +254,24 @@ impl Evaluator {
         Ok(reach(held))
     }
 
+    /// For each board, a number that only the boards with its key have, if the key is small enough.
+    pub(crate) fn key_codes(&mut self, masks: &Masks) -> Vec<Option<u64>> {
+        let mut codes = Vec::new();
+        Self::keyed(&mut self.keyed, &self.engine).cache.find_codes(masks, &mut codes);
+        codes.into_iter().map(|code| Some(code).filter(|&code| code != NO_CODE)).collect()
+    }
+
     fn look_up_keys(&mut self, masks: &Masks) {
-        let rules = &self.engine.variant.rules;
-        let keyed = self.keyed.get_or_insert_with(|| {
+        Self::keyed(&mut self.keyed, &self.engine).cache.look_up(
+            masks,
+            &mut self.key_ids,
+            self.key_memory,
+        );
+    }
+
+    fn keyed<'k>(keyed: &'k mut Option<Box<Keyed>>, engine: &Engine) -> &'k mut Keyed {
+        let rules = &engine.variant.rules;
+        keyed.get_or_insert_with(|| {
             let (cache, equal_games) =
                 (KeyCache::new(rules.clone()), EqualGames::new(rules.clone()));
             Box::new(Keyed {
@@ -265,8 +280,7 @@ impl Evaluator {
                 facts: FactFinder::new(),
                 equal_games,
             })
-        });
-        keyed.cache.look_up(masks, &mut self.key_ids, self.key_memory);
+        })
     }
 
     fn prepare_keys(&mut self, needs: Needs, refusals: &mut Refusals) -> Result<()> {

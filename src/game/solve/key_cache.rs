@@ -1,5 +1,7 @@
 //! One thread's memory of whatever depends on a board's runs alone. Most datasets hold few keys.
 
+use std::sync::atomic::AtomicBool;
+
 use rustc_hash::FxHashMap;
 
 use crate::game::facts::Facts;
@@ -8,7 +10,7 @@ use crate::game::position::moves::Cut;
 use crate::game::{Key, Masks, Needs, Rules};
 
 /// The code of a key that is a ring, or too large for one.
-const NO_CODE: u64 = u64::MAX;
+pub(in crate::game) const NO_CODE: u64 = u64::MAX;
 /// Runs below this have a prime.
 const CODED_RUNS: usize = 128;
 
@@ -26,6 +28,8 @@ pub(crate) struct KeyEntry {
     pub(crate) game_text: String,
     pub(crate) game_hash: u64,
     pub(crate) facts: Facts,
+    /// For a job to note that it has dealt with this key. The note is lost with the entry.
+    pub(crate) is_noted: AtomicBool,
 }
 
 /// A key's code is the product of a prime for each run with a move, which names it exactly.
@@ -57,13 +61,18 @@ impl KeyCache {
         if self.bytes > max_bytes {
             (self.by_code, self.by_key, self.entries, self.bytes) = Default::default();
         }
-        self.fold.apply(masks, ids, |_| NO_CODE, u64::saturating_mul);
-        masks.full_rings.iter().for_each(|&row| ids[row] = NO_CODE);
+        self.find_codes(masks, ids);
         for (row, id) in ids.iter_mut().enumerate() {
             let known = self.by_code.get(id).copied();
             *id = known.unwrap_or_else(|| self.find(*id, Key::of_row(masks, row, &self.rules)))
                 as u64;
         }
+    }
+
+    #[inline(always)]
+    pub(in crate::game) fn find_codes(&self, masks: &Masks, codes: &mut Vec<u64>) {
+        self.fold.apply(masks, codes, |_| NO_CODE, u64::saturating_mul);
+        masks.full_rings.iter().for_each(|&row| codes[row] = NO_CODE);
     }
 
     /// The entry for what a move leaves.

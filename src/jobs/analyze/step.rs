@@ -2,9 +2,11 @@
 
 use super::unique::Seen;
 use crate::base::Result;
+use crate::batch::ColumnRef;
 use crate::batch::{Boards, ColumnValues, OwnColumns, Rows, Splits};
 use crate::jobs::key_counts::SplitTally;
 use crate::jobs::move_rows::{MoveColumn, MoveRows};
+use crate::pipeline::plan::resolved::Plan;
 use crate::pipeline::relay::Turn;
 use crate::pipeline::step::{Sifted, Step};
 
@@ -75,6 +77,14 @@ impl Step for AnalyzeStep<'_> {
             Some(moves) => moves.next_slice(boards),
             None => self.slices == 1,
         })
+    }
+
+    fn columns_before_moves<'p>(&self, plan: &'p Plan) -> Option<&'p [ColumnRef]> {
+        let before = plan
+            .output
+            .strip_suffix(&MoveColumn::DEFAULT.map(|column| ColumnRef::Own(column as usize)))?;
+        (plan.row_filters.is_empty() && before.iter().all(|column| column.is_of_board()))
+            .then_some(before)
     }
 
     /// A split counts boards, so a batch is counted only once.

@@ -1,5 +1,6 @@
 //! Finds the rows whose board an earlier row has had.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{PoisonError, RwLock};
 
 use crate::base::{Error, Result, grouped};
@@ -25,7 +26,23 @@ impl Seen {
     }
 
     pub(crate) fn sift(&self, boards: Boards, turn: &mut Turn) -> Result<Sifted> {
-        self.sift_texts(&self.sameness.texts(boards), turn)
+        if self.sameness == Unique::Board {
+            return self.sift_texts(&self.sameness.texts(boards), turn);
+        }
+        // Most rows have a key that this thread has met before, and need no look into the set.
+        let (mut duplicates, mut others) = (Vec::with_capacity(boards.batch.rows), Vec::new());
+        for (row, key) in boards.found.keys().enumerate() {
+            if key.is_noted.load(Relaxed) { duplicates.push(row) } else { others.push((row, key)) }
+        }
+        let texts: Vec<_> = others.iter().map(|(_, key)| self.sameness.text_of(key)).collect();
+        let of_others = self.sift_texts(&texts, turn)?;
+        for &place in &of_others.duplicates {
+            let (row, key) = others[place];
+            key.is_noted.store(true, Relaxed);
+            duplicates.push(row);
+        }
+        let refused = of_others.refused.into_iter().map(|(place, error)| (others[place].0, error));
+        Ok(Sifted { duplicates, refused: refused.collect() })
     }
 
     fn sift_texts(&self, texts: &[&[u8]], turn: &mut Turn) -> Result<Sifted> {

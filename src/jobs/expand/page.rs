@@ -6,7 +6,7 @@ use crate::base::{Error, Result, grouped};
 use crate::batch::{Batch, Boards, Rows, Task};
 use crate::formats::html::Page;
 use crate::formats::html::{GraphDrawing, GraphEdge, GraphNode};
-use crate::game::{Below, Needs, Walk};
+use crate::game::{Below, BoardWalk, Needs};
 use crate::jobs::positions::Positions;
 use crate::pipeline::job::Job;
 use crate::pipeline::output::outputs::Outputs;
@@ -68,7 +68,7 @@ pub(crate) fn write_graph(
         return Err(too_large());
     }
 
-    let (mut walk, mut plies) = (Walk::new(below, &cells, symbols, 0), Vec::new());
+    let (mut walk, mut plies) = (BoardWalk::new(below, &cells, symbols, 0), Vec::new());
     let mut positions = Positions::new(&job.engine, symbols, Task::default());
     positions.clear();
     for number in 0..total {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::base::{Error, Result, counted};
 use crate::batch::{Batch, Boards, ColumnRef, ColumnValues, NamedColumn, OwnColumns, Rows, Splits};
-use crate::game::{Below, Needs, Symbols, Variant, Walk};
+use crate::game::{Below, BoardWalk, Needs, Symbols, Variant};
 use crate::jobs::key_counts::SplitTally;
 use crate::jobs::move_rows::{MoveColumn, MoveRows};
 use crate::jobs::positions::{FIRST_FREE_COLUMN, Positions};
@@ -76,7 +76,7 @@ pub(crate) struct ExpandStep<'a> {
     /// The positions that are still to come.
     wanted: Range<u64>,
     /// A board's row, a walk below it, and the number of the position that the walk stands on.
-    walk: Option<(usize, Walk, u64)>,
+    walk: Option<(usize, BoardWalk, u64)>,
     positions: Positions,
     plies: Vec<u64>,
     split_of_position: Vec<u64>,
@@ -138,7 +138,11 @@ impl<'a> ExpandStep<'a> {
     }
 
     /// The row that a position belongs to, and a walk that stands on that position.
-    fn walk_to(&mut self, position: u64, Boards { batch, .. }: Boards) -> Result<(usize, Walk)> {
+    fn walk_to(
+        &mut self,
+        position: u64,
+        Boards { batch, .. }: Boards,
+    ) -> Result<(usize, BoardWalk)> {
         let row = self.ends.partition_point(|&end| end <= position);
         let boards = batch.fields(Batch::BOARD);
         let below = match self.walk.take().filter(|(last_row, ..)| *last_row == row) {
@@ -150,7 +154,7 @@ impl<'a> ExpandStep<'a> {
             None => self.expansion.below(boards.field(row), batch.symbols)?,
         };
         let first = row.checked_sub(1).map_or(0, |before| self.ends[before]);
-        Ok((row, Walk::new(below, boards.field(row), batch.symbols, position - first)))
+        Ok((row, BoardWalk::new(below, boards.field(row), batch.symbols, position - first)))
     }
 
     fn next_edges(&mut self) -> bool {

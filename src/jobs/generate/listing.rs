@@ -58,20 +58,21 @@ pub(super) fn chosen_boards(request: &Generation) -> Result<Option<Vec<PackedBoa
         if variant.circular && variant.rules.ring_splits(length).next().is_some() {
             offer(&vec![request.symbols.plus; length])?;
         }
-        let walk = Positions { request, length, may_be_padded: length == *request.lengths.start() };
+        let walk =
+            ListedKeys { request, length, may_be_padded: length == *request.lengths.start() };
         walk.extend(&mut Vec::new(), &live, room(variant, length), &mut offer).map(|()| chosen)
     };
     request.lengths.clone().map(list).collect::<Result<_>>().map(Some)
 }
 
-struct Positions<'a> {
+struct ListedKeys<'a> {
     request: &'a Generation<'a>,
     length: usize,
     /// Whether positions that fit a shorter board are listed here.
     may_be_padded: bool,
 }
 
-impl Positions<'_> {
+impl ListedKeys<'_> {
     /// Adds runs from `live`, longest first and each with a `-` behind it.
     fn extend(
         &self,

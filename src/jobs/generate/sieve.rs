@@ -1,10 +1,15 @@
 //! Sorts boards into the classes that quotas are set for: by split, and if balanced by outcome.
 
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
 use super::packed::words_of;
 use super::quota::{Supply, UnitGrid};
 use super::random::{DrawPurpose, RandomCells};
 use super::request::{Generation, RandomBoards};
 use crate::base::{Buffer, Result, mix};
+use crate::batch::SplitBy;
 use crate::batch::{BATCH_ROWS, Batch};
 use crate::game::{Evaluator, Needs};
 use crate::jobs::sameness::Unique;
@@ -12,6 +17,9 @@ use crate::jobs::sameness::Unique;
 /// A length has boards of a class if a trial draws this many. A rarer class would take too long to
 /// fill.
 const TRIAL_HITS: u64 = 4;
+
+/// No more keys than this are remembered, at about 50 bytes each.
+const MAX_KNOWN_KEYS: usize = 3_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Class {
@@ -26,6 +34,8 @@ pub(super) struct Sieve<'a> {
     pub(super) sample: &'a RandomBoards,
     batch: Batch,
     evaluator: &'a mut Evaluator,
+    /// The class of each key that has been drawn, by its code, where the key alone decides the class.
+    known_keys: FxHashMap<u64, Option<Class>>,
 }
 
 impl<'a> Sieve<'a> {
@@ -34,7 +44,13 @@ impl<'a> Sieve<'a> {
         sample: &'a RandomBoards,
         evaluator: &'a mut Evaluator,
     ) -> Self {
-        Self { request, sample, batch: request.batch(), evaluator }
+        Self {
+            request,
+            sample,
+            batch: request.batch(),
+            evaluator,
+            known_keys: FxHashMap::default(),
+        }
     }
 
     /// Shows each board in the batch's text to `visit`, with its class unless it is excluded, for as
@@ -44,10 +60,42 @@ impl<'a> Sieve<'a> {
         length: usize,
         mut visit: impl FnMut(Option<Class>, &[u8]) -> bool,
     ) -> Result<bool> {
-        let Self { request, sample, batch, evaluator } = self;
-        let (needs, boards) =
-            (request.needs() | Needs::OUTCOME.when(sample.balance), batch.text.len() / length);
+        let (request, boards) = (self.request, self.batch.text.len() / length);
         request.job.engine.interrupt.check()?;
+        let splits_by_board = request.splits.is_some_and(|splits| splits.by == SplitBy::Board);
+        if !matches!(request.unique, Some(Unique::Key | Unique::Game)) || splits_by_board {
+            return self.evaluate_and_visit(length, 0..boards, visit);
+        }
+        // Once the common keys are taken, nearly every draw repeats one, and needs no evaluation.
+        for first in (0..boards).step_by(BATCH_ROWS) {
+            self.batch.fill_with_boards(length, first, BATCH_ROWS.min(boards - first));
+            self.batch.load_masks();
+            for (board, code) in (first..).zip(self.evaluator.key_codes(&self.batch.masks)) {
+                let mut class = code.and_then(|code| self.known_keys.get(&code).copied());
+                if class.is_none() {
+                    self.evaluate_and_visit(length, board..board + 1, |found, _| {
+                        class.replace(found).is_none()
+                    })?;
+                    self.known_keys
+                        .extend(code.zip(class).filter(|_| self.known_keys.len() < MAX_KNOWN_KEYS));
+                }
+                if !visit(class.flatten(), &self.batch.text[board * length..][..length]) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// As `visit_all`, for some of the boards.
+    fn evaluate_and_visit(
+        &mut self,
+        length: usize,
+        boards: Range<usize>,
+        mut visit: impl FnMut(Option<Class>, &[u8]) -> bool,
+    ) -> Result<bool> {
+        let Self { request, sample, batch, evaluator, .. } = self;
+        let needs = request.needs() | Needs::OUTCOME.when(sample.balance);
         let of_cells = |board: &[u8]| {
             let words = words_of(board, request.symbols.plus);
             words.fold(mix(length as u64), |fingerprint, word| mix(fingerprint ^ word))
@@ -57,8 +105,8 @@ impl<'a> Sieve<'a> {
             let class = |board| Some(Class { index: 0, fingerprint: of_cells(board) });
             return Ok(batch.text.chunks(length).all(|board| visit(class(board), board)));
         }
-        for first in (0..boards).step_by(BATCH_ROWS) {
-            let mut count = BATCH_ROWS.min(boards - first);
+        for first in boards.clone().step_by(BATCH_ROWS) {
+            let mut count = BATCH_ROWS.min(boards.end - first);
             // A board past a limit counts only if it is reached.
             let mut refusal = None;
             while let Some((row, error)) = {

@@ -28,13 +28,13 @@ pub(crate) struct Opening<'a> {
     pub(crate) summary: Option<&'a Path>,
 }
 
-enum Store<'a> {
+enum OpenOutput<'a> {
     Table(Sink<'a>),
     Folder(Box<Folder>),
 }
 
 pub(crate) struct Destination<'a> {
-    store: Store<'a>,
+    store: OpenOutput<'a>,
     pub(crate) format: Format,
     style: TextStyle,
     /// `None` until the columns are known, and for rows that are not kept.
@@ -96,7 +96,7 @@ impl<'a> Destination<'a> {
             Output::Arrow(_) => true,
             _ => format.is_typed(),
         };
-        let table = |channel| Store::Table(Sink::new(channel));
+        let table = |channel| OpenOutput::Table(Sink::new(channel));
         let store = match output {
             _ if opening.is_dry_run => table(Channel::Discard),
             Output::Path(path) => table(Channel::File(OutputFile::create(&path)?)),
@@ -105,7 +105,7 @@ impl<'a> Destination<'a> {
             #[cfg(feature = "arrow")]
             Output::Arrow(batches) => table(Channel::Arrow(batches)),
             Output::Discard => table(Channel::Discard),
-            Output::Folder(path) => Store::Folder(Folder::new(path, rules)?.into()),
+            Output::Folder(path) => OpenOutput::Folder(Folder::new(path, rules)?.into()),
         };
         let destination = Self {
             store,
@@ -129,7 +129,7 @@ impl<'a> Destination<'a> {
     }
 
     pub(crate) fn file(&self) -> Option<&OutputFile> {
-        if let Store::Table(Sink { channel: Channel::File(file), .. }) = &self.store {
+        if let OpenOutput::Table(Sink { channel: Channel::File(file), .. }) = &self.store {
             Some(file)
         } else {
             None
@@ -137,14 +137,14 @@ impl<'a> Destination<'a> {
     }
 
     pub(crate) fn folder(&mut self) -> Option<&mut Folder> {
-        if let Store::Folder(folder) = &mut self.store { Some(folder) } else { None }
+        if let OpenOutput::Folder(folder) = &mut self.store { Some(folder) } else { None }
     }
 
     fn writer_of(&self, schema: &OutputSchema) -> Result<Option<Arc<dyn TableWriter>>> {
         match &self.store {
-            Store::Table(Sink { channel: Channel::Discard, .. }) => Ok(None),
+            OpenOutput::Table(Sink { channel: Channel::Discard, .. }) => Ok(None),
             #[cfg(feature = "arrow")]
-            Store::Table(Sink { channel: Channel::Arrow(_), .. }) => {
+            OpenOutput::Table(Sink { channel: Channel::Arrow(_), .. }) => {
                 Ok(Some(Arc::new(crate::formats::arrow::writer::BatchWriter::new(schema))))
             }
             _ => table_writer(self.format, schema, self.style).map(Some),
@@ -182,8 +182,8 @@ impl<'a> Destination<'a> {
         let Some(writer) = self.writer.clone() else { return Ok(Encoding::Nothing) };
         let form = self.table_form(schema);
         match &mut self.store {
-            Store::Table(sink) => writer.write_header(sink)?,
-            Store::Folder(folder) => folder.start(writer.clone(), &form, sources)?,
+            OpenOutput::Table(sink) => writer.write_header(sink)?,
+            OpenOutput::Folder(folder) => folder.start(writer.clone(), &form, sources)?,
         }
         Ok(match schema.partitions.is_empty() {
             true => Encoding::Whole(writer),
@@ -200,8 +200,8 @@ impl<'a> Destination<'a> {
     /// Writes a whole text that is no table, such as a page.
     pub(crate) fn write_text(&mut self, text: &[u8]) -> Result<()> {
         match &mut self.store {
-            Store::Table(sink) => sink.write_text(text, self.style.compression),
-            Store::Folder(_) => Err(Error::usage("this output is one text, and has no parts")
+            OpenOutput::Table(sink) => sink.write_text(text, self.style.compression),
+            OpenOutput::Folder(_) => Err(Error::usage("this output is one text, and has no parts")
                 .help("name a file with `output`")),
         }
     }
@@ -209,8 +209,8 @@ impl<'a> Destination<'a> {
     /// Writes what an encoder has sealed. In a folder the rows go to the parts of `input`.
     pub(crate) fn write(&mut self, encoder: &mut Encoder, input: usize) -> Result<()> {
         let written = match &mut self.store {
-            Store::Table(sink) => encoder.write_to(sink),
-            Store::Folder(folder) => folder.write(encoder, input),
+            OpenOutput::Table(sink) => encoder.write_to(sink),
+            OpenOutput::Folder(folder) => folder.write(encoder, input),
         };
         self.unless_reader_left(written)
     }
@@ -236,19 +236,19 @@ impl<'a> Destination<'a> {
     /// The fields that the formula guard has changed.
     pub(crate) fn guarded_fields(&self) -> u64 {
         match &self.store {
-            Store::Table(sink) => sink.guarded,
-            Store::Folder(folder) => folder.guarded,
+            OpenOutput::Table(sink) => sink.guarded,
+            OpenOutput::Folder(folder) => folder.guarded,
         }
     }
 
     /// Writes the footer. Returns the file to commit, if there is one.
     pub(crate) fn finish(&mut self) -> Result<Option<OutputFile>> {
         match &mut self.store {
-            Store::Folder(folder) if self.has_one_part => {
+            OpenOutput::Folder(folder) if self.has_one_part => {
                 folder.finish_input(0, None).map(|()| None)
             }
-            Store::Folder(_) => Ok(None),
-            Store::Table(sink) => {
+            OpenOutput::Folder(_) => Ok(None),
+            OpenOutput::Table(sink) => {
                 let footer =
                     self.writer.as_ref().map_or(Ok(()), |writer| writer.write_footer(sink));
                 let finished = footer.and_then(|()| sink.flush());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::partition::{Partitioner, Partitioning};
 use crate::base::{Buffer, Result};
 use crate::batch::ColumnValues;
+use crate::batch::Lists;
 use crate::formats::text::output::TEXT_BLOCK_BYTES;
 use crate::formats::writing::{RowEncoder, Sink, TableWriter};
 
@@ -67,6 +68,18 @@ impl Encoder {
             }
             Self::Partitioned(partitioner) => partitioner.encode(columns),
         }
+    }
+
+    /// As `RowEncoder::encode_moves`.
+    pub(crate) fn encode_moves(
+        &mut self,
+        of_boards: &[ColumnValues],
+        moves: &Lists,
+    ) -> Result<bool> {
+        let Self::Whole { rows, has_rows, .. } = self else { return Ok(false) };
+        let is_encoded = rows.encode_moves(of_boards, moves)?;
+        *has_rows |= is_encoded;
+        Ok(is_encoded)
     }
 
     /// Whether the block has given so much more than it should that its rows have to go out now.
