@@ -71,7 +71,10 @@ pub(crate) fn side_file(path: PathBuf) -> PathBuf {
     if path.as_os_str() == "-" { "/dev/stdout".into() } else { path }
 }
 
-/// Takes an option that a command shares with others, but has no use for, off its help.
-pub(crate) fn not_offered(option: clap::Arg) -> clap::Arg {
-    option.hide(true)
+/// Takes options that a command shares with others, but has no use for, off its help.
+pub(crate) fn not_offered(names: &[&str]) -> impl FnMut(clap::Arg) -> clap::Arg {
+    |option| {
+        let is_named = names.contains(&option.get_id().as_str());
+        option.hide(is_named)
+    }
 }

@@ -43,11 +43,7 @@ pub enum CensusBy {
 
 /// The options of [`census`].
 #[derive(Clone, Debug, clap::Args)]
-#[command(
-    mut_arg("resume", not_offered),
-    mut_arg("replace", not_offered),
-    mut_arg("partition_by", not_offered)
-)]
+#[command(mut_args(not_offered(&["resume", "replace", "partition_by"])))]
 #[non_exhaustive]
 pub struct Census {
     /// The cells of a board: one number, or a range that includes both ends.

@@ -30,6 +30,30 @@ fn its_types_keep_their_traits() {
 }
 
 #[test]
+fn the_defaults_of_the_flags_are_those_of_the_structs() {
+    use clap::Subcommand;
+    use flipgame::jobs::{Command, Expand};
+    let parsed = |words: &str| {
+        let program =
+            Command::augment_subcommands(clap::Command::new("flipgame").no_binary_name(true));
+        format!("{:?}", Command::from_matches(&program.get_matches_from(words.split(' '))).unwrap())
+    };
+    let defaults = [
+        ("analyze", format!("{:?}", Analyze::default())),
+        ("expand", format!("{:?}", Expand::default())),
+        ("summarize", format!("{:?}", Summarize::default())),
+        ("grade --answer-column=", format!("{:?}", Grade::default())),
+        ("generate --all --length 1", format!("{:?}", Generate::default())),
+        ("census --length 1", format!("{:?}", Census::default())),
+    ];
+    for (words, default) in defaults {
+        // The address of a function comes last, and may differ.
+        let (default, _) = default.split_once("option_style").unwrap();
+        assert!(parsed(words).contains(default), "{words}");
+    }
+}
+
+#[test]
 fn its_calls_keep_their_results() -> Result<(), Error> {
     let board: Board = "++++".parse()?;
     let step @ Move { start: 1, width: 2, .. } =

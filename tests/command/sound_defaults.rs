@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::scratch::{Record, Scratch, pipe, run};
+#[cfg(feature = "parquet")]
+use crate::scratch::Scratch;
+use crate::scratch::{Record, pipe, run};
 
 fn scores(flags: &str, rows: &str) -> Vec<Record> {
     let words = format!("grade --answer-column answer -o /dev/null --scores - {flags}");

@@ -180,7 +180,8 @@ fn only_header(rows: &BoardLines, candidates: &[usize]) -> Result<Option<usize>>
         let is_narrow = line.fields.len() < rows.width && line.filled < next.filled;
         let is_set_off = lines[pair[0] + 1].number > line.number + 1;
         let is_prose = rows.sample.text_of(line).trim_ascii().contains(&b' ');
-        if !is_narrow && !(is_set_off && is_prose) {
+        let is_title = is_narrow || (is_set_off && is_prose);
+        if !is_title {
             let shown = rows.sample.shown(next);
             return Err(two_readings(
                 rows.sample,

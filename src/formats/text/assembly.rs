@@ -210,17 +210,22 @@ fn only_fields<'a>(segments: &[Segment<'a>]) -> Option<Vec<CopiedFields<'a>>> {
 }
 
 impl CopiedFields<'_> {
-    /// Returns the end of what it has written.
+    /// Returns the end of what it has written. A field that `is_mostly_short` may take half a copy.
     ///
     /// # Safety
     /// As for `assemble`, with `row` among its rows.
     #[inline(always)]
-    unsafe fn write(&self, row: usize, at: *mut u8) -> *mut u8 {
+    unsafe fn write(&self, row: usize, is_mostly_short: bool, at: *mut u8) -> *mut u8 {
         // SAFETY: `check` has bounded the span, and counted it and the byte behind it.
         unsafe {
             let start = self.first.get_unchecked(row).start as usize;
             let len = self.last.get_unchecked(row).end as usize - start;
-            copy(self.padded.as_ptr().add(start), len, at);
+            let from = self.padded.as_ptr().add(start);
+            if is_mostly_short && len <= WINDOW / 2 {
+                put::<{ WINDOW / 2 }>(from, at);
+            } else {
+                copy(from, len, at);
+            }
             *at.add(len) = self.end.unwrap_or(0);
             at.add(len + usize::from(self.end.is_some()))
         }
@@ -270,11 +275,11 @@ unsafe fn assemble<const QUOTES: usize>(
     unsafe {
         for row in 0..rows {
             for fields in leading {
-                at = fields.write(row, at);
+                at = fields.write(row, true, at);
             }
             for segment in segments {
                 if let Some(fields) = &segment.fields {
-                    at = fields.write(row, at);
+                    at = fields.write(row, !leading.is_empty(), at);
                 }
                 for &Short(parts, mask) in shorts.get_unchecked(segment.shorts.0..segment.shorts.1)
                 {

@@ -1,5 +1,7 @@
 //! How many boards, and how many sequences of moves, there are at each ply.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
 use super::by_plies::{ByPlies, convolve, interleave};
@@ -28,11 +30,12 @@ impl Layers {
         check_limits("position_counts", rules, key)?;
         let mut counts = vec![Count::ONE];
         for run in key.lengths() {
-            let shape = (run, key.ring().is_some());
-            if !self.boards.contains_key(&shape) {
-                self.boards.insert(shape, boards_of(run, shape.1, rules)?);
-            }
-            counts = product(&counts, &self.boards[&shape]);
+            let is_ring = key.ring().is_some();
+            let of_run = match self.boards.entry((run, is_ring)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => place.insert(boards_of(run, is_ring, rules)?),
+            };
+            counts = product(&counts, of_run);
         }
         Ok(spaced(&counts))
     }

@@ -38,7 +38,7 @@ const MAX_COUNT: u64 = 1_000_000_000_000_000_000;
 
 /// The options of [`generate`].
 #[derive(Clone, Debug, clap::Args)]
-#[command(mut_arg("resume", not_offered), mut_arg("replace", not_offered))]
+#[command(mut_args(not_offered(&["resume", "replace"])))]
 #[non_exhaustive]
 pub struct Generate {
     /// The cells of a board: one number, or a range that includes both ends.

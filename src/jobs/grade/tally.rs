@@ -90,9 +90,8 @@ impl Scoring<'_> {
         tally.has_answers |= graded.has_answers;
         let kept = (0..rows.len()).filter(|&row| keeps.is_none_or(|keeps| keeps[row]));
         let by: Vec<_> = self.by.iter().map(|&column| rows.printable(column)).collect();
-        let clusters = self.cluster.map(|column| rows.printable(column));
-        let (boards, mut scratch) = (rows.boards.batch.fields(Batch::BOARD), Buffer::default());
-        let hash = |text: &[u8]| mix(fnv_hash(text.iter().copied()));
+        let clusters = self.cluster.map(|column| cluster_hashes(rows, column));
+        let boards = rows.boards.batch.fields(Batch::BOARD);
         tally.groups.add(&by, kept.clone(), |row, score| {
             let (reply, board) = (&graded.replies[row], rows.board(row));
             let (legal_chance, right_chance) = chances(rows.boards, board);
@@ -108,7 +107,7 @@ impl Scoring<'_> {
             };
             score.verdicts[reply.verdict as usize] += 1;
             add_to(&mut score.all);
-            let cluster = clusters.as_ref().map(|values| hash(values.printed(row, &mut scratch)));
+            let cluster = clusters.as_ref().map(|hashes| hashes[row]);
             cluster
                 .into_iter()
                 .for_each(|cluster| add_to(score.clusters.entry(cluster).or_default()));
@@ -130,6 +129,20 @@ impl Scoring<'_> {
             tally.keys.add(key.hash, 0);
         }
     }
+}
+
+fn hash(text: &[u8]) -> u64 {
+    mix(fnv_hash(text.iter().copied()))
+}
+
+/// The hash of each row's text in a column. That of the usual one, `game_key`, is known already.
+fn cluster_hashes(rows: &Rows, column: ColumnRef) -> Vec<u64> {
+    if matches!(column, ColumnRef::Board(column) if column.name() == "game_key") {
+        let of_boards: Vec<_> = rows.boards.found.keys().map(|key| mix(key.game_hash)).collect();
+        return (0..rows.len()).map(|row| of_boards[rows.board(row)]).collect();
+    }
+    let (values, mut scratch) = (rows.printable(column), Buffer::default());
+    (0..rows.len()).map(|row| hash(values.printed(row, &mut scratch))).collect()
 }
 
 /// The chances that a random player's answer is legal, and that it is right.

@@ -31,11 +31,7 @@ use crate::storage::{Input, Source};
 
 /// The options of [`summarize`].
 #[derive(Clone, Debug, Default, clap::Args)]
-#[command(
-    mut_arg("resume", not_offered),
-    mut_arg("replace", not_offered),
-    mut_arg("partition_by", not_offered)
-)]
+#[command(mut_args(not_offered(&["resume", "replace", "partition_by"])))]
 #[non_exhaustive]
 pub struct Summarize {
     /// The input or result columns to group by, or none for one total. The default is length.

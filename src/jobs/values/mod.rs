@@ -25,11 +25,7 @@ use periods::Scanned;
 
 /// The options of [`values`].
 #[derive(Clone, Debug, Default, clap::Args)]
-#[command(
-    mut_arg("resume", not_offered),
-    mut_arg("replace", not_offered),
-    mut_arg("partition_by", not_offered)
-)]
+#[command(mut_args(not_offered(&["resume", "replace", "partition_by"])))]
 #[command(mut_arg("rules", takes_several_games))]
 #[non_exhaustive]
 pub struct Values {
