@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use clap::{Arg, ArgAction, Args, Subcommand};
 use flipgame::GameOptions;
@@ -9,6 +10,11 @@ use flipgame::jobs::Command;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyRange, PyString};
+
+/// Building the commands takes longer than a small job, so it is done once. Parsing needs a copy that
+/// it can change. Its lock is never held while Python runs, so no fork can meet it.
+static COMMANDS: LazyLock<clap::Command> = LazyLock::new(all_commands);
+static PARSER: LazyLock<Mutex<clap::Command>> = LazyLock::new(|| Mutex::new(COMMANDS.clone()));
 
 fn all_commands() -> clap::Command {
     let program = clap::Command::new("flipgame").no_binary_name(true);
@@ -20,8 +26,8 @@ fn all_commands() -> clap::Command {
 /// The name, the default and the meaning of each keyword of a command, or else of a game.
 #[pyfunction]
 pub(crate) fn keywords(py: Python, command: &str) -> PyResult<Vec<(String, Py<PyAny>, String)>> {
-    let of_game = || GameOptions::augment_args(clap::Command::new("game"));
-    let command = all_commands().find_subcommand(command).cloned().unwrap_or_else(of_game);
+    let of_game = GameOptions::augment_args(clap::Command::new("game"));
+    let command = COMMANDS.find_subcommand(command).unwrap_or(&of_game);
     let mut keywords = Vec::new();
     for option in command.get_arguments().filter(|option| !option.is_hide_set()) {
         let default = match default_of(option) {
@@ -60,11 +66,8 @@ fn default_of(option: &Arg) -> Option<&str> {
 
 /// The command `name` with the options that `keywords` give. `None` stands for the default.
 pub(crate) fn command_of(name: &str, keywords: &Bound<PyDict>) -> PyResult<Command> {
-    let mut program = all_commands();
-    let command = program
-        .find_subcommand(name)
-        .cloned()
-        .ok_or_else(|| PyValueError::new_err("no such command"))?;
+    let command =
+        COMMANDS.find_subcommand(name).ok_or_else(|| PyValueError::new_err("no such command"))?;
     let mut words = vec![OsString::from(name)];
     for (keyword, value) in keywords {
         let keyword: String = keyword.extract()?;
@@ -76,9 +79,10 @@ pub(crate) fn command_of(name: &str, keywords: &Bound<PyDict>) -> PyResult<Comma
             add_words(option, &value, &mut words)?;
         }
     }
-    let parsed =
-        program.try_get_matches_from_mut(words).and_then(|matches| Command::from_matches(&matches));
-    parsed.map_err(|error| in_keywords(&error, &command))
+    let matches =
+        PARSER.lock().unwrap_or_else(PoisonError::into_inner).try_get_matches_from_mut(words);
+    let parsed = matches.and_then(|matches| Command::from_matches(&matches));
+    parsed.map_err(|error| in_keywords(&error, command))
 }
 
 fn add_words(option: &Arg, value: &Bound<PyAny>, words: &mut Vec<OsString>) -> PyResult<()> {
