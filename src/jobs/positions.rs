@@ -10,7 +10,8 @@ use crate::game::{Engine, Evaluator, Needs, Symbols};
 use crate::pipeline::plan::request::{PlanRequest, RowKind};
 use crate::pipeline::row_size::SLICE_BYTES;
 
-/// The own columns with lower numbers are those of `Column::ALL`, for the positions.
+/// `ColumnRef::Own(n)` with a lower `n` is `Column::ALL[n]` of a position. A command numbers its
+/// other columns from here on.
 pub(crate) const FIRST_FREE_COLUMN: usize = Column::ALL.len();
 
 /// A result column as one of the positions.
@@ -53,9 +54,7 @@ impl Positions {
             columns: vec![0],
             ..Batch::default()
         };
-        let mut evaluator = Evaluator::new(engine);
-        // The input's board has met the limit, and no board below it is harder.
-        evaluator.search_limit = u64::MAX - 1;
+        let evaluator = Evaluator::without_search_limit(engine);
         Self { batch, evaluator, origins: Vec::new(), task }
     }
 

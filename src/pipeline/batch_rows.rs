@@ -10,8 +10,7 @@ use super::progress::PartProgress;
 use super::relay::{Extent, Relay};
 use super::row_size::has_small_rows;
 use super::row_writer::RowWriter;
-use super::step::Tally;
-use super::step::{Step, Workload};
+use super::step::{Step, Tally, Workload};
 use crate::base::{Result, lock};
 use crate::batch::{Boards, ColumnRef, ColumnValues, Rows};
 

@@ -31,6 +31,7 @@ impl Job {
         game: &GameOptions,
         output_options: &OutputOptions,
         run: &RunOptions,
+        is_dry_run: bool,
     ) -> Self {
         let threads = match run.threads {
             0 => core_count(),
@@ -47,7 +48,7 @@ impl Job {
             progress,
             output_options: output_options.clone(),
             option_style: run.option_style,
-            is_dry_run: false,
+            is_dry_run,
             game: game.clone(),
             has_failed,
         }

@@ -84,8 +84,7 @@ impl<'o, 'i, 'a> JobSetup<'o, 'i, 'a> {
     /// Lists the inputs and opens the outputs. `Outputs::finish` ends the job.
     pub(crate) fn open(mut self) -> Result<(Job, Vec<Source<'i>>, Outputs<'a>)> {
         let style = self.run.option_style;
-        let mut job = Job::new(self.game, self.output_options, self.run);
-        job.is_dry_run = self.is_dry_run;
+        let job = Job::new(self.game, self.output_options, self.run, self.is_dry_run);
         let mut named = Vec::new();
         for input in &self.inputs {
             if let Input::Path(path) = input {

@@ -6,8 +6,7 @@ use super::ledger::BlockFate;
 use super::plan::resolved::Plan;
 use super::relay::Turn;
 use crate::base::{Error, Result};
-use crate::batch::ColumnRef;
-use crate::batch::{Boards, OwnColumns, Rows};
+use crate::batch::{Boards, ColumnRef, OwnColumns, Rows};
 
 /// A command's work on one batch of evaluated boards.
 pub(crate) trait Step: OwnColumns + Clone + Sync {
@@ -28,8 +27,8 @@ pub(crate) trait Step: OwnColumns + Clone + Sync {
     /// Counts the current rows. `keeps` tells which of them pass the filters, unless all do.
     fn count(&self, rows: &Rows, keeps: Option<&[bool]>, tally: &mut Self::Tally);
 
-    /// If the plan writes all moves as columns of their board, a start, a width and a next board, and
-    /// nothing is counted: those columns of the board.
+    /// The columns before `move_start`, `move_width` and `next_board`, if the plan ends in those three
+    /// and filters no move. Such rows can be encoded at once, without `next_rows` or `count`.
     fn columns_before_moves<'p>(&self, _plan: &'p Plan) -> Option<&'p [ColumnRef]> {
         None
     }
@@ -39,7 +38,7 @@ pub(crate) trait Step: OwnColumns + Clone + Sync {
         None
     }
 
-    /// Makes `next_rows` go through only these units of the workload.
+    /// Makes `next_rows` go through only these units of the workload, such as positions 0 to 999.
     fn keep_to(&mut self, _units: Range<u64>) {}
 }
 

@@ -139,6 +139,7 @@ impl BoardWalk {
                 cursor: at.cursor + choice.advance,
             };
             let edges = self.below.paths.edges_of(at.node);
+            // The node where paths end has no edges, but it is reached only with no plies left.
             (edge, last) = (edges.start, edges.end.max(1) - 1);
         }
         true

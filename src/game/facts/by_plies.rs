@@ -18,7 +18,7 @@ pub(super) fn interleave(a: &ByPlies, b: &ByPlies, binomials: &mut Vec<Vec<Count
 }
 
 /// Entry `k` sums `term(i, j)` over `i + j = k`, where neither factor is 0.
-pub(super) fn convolve(a: &ByPlies, b: &ByPlies, term: impl Fn(usize, usize) -> Count) -> ByPlies {
+fn convolve(a: &ByPlies, b: &ByPlies, term: impl Fn(usize, usize) -> Count) -> ByPlies {
     let first_nonzero =
         |counts: &ByPlies| counts.iter().take_while(|&count| *count == Count::ZERO).count();
     let (mut sums, first_j) = (vec![Count::ZERO; a.len() + b.len() - 1], first_nonzero(b));
@@ -28,4 +28,16 @@ pub(super) fn convolve(a: &ByPlies, b: &ByPlies, term: impl Fn(usize, usize) -> 
         }
     }
     sums
+}
+
+/// Adds the sequences that begin with one of some moves, and go on as `rest` does.
+pub(super) fn add_after_moves(counts: &mut ByPlies, moves: usize, rest: &ByPlies) {
+    counts.resize(counts.len().max(rest.len() + 1), Count::ZERO);
+    for (sum, count) in counts[1..].iter_mut().zip(rest) {
+        *sum += &(count * &moves.into());
+    }
+}
+
+pub(super) fn product(one: &ByPlies, other: &ByPlies) -> ByPlies {
+    convolve(one, other, |i, j| &one[i] * &other[j])
 }

@@ -1,6 +1,6 @@
 //! The number of whole games.
 
-use super::by_plies::{ByPlies, convolve, interleave};
+use super::by_plies::{ByPlies, add_after_moves, interleave, product};
 use super::count::Count;
 use super::limits::{check_cells, check_run};
 use crate::base::Result;
@@ -52,10 +52,7 @@ impl GameCounts {
                     &self.by_run[split.right],
                     &mut self.binomials,
                 );
-                games.resize(games.len().max(rest.len() + 1), Count::ZERO);
-                for (sum, count) in games[1..].iter_mut().zip(&rest) {
-                    *sum += &(count * &split.moves.into());
-                }
+                add_after_moves(&mut games, split.moves, &rest);
             }
             self.by_run.push(games);
         }
@@ -70,7 +67,7 @@ impl GameCounts {
 fn flip_games(runs: &[usize], interrupt: &Interrupt) -> Result<Count> {
     let add_run = |boards: ByPlies, &run: &usize| {
         let of_run = final_boards(run);
-        interrupt.check().map(|()| convolve(&boards, &of_run, |i, j| &boards[i] * &of_run[j]))
+        interrupt.check().map(|()| product(&boards, &of_run))
     };
     let boards = runs.iter().try_fold(vec![Count::ONE], add_run)?;
     // Horner's rule for the sum of boards[k] * k!.

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::by_plies::{ByPlies, convolve, interleave};
+use super::by_plies::{ByPlies, add_after_moves, interleave, product};
 use super::count::Count;
 use super::limits::{check_cells, check_run};
 use crate::base::Result;
@@ -98,18 +98,6 @@ impl Layers {
 fn check_limits(column: &str, rules: &Rules, key: &Key) -> Result<()> {
     check_cells(column, rules, key, MAX_CELLS)?;
     check_run(column, rules, key, if rules.is_flip_game() { MAX_CELLS } else { MAX_OTHER_RUN })
-}
-
-/// Adds the sequences that begin with one of some moves, and go on as `rest` does.
-fn add_after_moves(counts: &mut ByPlies, moves: usize, rest: &ByPlies) {
-    counts.resize(counts.len().max(rest.len() + 1), Count::ZERO);
-    for (sum, count) in counts[1..].iter_mut().zip(rest) {
-        *sum += &(count * &moves.into());
-    }
-}
-
-fn product(one: &ByPlies, other: &ByPlies) -> ByPlies {
-    convolve(one, other, |i, j| &one[i] * &other[j])
 }
 
 fn boards_of(run: usize, is_ring: bool, rules: &Rules) -> Result<ByPlies> {

@@ -74,6 +74,11 @@ impl Evaluator {
         }
     }
 
+    /// For the boards that arise from one which has met the search limit: none of them is harder.
+    pub(crate) fn without_search_limit(engine: &Arc<Engine>) -> Self {
+        Self { search_limit: u64::MAX - 1, ..Self::new(engine) }
+    }
+
     /// Checks every limit, and finds whatever needs no search.
     pub(crate) fn refusals(&mut self, masks: &Masks, needs: Needs) -> Result<Refusals> {
         let mut refusals = Refusals::new();
@@ -399,9 +404,8 @@ impl Evaluator {
             places.push(cells.len()..cells.len() + masks.lens[row] as usize);
             cells.extend(masks.cells(row));
         }
-        let follower = self.follower.get_or_insert_with(|| Self::new(&self.engine).into());
-        // The first board is within the search limit, and its search has met all later ones.
-        follower.search_limit = u64::MAX - 1;
+        let follower =
+            self.follower.get_or_insert_with(|| Self::without_search_limit(&self.engine).into());
         let mut later = Masks::default();
         self.best_lines = vec![Vec::new(); masks.rows()];
         for _ in 0..plies.into_iter().max().unwrap_or(0) {

@@ -16,6 +16,8 @@ pub(crate) const PLY: usize = FIRST_FREE_COLUMN;
 pub(crate) const POSITION: usize = PLY + 1;
 pub(crate) const SPLIT: usize = PLY + 2;
 const FIRST_OF_EDGE: usize = PLY + 3;
+/// No board may have more, so that the positions of a whole batch can be numbered in 64 bits.
+const MOST_POSITIONS: u64 = u64::MAX >> 16;
 
 pub(crate) fn edge_column(column: MoveColumn) -> NamedColumn {
     NamedColumn { column: ColumnRef::Own(FIRST_OF_EDGE + column as usize), ..column.named() }
@@ -41,15 +43,14 @@ pub(crate) struct Expansion<'a> {
 impl Expansion<'_> {
     /// The boards below a board, unless they are too many.
     pub(crate) fn below(&self, cells: &[u8], symbols: Symbols) -> Result<Below> {
-        // A long board shows at a small depth already that it has too many, and at little cost.
+        let limit = self.max_positions.min(MOST_POSITIONS);
+        // Counting a long board is costly, so the depth is doubled step by step. Too many positions
+        // then show at a small depth already.
         let mut depth = if cells.len() <= 64 { self.depth } else { self.depth.min(1) };
         loop {
             let below = Below::new(cells, symbols, self.variant, depth)?;
-            if below.total() > self.max_positions.min(u64::MAX >> 16) {
-                let cause = format!(
-                    "the board has more than {}",
-                    counted(self.max_positions.min(u64::MAX >> 16), "position")
-                );
+            if below.total() > limit {
+                let cause = format!("the board has more than {}", counted(limit, "position"));
                 return Err(Error::limit(cause)
                     .help("pass `depth`")
                     .or_help("raise `max_positions`"));
@@ -70,7 +71,7 @@ impl Expansion<'_> {
 
 pub(crate) struct ExpandStep<'a> {
     expansion: &'a Expansion<'a>,
-    /// The positions of a batch are numbered through. This is where those of each board end.
+    /// The positions of all boards in a batch are numbered from 0. Each board's last number, plus 1.
     ends: Vec<u64>,
     bytes_per_position: usize,
     /// The positions that are still to come.

@@ -54,9 +54,7 @@ impl Clone for Referee {
 
 impl Referee {
     pub(crate) fn new(engine: &Arc<Engine>, symbols: Symbols) -> Self {
-        let mut evaluator = Evaluator::new(engine);
-        // The first board has met the limit, and no later one is harder.
-        evaluator.search_limit = u64::MAX - 1;
+        let evaluator = Evaluator::without_search_limit(engine);
         Self {
             engine: engine.clone(),
             symbols,
