@@ -64,7 +64,8 @@ impl BadRow {
     }
 }
 
-/// Says that the first columns stand in the text exactly as CSV would write them.
+/// Says that the first columns stand in the text exactly as CSV would write them. The span of a quoted
+/// field still leaves its quotes out.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Verbatim {
     pub(crate) delimiter: u8,

@@ -125,6 +125,48 @@ fn carried_cells_keep_their_text() {
     }
 }
 
+/// A row is copied with its quotes only if they are just those that the `csv` crate would write.
+#[test]
+fn fields_get_the_same_quotes_however_the_input_has_quoted_them() {
+    let fields = [
+        "",
+        "a",
+        "a\\",
+        "5\" disk",
+        "\"\"",
+        "\"a\"",
+        "\"a,b\"",
+        "\",\"",
+        "\"a;b\"",
+        "\"a\tb\"",
+        "\"a\"\",b\"",
+    ];
+    for (delimiter, format, separator) in
+        [(',', "csv", b','), (';', "csv", b','), ('\t', "tsv", b'\t')]
+    {
+        for first in fields {
+            // One odd field changes how its whole batch is copied, so each pair is an input of its own.
+            for last in fields {
+                let input = format!(
+                    "a{delimiter}board{delimiter}b\n{first}{delimiter}++{delimiter}{last}\r\n"
+                );
+                let mut reader = csv::ReaderBuilder::new();
+                reader.delimiter(delimiter as u8).has_headers(false);
+                let mut writer =
+                    csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
+                for (row, length) in
+                    reader.from_reader(input.as_bytes()).records().zip(["length", "2"])
+                {
+                    writer.write_record(row.unwrap().iter().chain([length])).unwrap();
+                }
+                let found =
+                    pipe(&format!("analyze --columns length --format {format}"), &input).ok();
+                assert_eq!(found.as_bytes(), writer.into_inner().unwrap(), "{input:?}");
+            }
+        }
+    }
+}
+
 #[test]
 fn what_cannot_be_read_is_named() {
     let whole = format!("board\n{}", "+-++\n--+\n".repeat(50_000));

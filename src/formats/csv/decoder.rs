@@ -38,7 +38,8 @@ struct MarkWalk {
     at: usize,
     mark: usize,
     is_plain: bool,
-    has_quotes: bool,
+    /// Whether a field has quotes that CSV would not write, or lacks those that it would.
+    has_odd_quotes: bool,
 }
 
 impl CsvParser {
@@ -95,7 +96,7 @@ impl CsvParser {
             at: cursor.at,
             mark: self.unread.start,
             is_plain: batch.is_plain,
-            has_quotes: false,
+            has_odd_quotes: false,
         };
         let (mut row, mut line, mut ran_out) = (batch.rows, cursor.line, false);
         if let (2, (firsts, seconds)) = (width, spans.split_at_mut(capacity)) {
@@ -145,7 +146,7 @@ impl CsvParser {
         }
         (cursor.at, cursor.line, self.unread.start) = (walk.at, line, walk.mark.min(marks.len()));
         (batch.rows, batch.is_plain) = (row, walk.is_plain);
-        batch.verbatim.take_if(|_| walk.has_quotes);
+        batch.verbatim.take_if(|_| walk.has_odd_quotes);
         ran_out
     }
 
@@ -291,7 +292,7 @@ impl MarkWalk {
             self.at = close + 2 + usize::from(is_crlf);
             self.mark += usize::from(is_crlf);
         }
-        (self.mark <= marks.len()).then_some(Self { has_quotes: true, ..self })
+        (self.mark <= marks.len()).then_some(Self { has_odd_quotes: true, ..self })
     }
 
     /// The next field, unless its row is awkward or the marks have run out.
@@ -308,6 +309,7 @@ impl MarkWalk {
         if text[end] != if is_last { b'\n' } else { dialect.delimiter } {
             let is_quoted = text[self.at] == b'"' && dialect.has_quotes();
             self.mark += usize::from(is_quoted);
+            let mut needs_quotes = false;
             loop {
                 end = *marks.get(self.mark)? as usize;
                 match text[end] {
@@ -316,12 +318,16 @@ impl MarkWalk {
                     b'\n' | b'\r' if is_quoted => return None,
                     b'\n' | b'\r' => break,
                     byte if byte == dialect.delimiter && !is_quoted => break,
-                    _ => (self.is_plain, self.mark) = (false, self.mark + 1),
+                    byte => {
+                        needs_quotes |= (byte == dialect.delimiter) | (byte == b'"');
+                        (self.is_plain, self.mark) = (false, self.mark + 1);
+                    }
                 }
             }
+            self.has_odd_quotes |= is_quoted != needs_quotes;
             span = Span::new(self.at + usize::from(is_quoted), end, FieldKind::Text);
             if is_quoted {
-                (end, self.mark, self.has_quotes) = (end + 1, self.mark + 1, true);
+                (end, self.mark) = (end + 1, self.mark + 1);
             }
             match (is_last, *text.get(end)?) {
                 (true, b'\r') if text.get(end + 1) == Some(&b'\n') => {

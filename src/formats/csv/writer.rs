@@ -82,7 +82,7 @@ enum CsvColumn<'a> {
     /// It is the first column of this pack.
     StartsPack(usize),
     JoinsPack,
-    Rewritten(Box<Text<'a>>),
+    Rewritten(Text<'a>),
 }
 
 impl RowEncoder for CsvEncoder {
@@ -97,12 +97,8 @@ impl RowEncoder for CsvEncoder {
             match (prepared, values) {
                 (CsvColumn::StartsPack(pack), _) => parts.short(&self.packs[*pack]),
                 (CsvColumn::JoinsPack, _) => {}
-                (CsvColumn::Rewritten(text), _) => parts.fields(text, end),
-                (CsvColumn::AsItIs, ColumnValues::Text(text)) => {
-                    place = text
-                        .in_row
-                        .filter(|&(_, separator)| separator == self.separator)
-                        .map(|(place, _)| place);
+                (CsvColumn::Rewritten(text), _) | (CsvColumn::AsItIs, ColumnValues::Text(text)) => {
+                    place = self.place_in_row(text);
                     // Fields that stand side by side in the input are copied as one.
                     match (place_before, place) {
                         (Some(before), Some(here)) if before + 1 == here => {
@@ -174,6 +170,12 @@ impl CsvEncoder {
         self.kinds.len() == 1
     }
 
+    /// A column's place in the input's rows, if its fields stand there as they are to go out.
+    fn place_in_row(&self, text: &Text) -> Option<usize> {
+        let (place, separator) = text.in_row?;
+        (separator == self.separator).then_some(place)
+    }
+
     fn prepare<'a>(&mut self, columns: &'a [ColumnValues]) -> Result<Vec<CsvColumn<'a>>> {
         let mut prepared = Vec::with_capacity(columns.len());
         let mut used_packs = 0;
@@ -182,9 +184,7 @@ impl CsvEncoder {
                 .filter(|_| !self.quotes_empty_fields());
             let Some(short) = short else {
                 let rewritten = self.rewritten(self.kinds[index], values)?;
-                prepared.push(
-                    rewritten.map_or(CsvColumn::AsItIs, |text| CsvColumn::Rewritten(text.into())),
-                );
+                prepared.push(rewritten.map_or(CsvColumn::AsItIs, CsvColumn::Rewritten));
                 continue;
             };
             let follows_pack =
@@ -210,9 +210,13 @@ impl CsvEncoder {
         let guard = if is_guarded { self.guard } else { FormulaGuard::Off };
         match values {
             ColumnValues::Text(text) if !is_alone && !needs_guard(text, guard) => {
-                if text.is_plain
-                    || !text.spans.iter().any(|span| self.needs_quotes(text.bytes.padded(), span))
-                {
+                if text.is_plain {
+                    return Ok(None);
+                }
+                if self.place_in_row(text).is_some() {
+                    return Ok(Some(as_in_row(text)));
+                }
+                if !text.spans.iter().any(|span| self.needs_quotes(text.bytes.padded(), span)) {
                     return Ok(None);
                 }
                 return Ok(Some(
@@ -306,6 +310,17 @@ impl CsvEncoder {
         self.guarded += guarded;
         escaped
     }
+}
+
+/// The fields of a verbatim column with their quotes. Only a quoted one has a quote behind it.
+fn as_in_row<'a>(text: &'a Text) -> Text<'a> {
+    let bytes = text.bytes.padded();
+    let with_quotes = |span: &Span| {
+        let quotes = u32::from(bytes[span.end as usize] == b'"');
+        Span { start: span.start - quotes, end: span.end + quotes, ..*span }
+    };
+    let spans = text.spans.iter().map(with_quotes).collect();
+    Text { bytes: Cow::Borrowed(&text.bytes), spans, ..*text }
 }
 
 fn needs_guard(text: &Text, guard: FormulaGuard) -> bool {
