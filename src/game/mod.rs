@@ -19,8 +19,10 @@ pub use evaluation::{Detail, Evaluation};
 pub(crate) use genus::GenusSearch;
 pub use grundy::{Grundy, Outcome};
 pub use play::Game;
+pub(crate) use position::{
+    BitsToCells, CellBits, Key, Masks, MoveSet, clean, resembles_board, unwrap_field, words_of,
+};
 pub use position::{Board, MAX_BOARD_CELLS, Move, Symbols};
-pub(crate) use position::{Key, Masks, MoveSet, clean, resembles_board, unwrap_field};
 pub(crate) use rules::Variant;
 pub use rules::{Rules, RunGames};
 pub(crate) use solve::{Engine, EqualGames, Evaluator, Interrupt, KeyEntry, Needs};

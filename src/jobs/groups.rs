@@ -3,13 +3,12 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use rayon::slice::ParallelSliceMut;
+use rayon::prelude::*;
 
 use super::text_set::TextSet;
 use crate::base::simd::window_of;
 use crate::base::{Buffer, Result};
-use crate::batch::{BATCH_ROWS, ColumnValues, FieldKind, Heading, Kind, OutputSchema, Text};
-use crate::pipeline::job::Job;
+use crate::batch::{ColumnValues, FieldKind, Heading, Kind, OutputSchema, Text};
 use crate::pipeline::output::destination::Destination;
 use crate::pipeline::plan::carry::rename_clashes;
 use crate::pipeline::relay::pool;
@@ -24,24 +23,6 @@ const KINDS: [FieldKind; 3] = [FieldKind::Text, FieldKind::Json, FieldKind::Null
 /// In a group's key each label ends with this plus its kind. UTF-8 holds no such byte.
 const LABEL_END: u8 = 0xf8;
 
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Label {
-    pub(super) text: String,
-    pub(super) kind: FieldKind,
-}
-
-#[derive(Debug)]
-pub(super) struct Group<F> {
-    pub(super) labels: Vec<Label>,
-    pub(super) figures: F,
-}
-
-impl<F> Group<F> {
-    pub(super) fn figures(&self) -> &F {
-        &self.figures
-    }
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct Groups<F> {
     keys: TextSet,
@@ -53,12 +34,14 @@ pub(crate) struct Groups<F> {
 
 impl<F: Tally> Tally for Groups<F> {
     fn merge(&mut self, part: Self) {
-        for (number, figures) in part.figures.into_iter().enumerate() {
-            let group = self.keys.insert(part.keys.get(number));
-            match self.figures.get_mut(group) {
-                Some(known) => known.merge(figures),
-                None => self.figures.push(figures),
-            }
+        if self.figures.is_empty() {
+            *self = part;
+            return;
+        }
+        let groups = self.keys.insert_all(part.keys.texts());
+        self.figures.resize_with(self.keys.len(), F::default);
+        for (group, figures) in groups.into_iter().zip(part.figures) {
+            self.figures[group].merge(figures);
         }
     }
 }
@@ -140,27 +123,28 @@ impl<F: Tally> Groups<F> {
         }
         let Self { mut keys, mut figures, .. } = self;
         keys.freeze();
-        let mut ranked: Vec<_> =
-            (0..keys.len()).map(|group| (first_rank(keys.get(group)), group as u32)).collect();
+        let rank = |group: usize| (first_rank(keys.get(group)), group as u32);
         let compare = |(rank, group): &([u64; 4], u32), (other_rank, other): &([u64; 4], u32)| {
             rank.cmp(other_rank).then_with(|| {
                 let (key, other) = (keys.get(*group as usize), keys.get(*other as usize));
                 compare_keys(key, other).then_with(|| key.cmp(other))
             })
         };
-        if ranked.len() < MANY_GROUPS {
+        let mut ranked = Vec::new();
+        if keys.len() < MANY_GROUPS {
+            ranked.extend((0..keys.len()).map(rank));
             ranked.sort_unstable_by(compare);
         } else {
-            pool(threads)?.install(|| ranked.par_sort_unstable_by(compare));
+            pool(threads)?.install(|| {
+                (0..keys.len()).into_par_iter().map(rank).collect_into_vec(&mut ranked);
+                ranked.par_sort_unstable_by(compare);
+            });
         }
         // The text 1 of a CSV shard and the number 1 of a JSON shard are one group.
-        let has_json = (0..keys.len())
-            .any(|group| keys.get(group).contains(&(LABEL_END + FieldKind::Json as u8)));
         ranked.dedup_by(|(later_rank, later), (rank, earlier)| {
             let (later, earlier) = (*later as usize, *earlier as usize);
-            let is_same = has_json
-                && later_rank == rank
-                && compare_keys(keys.get(later), keys.get(earlier)).is_eq();
+            let is_same =
+                later_rank == rank && compare_keys(keys.get(later), keys.get(earlier)).is_eq();
             if is_same {
                 let more = std::mem::take(&mut figures[later]);
                 figures[earlier].merge(more);
@@ -171,10 +155,12 @@ impl<F: Tally> Groups<F> {
     }
 }
 
-fn labels_of(key: &[u8]) -> impl Iterator<Item = (&[u8], FieldKind)> {
-    key.split_inclusive(|&byte| byte >= LABEL_END).map(|label| {
-        let (text, end) = label.split_at(label.len() - 1);
-        (text, KINDS[usize::from(end[0] - LABEL_END) % KINDS.len()])
+fn labels_of(mut key: &[u8]) -> impl Iterator<Item = (&[u8], FieldKind)> {
+    std::iter::from_fn(move || {
+        let end = memchr::memchr3(LABEL_END, LABEL_END + 1, LABEL_END + 2, key)?;
+        let label = (&key[..end], KINDS[usize::from(key[end] - LABEL_END)]);
+        key = &key[end + 1..];
+        Some(label)
     })
 }
 
@@ -224,9 +210,28 @@ impl<F: Tally> SortedGroups<F> {
         labels_of(self.keys.get(self.order[place] as usize))
     }
 
+    /// The labels of some groups, as so many columns.
+    pub(super) fn label_columns(
+        &self,
+        places: Range<usize>,
+        columns: usize,
+    ) -> Vec<ColumnValues<'static>> {
+        // The keys lie all over memory. Short loops fetch them side by side.
+        let keys: Vec<_> =
+            self.order[places].iter().map(|&group| self.keys.get(group as usize)).collect();
+        let keys = Text::of(keys.into_iter().map(|key| (key, FieldKind::Text)));
+        let column = |column: usize| {
+            // The one total has no label of its own.
+            let label =
+                |row| labels_of(keys.field(row)).nth(column).unwrap_or((b"all", FieldKind::Text));
+            ColumnValues::Text(Text::of((0..keys.spans.len()).map(label)))
+        };
+        (0..columns).map(column).collect()
+    }
+
     /// The bytes of the longest group's labels.
     pub(super) fn longest_key(&self) -> usize {
-        (0..self.keys.len()).map(|group| self.keys.get(group).len()).max().unwrap_or(0)
+        self.keys.texts().map(<[u8]>::len).max().unwrap_or(0)
     }
 
     /// Keeps only the `count` largest groups, largest first. Groups of one size stay in order.
@@ -236,19 +241,8 @@ impl<F: Tally> SortedGroups<F> {
         self.order.truncate(count);
     }
 
-    pub(super) fn into_groups(mut self) -> Vec<Group<F>> {
-        let mut groups = Vec::new();
-        for place in 0..self.len() {
-            let labels = self
-                .labels(place)
-                .map(|(text, kind)| Label { text: String::from_utf8_lossy(text).into(), kind })
-                .collect();
-            groups.push(Group {
-                labels,
-                figures: std::mem::take(&mut self.figures[self.order[place] as usize]),
-            });
-        }
-        groups
+    pub(super) fn take_figures(&mut self, place: usize) -> F {
+        std::mem::take(&mut self.figures[self.order[place] as usize])
     }
 }
 
@@ -265,38 +259,6 @@ impl GroupTable {
         fields.extend(self.figures);
         OutputSchema { fields, ..OutputSchema::default() }
     }
-}
-
-/// `figures` gives the columns of figures for a range of the groups.
-pub(super) fn write_groups<F>(
-    job: &Job,
-    output: &mut Destination,
-    schema: OutputSchema,
-    groups: &[Group<F>],
-    figures: impl Fn(Range<usize>) -> Vec<ColumnValues<'static>>,
-) -> Result<()> {
-    let encoding = output.start(&job.described(schema))?;
-    let mut first = 0;
-    while first < groups.len() {
-        // Text is addressed with 32 bits, so a slice is bounded by its bytes too.
-        let mut bytes = 0;
-        let fits = |group: &&Group<F>| {
-            let has_room = bytes < 64 << 20;
-            bytes += group.labels.iter().map(|label| label.text.len()).sum::<usize>();
-            has_room
-        };
-        let range =
-            first..first + groups[first..].iter().take(256 * BATCH_ROWS).take_while(fits).count();
-        let labels = |column: usize| {
-            let labels = groups[range.clone()].iter().map(|group| &group.labels[column]);
-            ColumnValues::Text(Text::of(labels.map(|label| (&label.text, label.kind))))
-        };
-        let columns: Vec<_> =
-            (0..groups[first].labels.len()).map(labels).chain(figures(range.clone())).collect();
-        output.write_rows(&encoding, &columns)?;
-        first = range.end;
-    }
-    Ok(())
 }
 
 /// A group keeps its type only if its text is sure to give that type back.

@@ -71,6 +71,7 @@ impl SplitTally {
     /// Counts the boards of a batch, given the index of each one's split.
     pub(super) fn add(&mut self, splits: &Splits, indices: &[u64], found: &Evaluator) {
         self.rows.resize(splits.names().len(), 0);
+        self.keys.rows.reserve(indices.len());
         for (&index, key) in indices.iter().zip(found.keys()) {
             self.rows[index as usize] += 1;
             self.keys.add(key.game_hash, index as u8);

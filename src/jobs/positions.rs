@@ -6,7 +6,7 @@ use crate::base::{Buffer, Result};
 use crate::batch::{
     BATCH_ROWS, Batch, Boards, Column, ColumnRef, ColumnValues, FieldKind, NamedColumn, Span, Task,
 };
-use crate::game::{Engine, Evaluator, Needs, Symbols};
+use crate::game::{BitsToCells, BoardWalk, Engine, Evaluator, Needs, Symbols};
 use crate::pipeline::plan::request::{PlanRequest, RowKind};
 use crate::pipeline::row_size::SLICE_BYTES;
 
@@ -37,6 +37,7 @@ pub(crate) struct Positions {
     /// The row of the input's batch that each comes from.
     pub(crate) origins: Vec<usize>,
     task: Task,
+    spelling: BitsToCells,
 }
 
 impl Clone for Positions {
@@ -55,7 +56,7 @@ impl Positions {
             ..Batch::default()
         };
         let evaluator = Evaluator::without_search_limit(engine);
-        Self { batch, evaluator, origins: Vec::new(), task }
+        Self { batch, evaluator, origins: Vec::new(), task, spelling: BitsToCells::new(symbols) }
     }
 
     pub(crate) fn clear(&mut self) {
@@ -68,6 +69,22 @@ impl Positions {
     #[inline]
     pub(crate) fn is_full(&self) -> bool {
         self.batch.rows == BATCH_ROWS || self.batch.text.len() >= SLICE_BYTES as usize / 4
+    }
+
+    /// Takes the next boards of a walk, up to `most`. Returns how many it has taken.
+    pub(crate) fn push_from(&mut self, walk: &mut BoardWalk, most: u64, origin: usize) -> usize {
+        let batch = &mut self.batch;
+        let most = most.min((BATCH_ROWS - batch.rows) as u64) as usize;
+        let mut start = batch.text.len();
+        let count = walk.write_next(most, &self.spelling, &mut batch.text);
+        let len = (batch.text.len() - start) / count;
+        for span in &mut batch.spans[batch.rows..][..count] {
+            *span = Span::new(start, start + len, FieldKind::Text);
+            start += len;
+        }
+        batch.rows += count;
+        self.origins.resize(batch.rows, origin);
+        count
     }
 
     #[inline(always)]

@@ -10,7 +10,7 @@ use super::progress::PartProgress;
 use super::relay::{Extent, Relay};
 use super::row_size::has_small_rows;
 use super::row_writer::RowWriter;
-use super::step::{Step, Tally, Workload};
+use super::step::{RowSlice, Step, Tally, Workload};
 use crate::base::{Result, lock};
 use crate::batch::{Boards, ColumnRef, ColumnValues, Rows};
 
@@ -55,12 +55,13 @@ impl BatchRows<'_> {
         if columns.are_small && self.encode_plain_moves(step, out)? {
             return Ok(None);
         }
-        let mut keeps = None;
-        while step.next_rows(self.boards)? {
+        let (mut keeps, mut is_first) = (None, true);
+        while step.next_rows(self.boards, is_first)? {
             let rows = Rows { boards: self.boards, own: step };
             keeps = self.plan.passing(&rows);
-            step.count(&rows, keeps.as_deref(), tally);
+            step.count(&RowSlice { rows, keeps: keeps.as_deref(), is_first }, tally);
             out.encode_kept(&columns.of(&rows), keeps.as_deref(), columns.are_small)?;
+            is_first = false;
         }
         Ok(keeps)
     }

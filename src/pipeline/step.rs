@@ -19,13 +19,17 @@ pub(crate) trait Step: OwnColumns + Clone + Sync {
     }
 
     /// Starts on the boards that are left.
-    fn begin(&mut self, boards: Boards) -> Result<()>;
+    fn begin(&mut self, _boards: Boards) -> Result<()> {
+        Ok(())
+    }
 
-    /// Makes the batch's next output rows the current ones. Returns false if none are left.
-    fn next_rows(&mut self, boards: Boards) -> Result<bool>;
+    /// A batch's output rows come in slices. Makes the next slice the current one, and returns false
+    /// if none is left. Most commands have just one.
+    fn next_rows(&mut self, _boards: Boards, is_first: bool) -> Result<bool> {
+        Ok(is_first)
+    }
 
-    /// Counts the current rows. `keeps` tells which of them pass the filters, unless all do.
-    fn count(&self, rows: &Rows, keeps: Option<&[bool]>, tally: &mut Self::Tally);
+    fn count(&self, slice: &RowSlice, tally: &mut Self::Tally);
 
     /// The columns before `move_start`, `move_width` and `next_board`, if the plan ends in those three
     /// and filters no move. Such rows can be encoded at once, without `next_rows` or `count`.
@@ -40,6 +44,20 @@ pub(crate) trait Step: OwnColumns + Clone + Sync {
 
     /// Makes `next_rows` go through only these units of the workload, such as positions 0 to 999.
     fn keep_to(&mut self, _units: Range<u64>) {}
+}
+
+/// Some output rows of a batch.
+pub(crate) struct RowSlice<'a> {
+    pub(crate) rows: Rows<'a>,
+    /// Which of them pass the filters, unless all do.
+    pub(crate) keeps: Option<&'a [bool]>,
+    pub(crate) is_first: bool,
+}
+
+impl RowSlice<'_> {
+    pub(crate) fn is_kept(&self, row: usize) -> bool {
+        self.keeps.is_none_or(|keeps| keeps[row])
+    }
 }
 
 #[derive(Default)]
@@ -61,20 +79,11 @@ pub(crate) trait Tally: Default + Send {
 }
 
 /// The step of a command that only counts boards.
-pub(crate) struct Counting<'a, T> {
-    count: &'a (dyn Fn(&Rows, &mut T) + Sync),
-    has_rows: bool,
-}
-
-impl<'a, T> Counting<'a, T> {
-    pub(crate) fn new(count: &'a (dyn Fn(&Rows, &mut T) + Sync)) -> Self {
-        Self { count, has_rows: false }
-    }
-}
+pub(crate) struct Counting<'a, T>(pub(crate) &'a (dyn Fn(&Rows, &mut T) + Sync));
 
 impl<T> Clone for Counting<'_, T> {
     fn clone(&self) -> Self {
-        Self::new(self.count)
+        Self(self.0)
     }
 }
 
@@ -83,17 +92,8 @@ impl<T> OwnColumns for Counting<'_, T> {}
 impl<T: Tally> Step for Counting<'_, T> {
     type Tally = T;
 
-    fn begin(&mut self, _: Boards) -> Result<()> {
-        self.has_rows = true;
-        Ok(())
-    }
-
-    fn next_rows(&mut self, _: Boards) -> Result<bool> {
-        Ok(std::mem::take(&mut self.has_rows))
-    }
-
-    fn count(&self, rows: &Rows, _: Option<&[bool]>, tally: &mut T) {
-        (self.count)(rows, tally);
+    fn count(&self, slice: &RowSlice, tally: &mut T) {
+        (self.0)(&slice.rows, tally);
     }
 }
 

@@ -98,6 +98,35 @@ fn a_full_ring_has_the_positions_of_brute_force_under_every_code_of_three_digits
     }
 }
 
+/// Boards of up to 64 cells take their last gaps from lists, and longer ones do not.
+#[test]
+fn boards_around_a_word_in_length_have_the_positions_of_a_plain_search() {
+    for setting in SETTINGS {
+        let mut options = flipgame::GameOptions::default();
+        (options.rules, options.circular) = (setting.rules.parse().unwrap(), setting.circular);
+        let game = flipgame::Game::new(&options);
+        for len in [63, 64, 65, 129] {
+            let sparse = format!("+++++{}++++++", "-".repeat(len - 11));
+            for (board, depth) in [(sparse, 11), ("+".repeat(len.min(65)), 2)] {
+                let mut layer = vec![board.parse::<flipgame::Board>().unwrap()];
+                let (mut seen, mut expected) = (BTreeSet::new(), Vec::new());
+                for ply in 0..=depth {
+                    layer.retain(|position| seen.insert(position.to_string()));
+                    expected
+                        .extend(layer.iter().map(|position| format!("{board},{ply},{position}")));
+                    if ply < depth {
+                        layer =
+                            layer.iter().flat_map(|position| game.next_states(position)).collect();
+                    }
+                }
+                let words =
+                    format!("expand {} --depth {depth}", setting.flags()).replace("--misere", "");
+                assert_same_rows(&pipe(&words, &board).ok(), expected, &words);
+            }
+        }
+    }
+}
+
 #[test]
 fn a_board_that_is_shared_among_threads_gives_each_position_once_and_the_same_bytes() {
     for (flags, len) in [("", 24), ("--rules kayles --circular", 16)] {

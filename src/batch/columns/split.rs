@@ -11,7 +11,7 @@ use crate::batch::rows::Batch;
 use crate::batch::schema::Kind;
 use crate::batch::settings::Settings;
 use crate::batch::values::ColumnValues;
-use crate::game::{Evaluator, KeyEntry, Needs};
+use crate::game::{Evaluator, Needs};
 
 const MAX_SPLITS: usize = 100;
 /// Shares are held in billionths, so that no later step depends on rounding.
@@ -149,22 +149,27 @@ impl Splits {
 
     /// The split of each board of a batch.
     pub(crate) fn indices(&self, batch: &Batch, found: &Evaluator) -> Vec<u64> {
-        let (boards, seed) = (batch.fields(Batch::BOARD), mix(self.seed));
-        let index = |(row, key): (usize, &KeyEntry)| {
-            let hash = match self.by {
-                SplitBy::Board => fnv_hash(
-                    boards
-                        .field(row)
-                        .iter()
-                        .map(|&cell| if cell == batch.symbols.plus { b'+' } else { b'-' }),
-                ),
-                SplitBy::Key => key.hash,
-                SplitBy::Game => key.game_hash,
-            };
-            let point = ((u128::from(mix(hash ^ seed)) * u128::from(WHOLE)) >> 64) as u64;
-            self.shares.ends.iter().filter(|&&end| end <= point).count() as u64
+        let mut points: Vec<u64> = match self.by {
+            SplitBy::Board => {
+                let boards = batch.fields(Batch::BOARD);
+                let usual = |&cell: &u8| if cell == batch.symbols.plus { b'+' } else { b'-' };
+                (0..batch.rows).map(|row| fnv_hash(boards.field(row).iter().map(usual))).collect()
+            }
+            SplitBy::Key => found.keys().map(|key| key.hash).collect(),
+            SplitBy::Game => found.keys().map(|key| key.game_hash).collect(),
         };
-        found.keys().enumerate().map(index).collect()
+        let seed = mix(self.seed);
+        for hash in &mut points {
+            *hash = ((u128::from(mix(*hash ^ seed)) * u128::from(WHOLE)) >> 64) as u64;
+        }
+        // A board's index is the number of splits that end before its point.
+        let mut indices = vec![0; points.len()];
+        for &end in self.shares.ends.iter().filter(|&&end| end < WHOLE) {
+            for (index, &point) in indices.iter_mut().zip(&points) {
+                *index += u64::from(end as u32 <= point as u32);
+            }
+        }
+        indices
     }
 
     /// Shares out `total`, each split within one of its exact share.

@@ -5,9 +5,12 @@
 //! the gaps from left to right is then a walk through a small graph, and counting that graph's paths
 //! gives the number of boards, or the board with a given number, without a set of seen boards.
 
+mod counts;
+mod endings;
 mod gaps;
 mod paths;
 mod walk;
 
+pub(crate) use counts::Below;
 pub(in crate::game) use paths::Paths;
-pub(crate) use walk::{Below, BoardWalk};
+pub(crate) use walk::BoardWalk;

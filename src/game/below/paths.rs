@@ -34,6 +34,24 @@ impl Edge {
     }
 }
 
+/// Where a path stands before one of its choices.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Junction {
+    pub(super) node: u32,
+    pub(super) plies_left: u32,
+    pub(super) cursor: u32,
+}
+
+impl Junction {
+    pub(super) fn after(self, edge: &Edge) -> Self {
+        Self {
+            node: edge.target,
+            plies_left: self.plies_left - edge.plies,
+            cursor: self.cursor + edge.advance,
+        }
+    }
+}
+
 /// A node's edges come by their plies, except that the last one flips nothing. They lead to earlier
 /// nodes, and the last node is the root.
 pub(in crate::game) struct Paths {

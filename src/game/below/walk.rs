@@ -2,99 +2,87 @@
 
 use std::ops::Range;
 
-use super::paths::Paths;
-use crate::base::{Buffer, Result};
-use crate::game::{Symbols, Variant};
+use super::counts::Below;
+use super::endings::Endings;
+use super::paths::Junction;
+use crate::base::Buffer;
+use crate::game::{BitsToCells, CellBits};
 
-/// The boards that can arise from one board, numbered by ply and then by their gaps from the left.
-pub(crate) struct Below {
-    paths: Paths,
-    /// As `Paths::count` gives them. A count that is too large is `u64::MAX`.
-    counts: Vec<u64>,
-}
-
-impl Below {
-    /// The boards up to the ply `depth`.
-    pub(crate) fn new(
-        cells: &[u8],
-        symbols: Symbols,
-        variant: &Variant,
-        depth: usize,
-    ) -> Result<Self> {
-        let mut runs: Vec<Range<usize>> = Vec::new();
-        let mut start = 0;
-        for run in cells.split(|&cell| cell == symbols.minus) {
-            runs.push(start..start + run.len());
-            start += run.len() + 1;
-        }
-        let is_full_ring = variant.circular && runs.len() == 1;
-        if variant.circular && !is_full_ring {
-            // The first run is the end of the last. Its cells are numbered on, past the board's end.
-            let first = runs.remove(0);
-            let last = runs.len() - 1;
-            runs[last].end += first.len();
-        }
-        if !is_full_ring {
-            runs.retain(|run| variant.rules.has_move(run.len()));
-        }
-        let paths = Paths::new(&runs, is_full_ring, &variant.rules, depth)?;
-        let counts = paths.count(0, 1, |sum: &mut u64, more| *sum = sum.saturating_add(*more));
-        Ok(Self { paths, counts })
-    }
-
-    #[inline]
-    fn count(&self, node: u32, plies: u32) -> u64 {
-        self.counts[node as usize * (self.paths.max_plies + 1) + plies as usize]
-    }
-
-    /// The number of boards at each ply.
-    pub(crate) fn by_ply(&self) -> &[u64] {
-        &self.counts[self.paths.root() as usize * (self.paths.max_plies + 1)..]
-    }
-
-    pub(crate) fn total(&self) -> u64 {
-        self.by_ply().iter().fold(0, |sum, &count| sum.saturating_add(count))
-    }
-}
-
-/// Where a path stands before one of its choices.
-#[derive(Clone, Copy)]
-struct Junction {
-    node: u32,
-    plies_left: u32,
-    cursor: u32,
-}
-
-/// One of the boards below a board, which can step on to the next.
 pub(crate) struct BoardWalk {
-    pub(crate) below: Below,
-    symbols: Symbols,
-    /// The current board, with padding behind it.
-    pub(crate) cells: Buffer,
-    pub(crate) ply: u32,
-    /// The edges that have cut the current board's gaps, each with the junction before it.
+    below: Below,
+    /// The first board, with the gaps that the next few boards share.
+    cells: CellBits,
+    /// The edges that have cut those gaps, each with the junction before it.
     taken: Vec<(Junction, usize)>,
+    endings: Endings,
+    /// The endings that make those few boards.
+    next_endings: Range<usize>,
+    /// The ply of the boards that were written last.
+    pub(crate) ply: u32,
+    next_number: u64,
 }
 
 impl BoardWalk {
-    /// Starts at the board with this number, which must be below the total.
-    pub(crate) fn new(below: Below, board: &[u8], symbols: Symbols, mut number: u64) -> Self {
-        let mut walk = Self { below, symbols, cells: Buffer::default(), ply: 0, taken: Vec::new() };
-        walk.cells.append(board);
-        walk.cells.pad();
-        while number >= walk.below.by_ply()[walk.ply as usize] {
-            number -= walk.below.by_ply()[walk.ply as usize];
-            walk.ply += 1;
-        }
-        walk.descend_from_root(number);
+    /// Starts at number 0, which is the board itself.
+    pub(crate) fn new(below: Below, board: &[u8], plus: u8) -> Self {
+        let mut walk = Self {
+            below,
+            cells: CellBits::default(),
+            taken: Vec::new(),
+            endings: Endings::default(),
+            next_endings: 0..0,
+            ply: 0,
+            next_number: 0,
+        };
+        walk.cells.load(board, plus);
+        walk.descend_from_root(0);
         walk
     }
 
-    /// Steps on to the next board. There must be one.
-    #[inline]
-    pub(crate) fn advance(&mut self) {
+    /// Makes the board with this number the next. It must be below the total.
+    pub(crate) fn go_to(&mut self, number: u64) {
+        if number == self.next_number {
+            return;
+        }
         while let Some((junction, edge)) = self.taken.pop() {
-            self.fill(junction, edge, self.symbols.plus);
+            self.turn_gap_over(junction, edge);
+        }
+        let mut place_in_ply = number;
+        self.ply = 0;
+        while place_in_ply >= self.below.by_ply()[self.ply as usize] {
+            place_in_ply -= self.below.by_ply()[self.ply as usize];
+            self.ply += 1;
+        }
+        self.descend_from_root(place_in_ply);
+        self.next_number = number;
+    }
+
+    /// Appends the next boards back to back, and returns their number. They are all of one ply, and
+    /// at most `most`. There must be a next board.
+    pub(crate) fn write_next(
+        &mut self,
+        most: usize,
+        spelling: &BitsToCells,
+        text: &mut Buffer,
+    ) -> usize {
+        if self.next_endings.is_empty() {
+            self.advance();
+        }
+        let count = self.next_endings.len().min(most);
+        for &ending in &self.endings.masks[self.next_endings.start..][..count] {
+            let (mut words, mut flipped) = (self.cells.words().iter(), ending);
+            let next_word = || words.next().unwrap_or(&0) ^ std::mem::take(&mut flipped);
+            spelling.append(self.cells.len(), next_word, text);
+        }
+        self.next_endings.start += count;
+        self.next_number += count as u64;
+        count
+    }
+
+    /// Takes back gaps until one has another choice behind it, or else begins the next ply.
+    fn advance(&mut self) {
+        while let Some((junction, edge)) = self.taken.pop() {
+            self.turn_gap_over(junction, edge);
             if self.descend(junction, edge + 1, 0) {
                 return;
             }
@@ -103,59 +91,42 @@ impl BoardWalk {
         self.descend_from_root(0);
     }
 
-    fn descend_from_root(&mut self, number: u64) {
+    fn descend_from_root(&mut self, skipped: u64) {
         let root = Junction { node: self.below.paths.root(), plies_left: self.ply, cursor: 0 };
-        let is_found = self.descend(root, self.below.paths.edges_of(root.node).start, number);
+        let is_found = self.descend(root, self.below.paths.edges_of(root.node).start, skipped);
         assert!(is_found, "every ply up to the last has a board");
     }
 
     /// Takes the path that comes after `skipped` others, among those from `edge` on, if there is one.
-    #[inline(always)]
     fn descend(&mut self, mut at: Junction, mut edge: usize, mut skipped: u64) -> bool {
-        let mut last = self.below.paths.edges_of(at.node).end - 1;
-        while at.plies_left > 0 {
+        loop {
             let choice = self.below.paths.edges[edge];
-            let is_affordable = choice.plies <= at.plies_left;
-            let paths = if is_affordable {
-                self.below.count(choice.target, at.plies_left - choice.plies)
-            } else {
-                0
-            };
+            let paths = self.below.paths_by(at, &choice);
             if skipped >= paths {
+                let last = self.below.paths.edges_of(at.node).end - 1;
                 if edge == last {
                     return false;
                 }
                 skipped -= paths;
-                edge = if is_affordable { edge + 1 } else { last };
+                // Behind an edge that takes too many plies, only the last can take fewer.
+                edge = if choice.plies <= at.plies_left { edge + 1 } else { last };
                 continue;
             }
             if choice.flipped > 0 {
-                self.fill(at, edge, self.symbols.minus);
+                self.turn_gap_over(at, edge);
                 self.taken.push((at, edge));
             }
-            at = Junction {
-                node: choice.target,
-                plies_left: at.plies_left - choice.plies,
-                cursor: at.cursor + choice.advance,
-            };
-            let edges = self.below.paths.edges_of(at.node);
-            // The node where paths end has no edges, but it is reached only with no plies left.
-            (edge, last) = (edges.start, edges.end.max(1) - 1);
+            at = at.after(&choice);
+            if let Some(list) = self.endings.list(&self.below, self.cells.len(), at, paths) {
+                self.next_endings = list.start + skipped as usize..list.end;
+                return true;
+            }
+            edge = self.below.paths.edges_of(at.node).start;
         }
-        true
     }
 
-    /// Sets the cells of an edge's gap, which on a ring may go round the end.
-    #[inline(always)]
-    fn fill(&mut self, at: Junction, edge: usize, symbol: u8) {
+    fn turn_gap_over(&mut self, at: Junction, edge: usize) {
         let edge = self.below.paths.edges[edge];
-        let start = (at.cursor + edge.skip) as usize;
-        let cells = &mut self.cells[..];
-        match cells.get_mut(start..start + edge.flipped as usize) {
-            Some([first, second]) => (*first, *second) = (symbol, symbol),
-            Some(gap) => gap.fill(symbol),
-            None => (start..start + edge.flipped as usize)
-                .for_each(|cell| cells[cell % cells.len()] = symbol),
-        }
+        self.cells.turn_over((at.cursor + edge.skip) as usize, edge.flipped as usize);
     }
 }

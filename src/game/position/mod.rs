@@ -1,6 +1,7 @@
 //! Boards in their three forms (text, bit masks and keys), and the moves on them.
 
 mod board;
+mod cell_bits;
 mod cells;
 pub(super) mod fold;
 mod key;
@@ -8,6 +9,7 @@ pub(super) mod masks;
 pub(super) mod moves;
 
 pub use board::Board;
+pub(crate) use cell_bits::{BitsToCells, CellBits, words_of};
 pub use cells::{MAX_BOARD_CELLS, Symbols};
 pub(crate) use cells::{clean, resembles_board, unwrap_field};
 pub(crate) use key::Key;

@@ -71,7 +71,12 @@ impl KeyCache {
 
     #[inline(always)]
     pub(in crate::game) fn find_codes(&self, masks: &Masks, codes: &mut Vec<u64>) {
-        self.fold.apply(masks, codes, |_| NO_CODE, u64::saturating_mul);
+        if masks.longest_board <= 64 {
+            // The prime of a run of n is at most 2^n, and a `-` stands between runs, so no code overflows.
+            self.fold.apply(masks, codes, |_| NO_CODE, u64::wrapping_mul);
+        } else {
+            self.fold.apply(masks, codes, |_| NO_CODE, u64::saturating_mul);
+        }
         masks.full_rings.iter().for_each(|&row| codes[row] = NO_CODE);
     }
 

@@ -2,13 +2,12 @@
 
 use super::unique::Seen;
 use crate::base::Result;
-use crate::batch::ColumnRef;
-use crate::batch::{Boards, ColumnValues, OwnColumns, Rows, Splits};
+use crate::batch::{Boards, ColumnRef, ColumnValues, OwnColumns, Splits};
 use crate::jobs::key_counts::SplitTally;
 use crate::jobs::move_rows::{MoveColumn, MoveRows};
 use crate::pipeline::plan::resolved::Plan;
 use crate::pipeline::relay::Turn;
-use crate::pipeline::step::{Sifted, Step};
+use crate::pipeline::step::{RowSlice, Sifted, Step};
 
 /// The number of the column `split`. Those of the moves come before it.
 pub(crate) const SPLIT_COLUMN: usize = MoveColumn::ALL.len();
@@ -20,19 +19,11 @@ pub(crate) struct AnalyzeStep<'a> {
     split_of_board: Vec<u64>,
     /// `None` if each board has one row.
     moves: Option<MoveRows>,
-    /// How often rows of this batch have been asked for.
-    slices: usize,
 }
 
 impl<'a> AnalyzeStep<'a> {
     pub(crate) fn new(splits: Option<&'a Splits>, per_move: bool, seen: Option<&'a Seen>) -> Self {
-        Self {
-            splits,
-            seen,
-            split_of_board: Vec::new(),
-            moves: per_move.then(MoveRows::default),
-            slices: 0,
-        }
+        Self { splits, seen, split_of_board: Vec::new(), moves: per_move.then(MoveRows::default) }
     }
 }
 
@@ -61,7 +52,6 @@ impl Step for AnalyzeStep<'_> {
     }
 
     fn begin(&mut self, boards: Boards) -> Result<()> {
-        self.slices = 0;
         if let Some(splits) = self.splits {
             self.split_of_board = splits.indices(boards.batch, boards.found);
         }
@@ -71,11 +61,10 @@ impl Step for AnalyzeStep<'_> {
         Ok(())
     }
 
-    fn next_rows(&mut self, boards: Boards) -> Result<bool> {
-        self.slices += 1;
+    fn next_rows(&mut self, boards: Boards, is_first: bool) -> Result<bool> {
         Ok(match &mut self.moves {
             Some(moves) => moves.next_slice(boards),
-            None => self.slices == 1,
+            None => is_first,
         })
     }
 
@@ -88,9 +77,9 @@ impl Step for AnalyzeStep<'_> {
     }
 
     /// A split counts boards, so a batch is counted only once.
-    fn count(&self, rows: &Rows, _: Option<&[bool]>, tally: &mut SplitTally) {
-        if let Some(splits) = self.splits.filter(|_| self.slices == 1) {
-            tally.add(splits, &self.split_of_board, rows.boards.found);
+    fn count(&self, slice: &RowSlice, tally: &mut SplitTally) {
+        if let Some(splits) = self.splits.filter(|_| slice.is_first) {
+            tally.add(splits, &self.split_of_board, slice.rows.boards.found);
         }
     }
 }

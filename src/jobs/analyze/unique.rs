@@ -10,7 +10,7 @@ use crate::jobs::text_set::TextSet;
 use crate::pipeline::relay::Turn;
 use crate::pipeline::step::Sifted;
 
-/// The memory for the boards or keys that have been seen.
+/// The memory for the boards or keys that have been seen. The batch that fills it is still taken whole.
 const MAX_BYTES: usize = 2 << 30;
 
 pub(crate) struct Seen {
@@ -55,12 +55,21 @@ impl Seen {
         }
         turn.wait()?;
         let mut seen = self.texts.write().unwrap_or_else(PoisonError::into_inner);
-        for (row, text) in texts.iter().enumerate().skip(first_new) {
-            let known = seen.len();
-            if seen.size() >= self.max_bytes && !seen.contains(text) {
-                sifted.refused.push((row, too_many(known)));
-            } else if seen.insert(text) < known {
+        let (rest, mut known) = (&texts[first_new..], seen.len());
+        if seen.size() >= self.max_bytes {
+            for (row, text) in (first_new..).zip(rest) {
+                match seen.contains(text) {
+                    true => sifted.duplicates.push(row),
+                    false => sifted.refused.push((row, too_many(known))),
+                }
+            }
+            return Ok(sifted);
+        }
+        for (row, number) in (first_new..).zip(seen.insert_all(rest.iter().copied())) {
+            if number < known {
                 sifted.duplicates.push(row);
+            } else {
+                known += 1;
             }
         }
         Ok(sifted)
@@ -79,10 +88,12 @@ mod tests {
     #[test]
     fn past_the_limit_only_new_boards_are_refused() {
         let seen = Seen { max_bytes: 50, ..Seen::new(Unique::Board) };
-        let texts = ["++", "+-", "++", "--", "+-"].map(str::as_bytes);
-        let Sifted { refused, duplicates } = seen.sift_texts(&texts, &mut Turn::default()).unwrap();
-        assert_eq!(duplicates, [2, 4]);
-        assert_eq!((refused.len(), refused[0].0), (1, 3));
+        let sift =
+            |texts: [&str; 3]| seen.sift_texts(&texts.map(str::as_bytes), &mut Turn::default());
+        assert_eq!(sift(["++", "+-", "++"]).unwrap().duplicates, [2]);
+        let Sifted { refused, duplicates } = sift(["++", "--", "+-"]).unwrap();
+        assert_eq!(duplicates, [0, 2]);
+        assert_eq!((refused.len(), refused[0].0), (1, 1));
         assert!(refused[0].1.to_string().contains("holds 2 different rows"));
     }
 }

@@ -48,7 +48,7 @@ pub(crate) fn write_graph(
     };
     let reading =
         Reading::plan(job, outputs, sources, PlanRequest { needs: Needs::OUTCOME, ..request })?;
-    let FirstBoard { count, cells } = reading.run(job, outputs, Counting::new(&note))?;
+    let FirstBoard { count, cells } = reading.run(job, outputs, Counting(&note))?;
     let Some(cells) = cells.filter(|_| count == 1) else {
         let cause = format!("the page draws one board, but the input has {}", grouped(count));
         return Err(Error::usage(cause).help("pick one with `where`, or write a table"));
@@ -68,15 +68,12 @@ pub(crate) fn write_graph(
         return Err(too_large());
     }
 
-    let (mut walk, mut plies) = (BoardWalk::new(below, &cells, symbols, 0), Vec::new());
+    let (mut walk, mut plies) = (BoardWalk::new(below, &cells, symbols.plus), Vec::new());
     let mut positions = Positions::new(&job.engine, symbols, Task::default());
     positions.clear();
-    for number in 0..total {
-        if number > 0 {
-            walk.advance();
-        }
-        positions.push(&walk.cells, 0);
-        plies.push(walk.ply as usize);
+    while (plies.len() as u64) < total {
+        let count = positions.push_from(&mut walk, total, 0);
+        plies.resize(plies.len() + count, walk.ply as usize);
     }
     positions.finish(Some(Needs::WINNING_MOVES))?;
     let page = page_of(positions.boards(), &plies, depth);

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use crate::base::{Error, Result, counted};
-use crate::batch::{Batch, Boards, ColumnRef, ColumnValues, NamedColumn, OwnColumns, Rows, Splits};
+use crate::batch::{Batch, Boards, ColumnRef, ColumnValues, NamedColumn, OwnColumns, Splits};
 use crate::game::{Below, BoardWalk, Needs, Symbols, Variant};
 use crate::jobs::key_counts::SplitTally;
 use crate::jobs::move_rows::{MoveColumn, MoveRows};
 use crate::jobs::positions::{FIRST_FREE_COLUMN, Positions};
 use crate::pipeline::plan::resolved::Plan;
 use crate::pipeline::relay::Turn;
-use crate::pipeline::step::{Sifted, Step, Workload};
+use crate::pipeline::step::{RowSlice, Sifted, Step, Workload};
 
 pub(crate) const PLY: usize = FIRST_FREE_COLUMN;
 pub(crate) const POSITION: usize = PLY + 1;
@@ -76,8 +76,8 @@ pub(crate) struct ExpandStep<'a> {
     bytes_per_position: usize,
     /// The positions that are still to come.
     wanted: Range<u64>,
-    /// A board's row, a walk below it, and the number of the position that the walk stands on.
-    walk: Option<(usize, BoardWalk, u64)>,
+    /// A board's row, and the walk below it.
+    walk: Option<(usize, BoardWalk)>,
     positions: Positions,
     plies: Vec<u64>,
     split_of_position: Vec<u64>,
@@ -117,18 +117,17 @@ impl<'a> ExpandStep<'a> {
         self.positions.clear();
         self.plies.clear();
         while !self.wanted.is_empty() && !self.positions.is_full() {
-            let (row, mut walk) = self.walk_to(self.wanted.start, boards)?;
+            let row = self.ends.partition_point(|&end| end <= self.wanted.start);
+            let mut walk = self.walk_below(row, boards)?;
+            let first_of_row = row.checked_sub(1).map_or(0, |before| self.ends[before]);
+            walk.go_to(self.wanted.start - first_of_row);
             let end = self.ends[row].min(self.wanted.end);
-            loop {
-                self.positions.push(&walk.cells, row);
-                self.plies.push(walk.ply.into());
-                self.wanted.start += 1;
-                if self.wanted.start == end || self.positions.is_full() {
-                    break;
-                }
-                walk.advance();
+            while self.wanted.start < end && !self.positions.is_full() {
+                let count = self.positions.push_from(&mut walk, end - self.wanted.start, row);
+                self.plies.resize(self.plies.len() + count, walk.ply.into());
+                self.wanted.start += count as u64;
             }
-            self.walk = Some((row, walk, self.wanted.start - 1));
+            self.walk = Some((row, walk));
         }
         self.positions.finish(self.expansion.needs)?;
         if let Some(splits) = self.expansion.splits {
@@ -138,24 +137,13 @@ impl<'a> ExpandStep<'a> {
         Ok(())
     }
 
-    /// The row that a position belongs to, and a walk that stands on that position.
-    fn walk_to(
-        &mut self,
-        position: u64,
-        Boards { batch, .. }: Boards,
-    ) -> Result<(usize, BoardWalk)> {
-        let row = self.ends.partition_point(|&end| end <= position);
+    fn walk_below(&mut self, row: usize, Boards { batch, .. }: Boards) -> Result<BoardWalk> {
+        if let Some((_, walk)) = self.walk.take_if(|(known, _)| *known == row) {
+            return Ok(walk);
+        }
         let boards = batch.fields(Batch::BOARD);
-        let below = match self.walk.take().filter(|(last_row, ..)| *last_row == row) {
-            Some((_, mut walk, last)) if last + 1 == position => {
-                walk.advance();
-                return Ok((row, walk));
-            }
-            Some((_, walk, _)) => walk.below,
-            None => self.expansion.below(boards.field(row), batch.symbols)?,
-        };
-        let first = row.checked_sub(1).map_or(0, |before| self.ends[before]);
-        Ok((row, BoardWalk::new(below, boards.field(row), batch.symbols, position - first)))
+        let below = self.expansion.below(boards.field(row), batch.symbols)?;
+        Ok(BoardWalk::new(below, boards.field(row), batch.symbols.plus))
     }
 
     fn next_edges(&mut self) -> bool {
@@ -227,7 +215,7 @@ impl Step for ExpandStep<'_> {
         Ok(())
     }
 
-    fn next_rows(&mut self, boards: Boards) -> Result<bool> {
+    fn next_rows(&mut self, boards: Boards, _: bool) -> Result<bool> {
         self.are_positions_new = false;
         if self.positions.batch.rows > 0 && self.next_edges() {
             return Ok(true);
@@ -244,7 +232,7 @@ impl Step for ExpandStep<'_> {
     }
 
     /// A split counts positions, however many edges they have.
-    fn count(&self, _: &Rows, _: Option<&[bool]>, tally: &mut SplitTally) {
+    fn count(&self, _: &RowSlice, tally: &mut SplitTally) {
         if let Some(splits) = self.expansion.splits.filter(|_| self.are_positions_new) {
             tally.add(splits, &self.split_of_position, self.positions.boards().found);
         }

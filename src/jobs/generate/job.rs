@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::allocation::{Allocation, Chunk};
-use super::random::{BitsToCells, Density};
+use super::random::Density;
 use super::request::{Generation, RandomBoards};
 use crate::base::option_values::{lengths, not_offered, number};
 use crate::base::{Error, ErrorKind, Result, grouped, lock, quoted};
@@ -16,7 +16,7 @@ use crate::batch::{
     Task,
 };
 use crate::formats::input_options::InputOptions;
-use crate::game::{Evaluator, GameOptions, MAX_BOARD_CELLS, Needs, Symbols};
+use crate::game::{BitsToCells, Evaluator, GameOptions, MAX_BOARD_CELLS, Needs, Symbols};
 use crate::jobs::key_counts::SplitTally;
 use crate::jobs::sameness::Unique;
 use crate::pipeline::job::Job;
@@ -326,7 +326,7 @@ fn excluded_games(
             games.0.extend(rows.boards.found.keys().map(|key| key.game_hash));
         };
         let found = Reading::plan(job, outputs, vec![source], request)
-            .and_then(|reading| reading.run(job, outputs, Counting::new(&add_games)));
+            .and_then(|reading| reading.run(job, outputs, Counting(&add_games)));
         // The usual advice names options for reading, which this job does not have.
         let advice =
             "correct the file, or copy its good rows with flipgame analyze and exclude that copy";

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::base::simd::{WINDOW, find_16};
 use crate::base::{Error, Result, grouped};
+use crate::game::words_of;
 
 const MAX_HELD_BOARDS: u64 = 100_000_000;
 const MAX_HELD_CELLS: u64 = 1 << 33;
@@ -19,20 +19,6 @@ pub(super) fn check_room(boards: u64, mean_length: usize) -> Result<()> {
     );
     Err(Error::limit(cause)
         .help("ask for fewer, or draw a `count` without it: long boards hardly ever repeat"))
-}
-
-pub(super) fn words_of(board: &[u8], plus: u8) -> impl Iterator<Item = u64> {
-    board.chunks(WINDOW).map(move |cells| match cells.last_chunk() {
-        // The last sixteen cells may overlap those before them, which sets the same bits twice.
-        Some(last) => {
-            let of_last = u64::from(find_16(last, [plus], 0)) << (cells.len() - 16);
-            let sixteens = cells.as_chunks().0.iter().enumerate();
-            sixteens.fold(of_last, |word, (index, cells)| {
-                word | u64::from(find_16(cells, [plus], 0)) << (16 * index)
-            })
-        }
-        None => cells.iter().rev().fold(0, |word, &cell| word << 1 | u64::from(cell == plus)),
-    })
 }
 
 /// Boards of one length, each as its fingerprint and then its cells.

@@ -3,9 +3,6 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use crate::base::Buffer;
-use crate::game::Symbols;
-
 const CERTAIN: u64 = 1 << 32;
 
 /// What a stream of random numbers is for. No two uses share one.
@@ -15,31 +12,6 @@ pub(super) enum DrawPurpose {
     Trial = 1,
     Unique = 2,
     Order = 3,
-}
-
-/// Turns bits into cells, the lowest bit first.
-#[derive(Clone)]
-pub(super) struct BitsToCells([[u8; 8]; 256]);
-
-impl BitsToCells {
-    pub(super) fn new(symbols: Symbols) -> Self {
-        Self(std::array::from_fn(|bits| {
-            std::array::from_fn(
-                |cell| if bits >> cell & 1 == 1 { symbols.plus } else { symbols.minus },
-            )
-        }))
-    }
-
-    /// Appends `count` cells, from as many words as that takes.
-    #[inline(always)]
-    pub(super) fn append(&self, count: usize, mut word: impl FnMut() -> u64, cells: &mut Buffer) {
-        for window in cells.room(count.next_multiple_of(64)).as_chunks_mut::<64>().0 {
-            for (eight, bits) in window.as_chunks_mut().0.iter_mut().zip(word().to_le_bytes()) {
-                *eight = self.0[usize::from(bits)];
-            }
-        }
-        cells.advance(count);
-    }
 }
 
 /// The chance of a `+`, in 32 bits.

@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 
-use super::random::{BitsToCells, Density, DrawPurpose, RandomCells};
+use super::random::{Density, DrawPurpose, RandomCells};
 use crate::batch::{Batch, Splits};
-use crate::game::{Evaluator, Needs, Symbols};
+use crate::game::{BitsToCells, Evaluator, Needs, Symbols};
 use crate::jobs::sameness::Unique;
 use crate::pipeline::job::Job;
 

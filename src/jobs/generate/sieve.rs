@@ -2,24 +2,23 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use super::packed::words_of;
 use super::quota::{Supply, UnitGrid};
 use super::random::{DrawPurpose, RandomCells};
 use super::request::{Generation, RandomBoards};
 use crate::base::{Buffer, Result, mix};
 use crate::batch::SplitBy;
 use crate::batch::{BATCH_ROWS, Batch};
-use crate::game::{Evaluator, Needs};
+use crate::game::{Evaluator, Needs, words_of};
 use crate::jobs::sameness::Unique;
 
 /// A length has boards of a class if a trial draws this many. A rarer class would take too long to
 /// fill.
 const TRIAL_HITS: u64 = 4;
 
-/// No more keys than this are remembered, at about 50 bytes each.
-const MAX_KNOWN_KEYS: usize = 3_000_000;
+/// No more keys than this are remembered, at about 15 bytes each.
+const MAX_SHOWN_KEYS: usize = 10_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Class {
@@ -34,8 +33,9 @@ pub(super) struct Sieve<'a> {
     pub(super) sample: &'a RandomBoards,
     batch: Batch,
     evaluator: &'a mut Evaluator,
-    /// The class of each key that has been drawn, by its code, where the key alone decides the class.
-    known_keys: FxHashMap<u64, Option<Class>>,
+    /// Where only one board of each key can be picked: the codes of the keys that have been shown.
+    /// A further board with one of them is shown without a class.
+    pub(super) shown_keys: FxHashSet<u64>,
 }
 
 impl<'a> Sieve<'a> {
@@ -49,7 +49,7 @@ impl<'a> Sieve<'a> {
             sample,
             batch: request.batch(),
             evaluator,
-            known_keys: FxHashMap::default(),
+            shown_keys: FxHashSet::default(),
         }
     }
 
@@ -70,16 +70,19 @@ impl<'a> Sieve<'a> {
         for first in (0..boards).step_by(BATCH_ROWS) {
             self.batch.fill_with_boards(length, first, BATCH_ROWS.min(boards - first));
             self.batch.load_masks();
-            for (board, code) in (first..).zip(self.evaluator.key_codes(&self.batch.masks)) {
-                let mut class = code.and_then(|code| self.known_keys.get(&code).copied());
-                if class.is_none() {
-                    self.evaluate_and_visit(length, board..board + 1, |found, _| {
-                        class.replace(found).is_none()
-                    })?;
-                    self.known_keys
-                        .extend(code.zip(class).filter(|_| self.known_keys.len() < MAX_KNOWN_KEYS));
-                }
-                if !visit(class.flatten(), &self.batch.text[board * length..][..length]) {
+            let codes = self.evaluator.key_codes(&self.batch.masks);
+            // A loop that does nothing else lets the look-ups wait for memory side by side.
+            let is_shown =
+                |code: &Option<u64>| code.is_some_and(|code| self.shown_keys.contains(&code));
+            let repeats: Vec<_> = codes.iter().map(is_shown).collect();
+            for (board, (code, is_repeat)) in (first..).zip(codes.into_iter().zip(repeats)) {
+                let wants_more = if is_repeat {
+                    visit(None, &self.batch.text[board * length..][..length])
+                } else {
+                    self.shown_keys.extend(code.filter(|_| self.shown_keys.len() < MAX_SHOWN_KEYS));
+                    self.evaluate_and_visit(length, board..board + 1, &mut visit)?
+                };
+                if !wants_more {
                     return Ok(false);
                 }
             }

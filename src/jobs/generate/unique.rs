@@ -88,6 +88,10 @@ impl<'a> Picker<'a> {
         if missing == 0 {
             return Ok(());
         }
+        if picked.len() > 1 || *round > 1 {
+            // A key may have found its class full, or have been given back. Now it could be picked.
+            sieve.shown_keys = FxHashSet::default();
+        }
         let seen = &mut seen[if *by_key { 0 } else { index }];
         let all_boards = 2u64.saturating_pow(length.min(64) as u32);
         seen.reserve(if *by_key { 0 } else { missing.min(all_boards) as usize });

@@ -3,6 +3,7 @@
 use super::columns::GradeColumn;
 use super::options::Grade;
 use super::score::Score;
+use super::score_groups::{ScoreGroup, list_groups, write_groups};
 use super::score_table::{Baseline, ScoreTable};
 use super::tally::{GradeStep, GradeTally, Scoring};
 use crate::base::{Error, Result, quoted};
@@ -10,7 +11,7 @@ use crate::batch::{Column, Heading, NamedColumn, Settings, Task};
 use crate::formats::format::Format;
 use crate::formats::input_options::InputOptions;
 use crate::game::Needs;
-use crate::jobs::groups::{Group, GroupTable, write_groups};
+use crate::jobs::groups::GroupTable;
 use crate::pipeline::job::Job;
 use crate::pipeline::output::options::Output;
 use crate::pipeline::output::outputs::Outputs;
@@ -87,7 +88,7 @@ impl Grade {
             ))
             .help("check the path, and that some request has succeeded"));
         }
-        let groups = std::mem::take(&mut tally.groups).sort(by.len(), job.threads)?.into_groups();
+        let groups = list_groups(std::mem::take(&mut tally.groups).sort(by.len(), job.threads)?);
         self.summarize(&groups, &tally, &mut outputs.summary);
         let table = ScoreTable::new(self, &groups, baseline)?;
         write_scores(job, outputs, &table, &groups, by, self.judge.task)
@@ -148,15 +149,15 @@ impl Grade {
         })
     }
 
-    fn summarize(&self, groups: &[Group<Score>], tally: &GradeTally, summary: &mut Summary) {
-        let total = Score::sum(groups.iter().map(Group::figures));
+    fn summarize(&self, groups: &[ScoreGroup], tally: &GradeTally, summary: &mut Summary) {
+        let total = Score::sum(groups.iter().map(|group| &group.score));
         summary.accuracy = total.all.right.rate();
         summary.findings.extend(total.describe(self.judge.task));
         summary.findings.push(tally.keys.describe(0, "key"));
         let lacks_samples = |k: u64| {
             groups
                 .iter()
-                .any(|group| !group.figures.boards.is_empty() && group.figures.pass_at(k).is_none())
+                .any(|group| !group.score.boards.is_empty() && group.score.pass_at(k).is_none())
         };
         for k in self.pass_at.iter().filter(|&&k| lacks_samples(k)) {
             summary
@@ -170,7 +171,7 @@ fn write_scores(
     job: &Job,
     outputs: &mut Outputs,
     table: &ScoreTable,
-    groups: &[Group<Score>],
+    groups: &[ScoreGroup],
     by: &[NamedColumn],
     task: Task,
 ) -> Result<()> {

@@ -5,6 +5,7 @@ mod job;
 mod options;
 pub(crate) mod replies;
 mod score;
+mod score_groups;
 mod score_table;
 mod statistics;
 mod tally;

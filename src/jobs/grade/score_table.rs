@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::options::Grade;
 use super::score::Score;
+use super::score_groups::ScoreGroup;
 use crate::base::{Error, Result, counted, grouped, quoted};
 use crate::batch::{ColumnValues, Heading, Kind};
 use crate::formats::html::{Axes, Lines, Point};
 use crate::formats::html::{Page, percent};
-use crate::jobs::groups::Group;
 use crate::jobs::verdict::Verdict;
 
 enum Figure {
@@ -24,7 +24,7 @@ pub(crate) struct Baseline<'a> {
 
 pub(crate) struct ScoreTable<'a> {
     options: &'a Grade,
-    groups: &'a [Group<Score>],
+    groups: &'a [ScoreGroup],
     /// For each group, its columns with their names.
     rows: Vec<Vec<(String, Figure)>>,
 }
@@ -76,10 +76,10 @@ impl Figure {
 impl<'a> ScoreTable<'a> {
     pub(crate) fn new(
         options: &'a Grade,
-        groups: &'a [Group<Score>],
+        groups: &'a [ScoreGroup],
         baseline: Option<Baseline>,
     ) -> Result<Self> {
-        let other_labels = |group: &'a Group<Score>| -> Vec<&'a str> {
+        let other_labels = |group: &'a ScoreGroup| -> Vec<&'a str> {
             let labels = group.labels.iter().enumerate();
             let others = labels
                 .filter(|&(at, _)| baseline.as_ref().is_none_or(|baseline| at != baseline.column));
@@ -88,7 +88,7 @@ impl<'a> ScoreTable<'a> {
         let mut baselines = BTreeMap::new();
         if let Some(Baseline { column, value }) = baseline {
             let of_baseline = groups.iter().filter(|group| group.labels[column].text == value);
-            baselines.extend(of_baseline.map(|group| (other_labels(group), &group.figures)));
+            baselines.extend(of_baseline.map(|group| (other_labels(group), &group.score)));
             if baselines.is_empty() && !groups.is_empty() {
                 return Err(Error::usage(format!(
                     "no row has the value {} that `baseline` names",
@@ -97,8 +97,8 @@ impl<'a> ScoreTable<'a> {
                 .help("give a value of that column"));
             }
         }
-        let row = |group| {
-            figures(options, Group::figures(group), baselines.get(&other_labels(group)).copied())
+        let row = |group: &'a ScoreGroup| {
+            figures(options, &group.score, baselines.get(&other_labels(group)).copied())
         };
         Ok(Self { options, groups, rows: groups.iter().map(row).collect() })
     }
@@ -138,9 +138,9 @@ impl<'a> ScoreTable<'a> {
             self.groups.chunk_by(|a, b| a.labels.first() == b.labels.first()).enumerate()
         {
             places.push(same[0].labels.first().map_or("all".into(), |label| label.text.clone()));
-            let by_chance = Score::sum(same.iter().map(Group::figures)).all.right.chance();
+            let by_chance = Score::sum(same.iter().map(|group| &group.score)).all.right.chance();
             chance.extend(by_chance.map(|share| Point { place, share, interval: None }));
-            for Group { labels, figures: score } in same {
+            for ScoreGroup { labels, score } in same {
                 let player: Vec<_> =
                     labels.iter().skip(1).map(|label| label.text.clone()).collect();
                 let name: Vec<_> = player
@@ -183,7 +183,7 @@ impl<'a> ScoreTable<'a> {
             shown(group.labels.iter().map(|label| label.text.clone()).collect(), row)
         });
         let overall =
-            figures(self.options, &Score::sum(self.groups.iter().map(Group::figures)), None);
+            figures(self.options, &Score::sum(self.groups.iter().map(|group| &group.score)), None);
         let cards =
             ["answers", "unreadable", "judged", "correct", "accuracy", "chance"].map(|card| {
                 (

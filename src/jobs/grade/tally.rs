@@ -8,8 +8,7 @@ use crate::batch::{Batch, Boards, ColumnRef, ColumnValues, OwnColumns, Rows, Tas
 use crate::jobs::groups::Groups;
 use crate::jobs::key_counts::KeyCounts;
 use crate::jobs::verdict::Verdict;
-use crate::pipeline::step::Step;
-use crate::pipeline::step::Tally;
+use crate::pipeline::step::{RowSlice, Step, Tally};
 
 #[derive(Default)]
 pub(crate) struct GradeTally {
@@ -41,12 +40,11 @@ pub(crate) struct Scoring<'a> {
 pub(crate) struct GradeStep<'a> {
     scoring: &'a Scoring<'a>,
     graded: Graded,
-    has_rows: bool,
 }
 
 impl<'a> GradeStep<'a> {
     pub(crate) fn new(scoring: &'a Scoring) -> Self {
-        Self { scoring, graded: Graded::default(), has_rows: false }
+        Self { scoring, graded: Graded::default() }
     }
 }
 
@@ -72,23 +70,19 @@ impl Step for GradeStep<'_> {
     fn begin(&mut self, boards: Boards) -> Result<()> {
         let Scoring { judge, answer_slot, has_samples, .. } = *self.scoring;
         self.graded = Graded::new(judge, boards, answer_slot, has_samples);
-        self.has_rows = true;
         Ok(())
     }
 
-    fn next_rows(&mut self, _: Boards) -> Result<bool> {
-        Ok(std::mem::take(&mut self.has_rows))
-    }
-
-    fn count(&self, rows: &Rows, keeps: Option<&[bool]>, tally: &mut GradeTally) {
-        self.scoring.add(&self.graded, rows, keeps, tally);
+    fn count(&self, slice: &RowSlice, tally: &mut GradeTally) {
+        self.scoring.add(&self.graded, slice, tally);
     }
 }
 
 impl Scoring<'_> {
-    fn add(&self, graded: &Graded, rows: &Rows, keeps: Option<&[bool]>, tally: &mut GradeTally) {
+    fn add(&self, graded: &Graded, slice: &RowSlice, tally: &mut GradeTally) {
+        let rows = &slice.rows;
         tally.has_answers |= graded.has_answers;
-        let kept = (0..rows.len()).filter(|&row| keeps.is_none_or(|keeps| keeps[row]));
+        let kept = (0..rows.len()).filter(|&row| slice.is_kept(row));
         let by: Vec<_> = self.by.iter().map(|&column| rows.printable(column)).collect();
         let clusters = self.cluster.map(|column| cluster_hashes(rows, column));
         let boards = rows.boards.batch.fields(Batch::BOARD);
@@ -100,17 +94,16 @@ impl Scoring<'_> {
                     !matches!(reply.verdict, Verdict::Illegal | Verdict::Unreadable),
                     legal_chance,
                 );
-                reply
-                    .is_correct
-                    .into_iter()
-                    .for_each(|is_correct| shares.right.add(is_correct, right_chance));
+                if let Some(is_correct) = reply.is_correct {
+                    shares.right.add(is_correct, right_chance);
+                }
             };
             score.verdicts[reply.verdict as usize] += 1;
             add_to(&mut score.all);
             let cluster = clusters.as_ref().map(|hashes| hashes[row]);
-            cluster
-                .into_iter()
-                .for_each(|cluster| add_to(score.clusters.entry(cluster).or_default()));
+            if let Some(cluster) = cluster {
+                add_to(score.clusters.entry(cluster).or_default());
+            }
             let Some(is_correct) = reply.is_correct.filter(|_| self.keeps_boards) else { return };
             let board = hash(boards.field(board));
             let samples = score.boards.entry(board).or_insert_with(|| Samples {

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use memchr::{memchr, memrchr};
-
 use crate::base::{Error, Result};
 use crate::game::values::RunValues;
-use crate::game::{Board, Engine, Evaluator, Game, Masks, Move, Needs, Symbols};
+use crate::game::{Board, CellBits, Engine, Evaluator, Game, Masks, Move, Needs, Symbols};
 use crate::jobs::answer::{Answer, flipped};
 use crate::jobs::verdict::Verdict;
 
@@ -37,6 +35,8 @@ pub(crate) struct Referee {
     engine: Arc<Engine>,
     symbols: Symbols,
     pub(crate) cells: Vec<u8>,
+    /// The same cells, in which the ends of a run are quick to find.
+    bits: CellBits,
     is_full_ring: bool,
     /// It is 0 if the player to move loses. Where runs have values, it is the board's Grundy value.
     value: u64,
@@ -59,6 +59,7 @@ impl Referee {
             engine: engine.clone(),
             symbols,
             cells: Vec::new(),
+            bits: CellBits::default(),
             is_full_ring: false,
             value: 0,
             run_values: RunValues::default(),
@@ -71,29 +72,28 @@ impl Referee {
     pub(crate) fn start(&mut self, board: &[u8], value: u64) -> Result<()> {
         self.cells.clear();
         self.cells.extend_from_slice(board);
+        self.bits.load(board, self.symbols.plus);
         self.value = value;
         self.is_full_ring = self.engine.variant.circular && !board.contains(&self.symbols.minus);
         if self.engine.uses_values() && !self.run_values.covers(board.len()) {
-            let longest = self.run_lengths().max().unwrap_or(0);
+            self.load_masks();
+            let longest = self.masks.runs(0).max().unwrap_or(0);
             self.run_values = self.engine.values(longest.max(128))?;
         }
         Ok(())
     }
 
-    fn run_lengths(&self) -> impl Iterator<Item = usize> {
-        let mut runs = self.cells.split(|&cell| cell == self.symbols.minus).map(<[u8]>::len);
-        let mut first = runs.next().unwrap_or(0);
-        if self.engine.variant.circular {
-            first += runs.next_back().unwrap_or(0);
-        }
-        runs.chain([first])
+    fn load_masks(&mut self) {
+        let board = std::iter::once(0..self.cells.len());
+        self.masks.load(&self.cells, board, self.symbols, self.engine.variant.circular);
     }
 
-    pub(crate) fn has_move(&self) -> bool {
+    pub(crate) fn has_move(&mut self) -> bool {
+        self.load_masks();
         let rules = &self.engine.variant.rules;
         match self.is_full_ring {
             true => rules.ring_splits(self.cells.len()).next().is_some(),
-            false => self.run_lengths().any(|run| rules.has_move(run)),
+            false => self.masks.runs(0).any(|run| rules.has_move(run)),
         }
     }
 
@@ -104,6 +104,7 @@ impl Referee {
         self.cells.get(cell) == Some(&self.symbols.plus)
     }
 
+    #[inline]
     pub(crate) fn allows(&self, Move { start, width, .. }: Move) -> bool {
         let (len, variant) = (self.cells.len(), &self.engine.variant);
         let Some(flip) = variant.rules.flips().iter().find(|flip| flip.width == width) else {
@@ -127,8 +128,9 @@ impl Referee {
     }
 
     /// The legal move that an answer names, or the verdict on one that names none.
+    #[inline]
     pub(crate) fn move_named(
-        &self,
+        &mut self,
         answer: Option<Answer>,
         index_base: u8,
     ) -> Result<Move, Verdict> {
@@ -157,21 +159,17 @@ impl Referee {
     pub(crate) fn play(&mut self, step: Move) -> Result<Verdict> {
         let (len, could_win) = (self.cells.len(), self.value != 0);
         step.flip(&mut self.cells, len, self.symbols.minus);
-        let of_run = |run| u64::from(self.run_values.of_run(run).get());
+        self.bits.turn_over(step.start, step.width);
         if !self.engine.uses_values() {
-            self.masks.load(
-                &self.cells,
-                std::iter::once(0..len),
-                self.symbols,
-                self.engine.variant.circular,
-            );
+            self.load_masks();
             self.evaluator.evaluate_one(&self.masks, Needs::OUTCOME)?;
             self.value = self.evaluator.values[0];
         } else if self.is_full_ring {
-            self.value = of_run(len - step.width);
+            self.value = self.value_of(len - step.width);
         } else {
             let (left, right) = self.pieces_beside(step);
-            self.value ^= of_run(left + step.width + right) ^ of_run(left) ^ of_run(right);
+            let run = left + step.width + right;
+            self.value ^= self.value_of(run) ^ self.value_of(left) ^ self.value_of(right);
         }
         self.is_full_ring = false;
         Ok(match (self.value == 0, could_win) {
@@ -181,20 +179,21 @@ impl Referee {
         })
     }
 
+    fn value_of(&self, run: usize) -> u64 {
+        self.run_values.of_run(run).get().into()
+    }
+
     /// The lengths of the runs on the two sides of a move that has been made.
     fn pieces_beside(&self, step: Move) -> (usize, usize) {
-        let (cells, minus) = (&self.cells[..], self.symbols.minus);
-        let leading = |cells: &[u8]| memchr(minus, cells).unwrap_or(cells.len());
-        let trailing =
-            |cells: &[u8]| memrchr(minus, cells).map_or(cells.len(), |at| cells.len() - 1 - at);
+        let (bits, len) = (&self.bits, self.cells.len());
         let end = step.start + step.width;
-        let end = if end > cells.len() { end - cells.len() } else { end };
-        let (mut left, mut right) = (trailing(&cells[..step.start]), leading(&cells[end..]));
+        let end = if end > len { end - len } else { end };
+        let (mut left, mut right) = (bits.plus_before(step.start), bits.plus_from(end));
         if self.engine.variant.circular && left == step.start {
-            left += trailing(cells);
+            left += bits.plus_before(len);
         }
-        if self.engine.variant.circular && end + right == cells.len() {
-            right += leading(cells);
+        if self.engine.variant.circular && end + right == len {
+            right += bits.plus_from(0);
         }
         (left, right)
     }

@@ -6,16 +6,15 @@ use super::log::split_log;
 use super::referee::Referee;
 use crate::base::{Buffer, ErrorKind, Result, grouped};
 use crate::batch::{
-    Batch, Boards, ColumnValues, FieldKind, Kind, NULL, NamedColumn, NextBoards, OwnColumns, Rows,
-    Span, words,
+    Batch, Boards, ColumnValues, FieldKind, Kind, NULL, NamedColumn, NextBoards, OwnColumns, Span,
+    words,
 };
 use crate::game::{Move, Needs};
 use crate::jobs::answer::{Answer, AnswerForms, AnswerKind};
 use crate::jobs::positions::{FIRST_FREE_COLUMN, Positions};
 use crate::jobs::verdict::Verdict;
 use crate::pipeline::relay::Turn;
-use crate::pipeline::step::Tally;
-use crate::pipeline::step::{Sifted, Step};
+use crate::pipeline::step::{RowSlice, Sifted, Step, Tally};
 
 const ENDINGS: &[&str] = &["finished", "unfinished", "illegal", "unreadable"];
 const PLAYERS: &[&str] = &["first", "second"];
@@ -134,7 +133,6 @@ pub(crate) struct ReplayStep<'a> {
     games: Vec<PlayedGame>,
     entries: Vec<Played>,
     final_boards: Buffer,
-    slices: usize,
     /// Where the next row of plies stands: a game, an entry of it, and the board before that.
     next_game: usize,
     next_entry: usize,
@@ -154,7 +152,6 @@ impl<'a> ReplayStep<'a> {
             games,
             entries,
             final_boards,
-            slices: 0,
             next_game: 0,
             next_entry: 0,
             cells,
@@ -357,22 +354,25 @@ impl Step for ReplayStep<'_> {
     fn begin(&mut self, boards: Boards) -> Result<()> {
         // The rows behind one that stops the job are gone too.
         self.games.truncate(boards.batch.rows);
-        (self.slices, self.next_game, self.next_entry) = (0, 0, 0);
+        (self.next_game, self.next_entry) = (0, 0);
         Ok(())
     }
 
-    fn next_rows(&mut self, boards: Boards) -> Result<bool> {
-        self.slices += 1;
+    fn next_rows(&mut self, boards: Boards, is_first: bool) -> Result<bool> {
         match self.replaying.per_move {
             Some(needs) => self.next_plies(boards, needs),
-            None => Ok(self.slices == 1),
+            None => Ok(is_first),
         }
     }
 
-    fn count(&self, _: &Rows, keeps: Option<&[bool]>, tally: &mut EndingCounts) {
-        let keeps = keeps.filter(|_| self.replaying.per_move.is_none());
-        for (row, game) in self.games.iter().enumerate().filter(|_| self.slices == 1) {
-            tally.0[game.ending as usize] += u64::from(keeps.is_none_or(|keeps| keeps[row]));
+    /// The games are counted with the first slice. A filter on single plies leaves out no game.
+    fn count(&self, slice: &RowSlice, tally: &mut EndingCounts) {
+        if !slice.is_first {
+            return;
+        }
+        for (row, game) in self.games.iter().enumerate() {
+            let is_kept = self.replaying.per_move.is_some() || slice.is_kept(row);
+            tally.0[game.ending as usize] += u64::from(is_kept);
         }
     }
 }

@@ -36,8 +36,7 @@ impl Tally for Figures {
                     .iter_mut()
                     .zip(&more.distributions)
                     .for_each(|(own, more)| own.merge(more));
-                (0..more.distinct.len())
-                    .for_each(|number| _ = extras.distinct.insert(more.distinct.get(number)));
+                extras.distinct.insert_all(more.distinct.texts());
             }
             (extras @ None, more) => *extras = more,
             (Some(_), None) => {}

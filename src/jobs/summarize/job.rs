@@ -6,10 +6,7 @@ use super::figures::{Figures, Statistics};
 use super::page::{Charted, Report, report_page};
 use crate::base::option_values::{list, not_offered, number};
 use crate::base::{Error, Result, counted, quoted};
-use crate::batch::{
-    BATCH_ROWS, Column, ColumnRef, ColumnValues, FieldKind, Heading, Kind, NamedColumn,
-    OutputSchema, Rows, Text,
-};
+use crate::batch::{BATCH_ROWS, Column, ColumnRef, Heading, Kind, NamedColumn, OutputSchema, Rows};
 use crate::formats::format::Format;
 use crate::formats::input_options::InputOptions;
 use crate::game::{GameOptions, Needs};
@@ -183,7 +180,7 @@ fn write_summary(
             tally.charted.add(rows.boards);
         }
     };
-    let Groupings { asked, charted } = reading.run(job, outputs, Counting::new(&count))?;
+    let Groupings { asked, charted } = reading.run(job, outputs, Counting(&count))?;
     let mut groups = asked.sort(by.len(), job.threads)?;
     let names: Vec<_> = table.by.iter().map(|heading| &*heading.name).collect();
     let quoted_names: Vec<_> = names.iter().map(quoted).collect();
@@ -243,14 +240,7 @@ fn write_table(
         |places, (), out| {
             for first in places.clone().step_by(BATCH_ROWS) {
                 let places = first..places.end.min(first + BATCH_ROWS);
-                let mut columns = Vec::new();
-                for column in 0..label_columns {
-                    // The one total has no label of its own.
-                    let label = |place| {
-                        groups.labels(place).nth(column).unwrap_or((b"all", FieldKind::Text))
-                    };
-                    columns.push(ColumnValues::Text(Text::of(places.clone().map(label))));
-                }
+                let mut columns = groups.label_columns(places.clone(), label_columns);
                 let figures: Vec<_> = places.map(|place| groups.figures(place)).collect();
                 columns.extend(statistics.columns(&figures).into_iter().map(|(_, values)| values));
                 out.encode(&columns)?;
