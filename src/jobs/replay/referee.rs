@@ -128,7 +128,6 @@ impl Referee {
     }
 
     /// The legal move that an answer names, or the verdict on one that names none.
-    #[inline]
     pub(crate) fn move_named(
         &mut self,
         answer: Option<Answer>,
@@ -136,23 +135,32 @@ impl Referee {
     ) -> Result<Move, Verdict> {
         let step = match answer.ok_or(Verdict::Unreadable)? {
             Answer::Board(next) => flipped(&self.cells, &next, self.symbols),
-            Answer::Start(start, width) => {
-                let start = usize::try_from(start.saturating_sub(index_base.into()))
-                    .map_err(|_| Verdict::Illegal)?;
-                let widths = self.engine.variant.rules.flips().iter().map(|flip| flip.width);
-                let named = widths.filter(|&known| width.is_none_or(|width| width == known as i64));
-                let mut legal =
-                    named.map(|width| Move::new(start, width)).filter(|&step| self.allows(step));
-                return match (legal.next(), legal.next()) {
-                    (Some(only), None) => Ok(only),
-                    (None, _) => Err(Verdict::Illegal),
-                    _ => Err(Verdict::Unreadable),
-                };
-            }
+            Answer::Start(start, width) => return self.move_at(start, width, index_base),
             Answer::NoMove if !self.has_move() => return Err(Verdict::NoMove),
             _ => None,
         };
         step.filter(|&step| self.allows(step)).ok_or(Verdict::Illegal)
+    }
+
+    /// As `move_named`, for a start. Without a width, only one move may start there.
+    #[inline(always)]
+    pub(crate) fn move_at(
+        &self,
+        start: i64,
+        width: Option<i64>,
+        index_base: u8,
+    ) -> Result<Move, Verdict> {
+        let start = usize::try_from(start.saturating_sub(index_base.into()))
+            .map_err(|_| Verdict::Illegal)?;
+        let mut found = None;
+        for flip in self.engine.variant.rules.flips() {
+            let step = Move::new(start, flip.width);
+            let is_named = width.is_none_or(|width| width == flip.width as i64);
+            if is_named && self.allows(step) && found.replace(step).is_some() {
+                return Err(Verdict::Unreadable);
+            }
+        }
+        found.ok_or(Verdict::Illegal)
     }
 
     /// Makes a legal move, and judges it.

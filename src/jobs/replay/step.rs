@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::log::split_log;
+use super::log::{small_number, split_log};
 use super::referee::Referee;
 use crate::base::{Buffer, ErrorKind, Result, grouped};
 use crate::batch::{
@@ -10,7 +10,7 @@ use crate::batch::{
     words,
 };
 use crate::game::{Move, Needs};
-use crate::jobs::answer::{Answer, AnswerForms, AnswerKind};
+use crate::jobs::answer::{AnswerForms, AnswerKind};
 use crate::jobs::positions::{FIRST_FREE_COLUMN, Positions};
 use crate::jobs::verdict::Verdict;
 use crate::pipeline::relay::Turn;
@@ -165,24 +165,32 @@ impl<'a> ReplayStep<'a> {
         let (first, forms) = (self.entries.len(), self.replaying.forms);
         let (mut plies, mut ending) = (0, None);
         for text in moves {
-            let answer = match text.parse() {
-                Ok(start) if forms.kind != AnswerKind::Board => Some(Answer::Start(start, None)),
-                _ => AnswerForms { asked: &self.referee.cells, ..forms }
-                    .read(text.trim_matches(['"', '\''])),
+            let named = match small_number(text).or_else(|| text.parse().ok()) {
+                Some(start) if forms.kind != AnswerKind::Board => {
+                    self.referee.move_at(start, None, forms.index_base)
+                }
+                _ => {
+                    let forms = AnswerForms { asked: &self.referee.cells, ..forms };
+                    let (answer, index_base) =
+                        (forms.read(text.trim_matches(['"', '\''])), forms.index_base);
+                    self.referee.move_named(answer, index_base)
+                }
             };
-            let played = match self.referee.move_named(answer, forms.index_base) {
-                Ok(step) => Played { step: Some(step), verdict: self.referee.play(step)? },
-                Err(verdict) => Played { step: None, verdict },
-            };
-            self.entries.push(played);
-            match played.verdict {
-                Verdict::Illegal => ending = Some(Ending::Illegal),
-                Verdict::Unreadable => ending = Some(Ending::Unreadable),
-                Verdict::NoMove => ending = Some(Ending::Finished),
-                _ => plies += 1,
-            }
-            if ending.is_some() {
-                break;
+            match named {
+                Ok(step) => {
+                    let verdict = self.referee.play(step)?;
+                    self.entries.push(Played { step: Some(step), verdict });
+                    plies += 1;
+                }
+                Err(verdict) => {
+                    self.entries.push(Played { step: None, verdict });
+                    ending = Some(match verdict {
+                        Verdict::NoMove => Ending::Finished,
+                        Verdict::Unreadable => Ending::Unreadable,
+                        _ => Ending::Illegal,
+                    });
+                    break;
+                }
             }
         }
         let ending = ending.unwrap_or_else(|| {
