@@ -87,10 +87,10 @@ mod tests {
     #[test]
     fn the_fast_ways_agree_with_the_plain_ones() {
         let pieces = ["0", "7", "31", " ", ",", "+", ":", "é", "/", "\t", "]", "\""];
-        for seed in 0..20_000 {
+        for seed in 0..20_000u64 {
             // Most texts do without the last three pieces, at which the fast split gives up.
             let known = pieces.len() as u64 - if seed % 4 == 0 { 0 } else { 3 };
-            let piece = |place| pieces[(mix(100 * seed + place) % known) as usize];
+            let piece = |place: u64| pieces[(mix(100 * seed + place) % known) as usize];
             let text: String = (0..seed % 41).map(piece).collect();
             let (mut fast, mut plain) = (Vec::new(), Vec::new());
             assert_eq!(split_items(&text, &mut fast), split_nested(&text, &mut plain));
