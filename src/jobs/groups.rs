@@ -216,7 +216,7 @@ impl<F: Tally> SortedGroups<F> {
         places: Range<usize>,
         columns: usize,
     ) -> Vec<ColumnValues<'static>> {
-        // The keys lie all over memory. Short loops fetch them side by side.
+        // The keys lie all over memory. In a short loop, their cache misses overlap.
         let keys: Vec<_> =
             self.order[places].iter().map(|&group| self.keys.get(group as usize)).collect();
         let keys = Text::of(keys.into_iter().map(|key| (key, FieldKind::Text)));

@@ -53,7 +53,8 @@ impl TextSet {
         (0..self.len()).map(|number| self.get(number))
     }
 
-    /// Homes are in the order of the hashes, so a growing table is copied from front to back.
+    /// The slot at which the search for a hash begins. A larger hash never has an earlier home, so a
+    /// growing table is copied from front to back.
     #[inline]
     fn home(&self, hash: u32) -> usize {
         ((u128::from(hash) * self.slots.len() as u128) >> 32) as usize
@@ -97,7 +98,7 @@ impl TextSet {
     }
 
     /// Brings into the cache what inserting some texts will read. The loads of one loop do not depend
-    /// on each other, so they wait for memory side by side.
+    /// on each other, so the processor waits for their cache misses together.
     fn fetch(&self, hashed: &[(&[u8], u32)]) {
         if self.slots.len() < LARGE_TABLE {
             return;

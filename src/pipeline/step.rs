@@ -29,6 +29,7 @@ pub(crate) trait Step: OwnColumns + Clone + Sync {
         Ok(is_first)
     }
 
+    /// Adds the current slice to the command's own figures.
     fn count(&self, slice: &RowSlice, tally: &mut Self::Tally);
 
     /// The columns before `move_start`, `move_width` and `next_board`, if the plan ends in those three

@@ -149,7 +149,7 @@ impl Splits {
 
     /// The split of each board of a batch.
     pub(crate) fn indices(&self, batch: &Batch, found: &Evaluator) -> Vec<u64> {
-        let mut points: Vec<u64> = match self.by {
+        let hashes: Vec<u64> = match self.by {
             SplitBy::Board => {
                 let boards = batch.fields(Batch::BOARD);
                 let usual = |&cell: &u8| if cell == batch.symbols.plus { b'+' } else { b'-' };
@@ -159,10 +159,11 @@ impl Splits {
             SplitBy::Game => found.keys().map(|key| key.game_hash).collect(),
         };
         let seed = mix(self.seed);
-        for hash in &mut points {
-            *hash = ((u128::from(mix(*hash ^ seed)) * u128::from(WHOLE)) >> 64) as u64;
-        }
-        // A board's index is the number of splits that end before its point.
+        let point_of =
+            |hash: u64| ((u128::from(mix(hash ^ seed)) * u128::from(WHOLE)) >> 64) as u64;
+        let points: Vec<_> = hashes.into_iter().map(point_of).collect();
+        // A board's index is the number of splits that end at or before its point. All points are
+        // below `WHOLE`, so they fit in 32 bits, which the compiler compares many at a time.
         let mut indices = vec![0; points.len()];
         for &end in self.shares.ends.iter().filter(|&&end| end < WHOLE) {
             for (index, &point) in indices.iter_mut().zip(&points) {

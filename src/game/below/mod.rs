@@ -6,9 +6,9 @@
 //! gives the number of boards, or the board with a given number, without a set of seen boards.
 
 mod counts;
-mod endings;
 mod gaps;
 mod paths;
+mod tails;
 mod walk;
 
 pub(crate) use counts::Below;

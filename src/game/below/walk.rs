@@ -3,20 +3,21 @@
 use std::ops::Range;
 
 use super::counts::Below;
-use super::endings::Endings;
 use super::paths::Junction;
+use super::tails::Tails;
 use crate::base::Buffer;
 use crate::game::{BitsToCells, CellBits};
 
+/// Goes through the boards below a board, in the order of their numbers.
 pub(crate) struct BoardWalk {
     below: Below,
     /// The first board, with the gaps that the next few boards share.
     cells: CellBits,
     /// The edges that have cut those gaps, each with the junction before it.
     taken: Vec<(Junction, usize)>,
-    endings: Endings,
-    /// The endings that make those few boards.
-    next_endings: Range<usize>,
+    tails: Tails,
+    /// The tails that make those few boards.
+    next_tails: Range<usize>,
     /// The ply of the boards that were written last.
     pub(crate) ply: u32,
     next_number: u64,
@@ -29,8 +30,8 @@ impl BoardWalk {
             below,
             cells: CellBits::default(),
             taken: Vec::new(),
-            endings: Endings::default(),
-            next_endings: 0..0,
+            tails: Tails::new(),
+            next_tails: 0..0,
             ply: 0,
             next_number: 0,
         };
@@ -65,16 +66,17 @@ impl BoardWalk {
         spelling: &BitsToCells,
         text: &mut Buffer,
     ) -> usize {
-        if self.next_endings.is_empty() {
+        if self.next_tails.is_empty() {
             self.advance();
         }
-        let count = self.next_endings.len().min(most);
-        for &ending in &self.endings.masks[self.next_endings.start..][..count] {
-            let (mut words, mut flipped) = (self.cells.words().iter(), ending);
+        let count = self.next_tails.len().min(most);
+        for &tail in &self.tails.masks[self.next_tails.start..][..count] {
+            // A tail changes only the first word.
+            let (mut words, mut flipped) = (self.cells.words().iter(), tail);
             let next_word = || words.next().unwrap_or(&0) ^ std::mem::take(&mut flipped);
             spelling.append(self.cells.len(), next_word, text);
         }
-        self.next_endings.start += count;
+        self.next_tails.start += count;
         self.next_number += count as u64;
         count
     }
@@ -117,8 +119,8 @@ impl BoardWalk {
                 self.taken.push((at, edge));
             }
             at = at.after(&choice);
-            if let Some(list) = self.endings.list(&self.below, self.cells.len(), at, paths) {
-                self.next_endings = list.start + skipped as usize..list.end;
+            if let Some(list) = self.tails.list(&self.below, self.cells.len(), at, paths) {
+                self.next_tails = list.start + skipped as usize..list.end;
                 return true;
             }
             edge = self.below.paths.edges_of(at.node).start;

@@ -33,8 +33,8 @@ pub(super) struct Sieve<'a> {
     pub(super) sample: &'a RandomBoards,
     batch: Batch,
     evaluator: &'a mut Evaluator,
-    /// Where only one board of each key can be picked: the codes of the keys that have been shown.
-    /// A further board with one of them is shown without a class.
+    /// Under `unique` by key or game: the codes of the keys that `visit` has been shown. A further
+    /// board with such a key cannot be picked, so it is shown without a class, and not evaluated.
     pub(super) shown_keys: FxHashSet<u64>,
 }
 
@@ -71,7 +71,7 @@ impl<'a> Sieve<'a> {
             self.batch.fill_with_boards(length, first, BATCH_ROWS.min(boards - first));
             self.batch.load_masks();
             let codes = self.evaluator.key_codes(&self.batch.masks);
-            // A loop that does nothing else lets the look-ups wait for memory side by side.
+            // The look-ups get a loop of their own, in which their cache misses overlap.
             let is_shown =
                 |code: &Option<u64>| code.is_some_and(|code| self.shown_keys.contains(&code));
             let repeats: Vec<_> = codes.iter().map(is_shown).collect();

@@ -156,8 +156,11 @@ impl Referee {
         for flip in self.engine.variant.rules.flips() {
             let step = Move::new(start, flip.width);
             let is_named = width.is_none_or(|width| width == flip.width as i64);
-            if is_named && self.allows(step) && found.replace(step).is_some() {
-                return Err(Verdict::Unreadable);
+            if is_named && self.allows(step) {
+                if found.is_some() {
+                    return Err(Verdict::Unreadable);
+                }
+                found = Some(step);
             }
         }
         found.ok_or(Verdict::Illegal)

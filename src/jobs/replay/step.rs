@@ -170,10 +170,9 @@ impl<'a> ReplayStep<'a> {
                     self.referee.move_at(start, None, forms.index_base)
                 }
                 _ => {
-                    let forms = AnswerForms { asked: &self.referee.cells, ..forms };
-                    let (answer, index_base) =
-                        (forms.read(text.trim_matches(['"', '\''])), forms.index_base);
-                    self.referee.move_named(answer, index_base)
+                    let answer = AnswerForms { asked: &self.referee.cells, ..forms }
+                        .read(text.trim_matches(['"', '\'']));
+                    self.referee.move_named(answer, forms.index_base)
                 }
             };
             match named {
