@@ -31,6 +31,7 @@ VARIATIONS = [
     ("`--per-move`", "analyze --per-move", "short.csv", "default"),
     ("`--split`", "analyze --split a=0.8,b=0.2", "short.csv", "default"),
     ("semicolons, CRLF and accents", "analyze", "semicolon.csv", "default"),
+    ("the same, board first and a comma in each note", "analyze", "board-first.csv", "default"),
     ("every field quoted", "analyze", "quoted.csv", "default"),
     ("a quoted comma in each row", "analyze", "comma.csv", "default"),
     ("1,000 shards", "analyze", "shards", "default"),

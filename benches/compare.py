@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import bulk
+import cores
 import folders
 import games
 import growth
@@ -23,17 +24,21 @@ SECTIONS = {
     "main": bulk.main_job,
     "xan": bulk.beside_xan,
     "variations": bulk.variations,
+    "serial": cores.serial_shares,
     "memory": bulk.memory,
+    "large": cores.large_memory,
     "parquet": tables.parquet,
     "datasets": folders.datasets,
     "generate": folders.generating,
     "expand": games.expanding,
     "replay": games.replaying,
+    "long-games": cores.long_games,
     "statistics": games.statistics,
     "growth": growth.tenfold,
     "learning": learning.learning,
     "python": tables.python,
     "theory": research.theory,
+    "misere": research.long_misere_boards,
     "values": research.values,
     "periods": research.long_periods,
 }
@@ -53,7 +58,7 @@ def main() -> None:
         work.mkdir(parents=True, exist_ok=True)
         bench = Bench(Path(shutil.copy(built / "flipgame", work)), work, args.rounds)
         workloads.make(bench)
-        tables.make_parquet(bench)
+        tables.make_tables(bench)
         for section in args.only:
             SECTIONS[section](bench)
 

@@ -49,6 +49,7 @@ def expanding(bench: Bench) -> None:
     jobs = {
         "default": ("analyze", bench.work / "short.csv"),
         "36": ("expand", run_of(bench, 36)),
+        "bare": ("expand --keep=", run_of(bench, 36)),
         "edges": ("expand --edges --solve", run_of(bench, 30)),
     }
     for name, (words, source) in jobs.items():
@@ -61,11 +62,13 @@ def expanding(bench: Bench) -> None:
         f"{ratio(times, 'sets', 'file')} than Python's sets",
         "36": f"{ratio(per_byte, '36', 'default')} the default job's time per byte; "
         f"two threads are {ratio(times, 'alone', '36')} as fast as one",
+        "bare": f"{ratio(per_byte, 'bare', 'default')} the default job's time per byte",
         "edges": f"{ratio(per_byte, 'edges', 'default')} the default job's time per byte",
     }
     titles = {
         "file": "a run of 30, to a file",
         "36": "a run of 36, to `/dev/null`",
+        "bare": "the same without the input's column",
         "edges": "`--edges --solve` of a run of 30",
     }
     rows = (

@@ -102,3 +102,20 @@ def values(bench: Bench) -> None:
         title = f"the period of {rules}" if flag else f"values of {rules} to {up_to:,}"
         rows.append(row(bench, title, ours, f"`ogsolve -m {method}`", peer))
     table("Value sequences", HEADS, rows)
+
+
+def long_misere_boards(bench: Bench) -> None:
+    """How many of 200 dense boards get a verdict. Each time includes building the quotient."""
+    boards, rejects, rows = bench.work / "dense.csv", bench.work / "rejects.csv", []
+    for cells, density in [(200, 0.9), (500, 0.85), (500, 0.9), (1000, 0.85)]:
+        say(f"timing misère boards of {cells} cells")
+        words = f"generate --seed 1 --count 200 --length {cells} --density {density} -o"
+        seconds(bench.command(words, boards))
+        row = [f"{cells:,}", str(density)]
+        for column in ["outcome", "winning_starts"]:
+            words = f"analyze --misere --columns {column} -j 1 --rejects"
+            taken = seconds(bench.command(words, rejects, boards, "-o", bench.out))
+            row += [str(len(bench.out.read_text().splitlines()) - 1), duration(taken)]
+        rows.append(row)
+    heads = ["cells", "`--density`", "outcomes", "time", "winning moves", "time"]
+    table("Long boards in misère play", heads, rows)

@@ -10,11 +10,15 @@ from bulk import PEERS
 from harness import Bench, duration, is_installed, ratio, require, say, seconds, table
 
 
-def make_parquet(bench: Bench) -> None:
-    if not (bench.work / "short.parquet").exists() and is_installed("pyarrow"):
-        from pyarrow import csv, parquet
+def make_tables(bench: Bench) -> None:
+    """The rows of `short`, with pyarrow's default settings except for the one large row group."""
+    if not (bench.work / "short.arrow").exists() and is_installed("pyarrow"):
+        from pyarrow import csv, feather, parquet
 
-        parquet.write_table(csv.read_csv(bench.work / "short.csv"), bench.work / "short.parquet")
+        rows = csv.read_csv(bench.work / "short.csv")
+        parquet.write_table(rows, bench.work / "short.parquet")
+        parquet.write_table(rows, bench.work / "one-group.parquet", row_group_size=len(rows))
+        feather.write_feather(rows, bench.work / "short.arrow")
 
 
 def parquet(bench: Bench) -> None:

@@ -19,6 +19,7 @@ SHARDS = 1000
 SHAPES: dict[str, tuple[str, Callable[[str, str], str]]] = {
     "quoted.csv": ('"id","board"\r\n', lambda id, board: f'"{id}","{board}"\r\n'),
     "semicolon.csv": ("id;board;note\r\n", lambda id, board: f"{id};{board};café\r\n"),
+    "board-first.csv": ("board;id;note\r\n", lambda id, board: f"{board};{id};é 1,5\r\n"),
     "comma.csv": ("id,board,note\n", lambda id, board: f'{id},{board},"a, b"\n'),
     "short.jsonl": ("", lambda id, board: f'{{"id":{id},"board":"{board}"}}\n'),
     "nested.jsonl": ("", lambda id, board: f'{{"id":{id},"doc":{{"board":"{board}"}}}}\n'),
@@ -27,8 +28,8 @@ SHAPES: dict[str, tuple[str, Callable[[str, str], str]]] = {
 
 
 def make(bench: Bench) -> None:
-    done = bench.work / "sizes.json"
-    if done.exists() and done.read_text() == json.dumps(SIZES):
+    done, recipe = bench.work / "sizes.json", json.dumps([SIZES, list(SHAPES)])
+    if done.exists() and done.read_text() == recipe:
         return
     say("making the workloads")
     for name, (count, lengths) in SIZES.items():
@@ -42,7 +43,7 @@ def make(bench: Bench) -> None:
     size = len(rows) // SHARDS
     for shard in range(SHARDS):
         write_csv(bench.work / "shards" / f"{shard:04}.csv", rows[shard * size :][:size])
-    done.write_text(json.dumps(SIZES))
+    done.write_text(recipe)
 
 
 def mix_lengths(path: Path) -> list[tuple[str, str]]:

@@ -21,6 +21,7 @@ mod batch;
 pub mod cli;
 mod formats;
 mod game;
+mod game_options;
 pub mod jobs;
 mod pipeline;
 mod storage;
@@ -30,7 +31,8 @@ pub use batch::Column;
 pub use formats::csv::guard::FormulaGuard;
 pub use formats::format::Format;
 pub use game::{
-    Board, Detail, Evaluation, Game, GameOptions, Grundy, MAX_BOARD_CELLS, Move, Outcome, Rules,
-    RunGames, SolverKind, Symbols,
+    Board, Detail, Evaluation, Game, Grundy, MAX_BOARD_CELLS, Move, Outcome, Rules, RunGames,
+    Symbols,
 };
+pub use game_options::{GameOptions, SolverKind};
 pub use jobs::{Summary, analyze};

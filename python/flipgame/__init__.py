@@ -340,6 +340,7 @@ def reward(
 
     It gives 1.0 for a completion that does what the column `prompt` asks, and 0.0 for any other.
     A completion is a string or a list of messages. The boards are in the dataset's `board_column`.
+    A prompt that flipgame wrote for another game raises `ValueError`, unless `rules` is given.
     """
     judging = {
         "task": task,
@@ -347,7 +348,8 @@ def reward(
         "answer_kind": answer_kind,
         "index_base": index_base,
     }
-    return Reward(Game(**options), board_column, judging)
+    names_rules = options.get("rules") is not None
+    return Reward(Game(**options), board_column, judging, checks_prompts=not names_rules)
 
 
 @with_keywords("game")

@@ -21,7 +21,7 @@ ROW = "flipgame.row"
 LOG = logging.getLogger("flipgame")
 # These name files that belong to a whole job, so they cannot be written batch by batch.
 WHOLE_JOB_OPTIONS = ("output", "rejects", "max_rejects", "summary", "scores", "dry_run")
-FOLDER_OPTIONS = ("resume", "append", "overwrite", "partition_by")
+FOLDER_OPTIONS = ("resume", "append", "update", "overwrite", "partition_by")
 GAME_OPTIONS = ("rules", "circular", "misere")
 
 

@@ -29,19 +29,29 @@ def randomness_of(opponent: str | float) -> float:
 class Reward:
     """A reward function for TRL's `GRPOTrainer`. Make one with `flipgame.reward`."""
 
-    def __init__(self, game: Game, board_column: str, judging: dict[str, Any]) -> None:
+    def __init__(
+        self, game: Game, board_column: str, judging: dict[str, Any], checks_prompts: bool
+    ) -> None:
         self.game, self.board_column, self.judging = game, board_column, judging
+        self.checks_prompts = checks_prompts
         # TRL logs each reward under its function's name.
         self.__name__ = f"flipgame_{judging['task']}"
         # A wrong option should fail now, and not in the first step of training.
         game.grade("++", "", **judging)
 
     def __call__(
-        self, prompts: object = None, completions: Sequence[object] = (), **columns: Any
+        self,
+        prompts: Sequence[object] | None = None,
+        completions: Sequence[object] = (),
+        **columns: Any,
     ) -> list[float]:
         """1.0 for a completion that does what the prompt asks, and 0.0 for any other."""
         if self.board_column not in columns:
             raise TypeError(f"the dataset has no column {self.board_column!r}: set board_column=")
+        if self.checks_prompts:
+            # A prompt may be a list of messages, whose printed form holds their text.
+            for prompt in columns.get("prompt", ()) if prompts is None else prompts:
+                self.game._check_prompt(str(prompt))
         pairs = zip(columns[self.board_column], completions, strict=True)
         verdicts = (self.game.grade(board, reply, **self.judging) for board, reply in pairs)
         return [float(verdict in REWARDED) for verdict in verdicts]

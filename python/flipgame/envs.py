@@ -43,6 +43,15 @@ def _text(cells: Any, length: int) -> str:
     return "".join("+" if cell else "-" for cell in cells[:length])
 
 
+def _lengths(matches: Matches) -> Any:
+    return np.frombuffer(matches.lengths(), np.int64)
+
+
+def _length(match: Matches) -> int:
+    """The cells of the board, where there is only one match."""
+    return int(_lengths(match)[0])
+
+
 def _observation_space(matches: Matches) -> Any:
     if matches.padding == 0:
         return gymnasium.spaces.MultiBinary(matches.stride)
@@ -74,7 +83,7 @@ class FlipEnv(gymnasium.Env):
             self._seeded_from = self.np_random
             self._match.seed(_seed(self.np_random))
         self._cells, self._legal, _ = self._match.reset([0], _boards(options, 1))
-        self._length, self._reward = self._match.lengths()[0], 0.0
+        self._length, self._reward = _length(self._match), 0.0
         return self._observe()
 
     def step(self, action: int) -> tuple[Any, float, bool, bool, Info]:
@@ -99,7 +108,7 @@ class FlipEnv(gymnasium.Env):
 
 
 class FlipVectorEnv(VectorEnv):
-    """Many games that step together in Rust. A game that has ended starts anew on its next step."""
+    """Many games that step together in Rust. A game that has ended restarts on its next step."""
 
     metadata = {**FlipEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -109,8 +118,14 @@ class FlipVectorEnv(VectorEnv):
         length: Length = 32,
         opponent: str | float = "perfect",
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
+        if max_episode_steps is not None and max_episode_steps < 1:
+            raise ValueError("max_episode_steps must be at least 1")
+        self.max_episode_steps = max_episode_steps
+        # The steps of each game so far. It is -1 where the next step only starts a new game.
+        self._steps: Any = np.zeros(num_envs, np.int64)
         self._matches = Matches(num_envs, randomness_of(opponent), {"length": length, **options})
         self.num_envs = num_envs
         self.single_observation_space = _observation_space(self._matches)
@@ -139,12 +154,13 @@ class FlipVectorEnv(VectorEnv):
             super().reset(seed=int(seed))
             self._follow_generator(len(rows))
         self._cells, self._legal, _ = self._matches.reset(rows, _boards(options, self.num_envs))
+        self._steps[rows] = 0
         return self._rows(self._cells, np.int8), self._info()
 
     def _follow_generator(self, resets: int) -> None:
         """Seeds all games from `np_random`, unless some of them go on with their own streams."""
-        starts_afresh = self._shares_one_stream and resets == self.num_envs
-        if starts_afresh or self.np_random is not self._seeded_from:
+        resets_all = self._shares_one_stream and resets == self.num_envs
+        if resets_all or self.np_random is not self._seeded_from:
             self._matches.seed(_seed(self.np_random))
             self._shares_one_stream, self._seeded_from = True, self.np_random
 
@@ -163,8 +179,19 @@ class FlipVectorEnv(VectorEnv):
         packed = np.asarray(actions, np.int64).tobytes()
         self._cells, self._legal, rewards = self._matches.step(packed)
         reward = np.frombuffer(rewards, np.int8).astype(np.float64)
-        truncated: Any = np.zeros(self.num_envs, bool)
-        return self._rows(self._cells, np.int8), reward, reward != 0, truncated, self._info()
+        terminated = reward != 0
+        truncated = self._truncate(terminated)
+        return self._rows(self._cells, np.int8), reward, terminated, truncated, self._info()
+
+    def _truncate(self, terminated: Any) -> Any:
+        """Counts a step, and ends the games that have reached `max_episode_steps`."""
+        if self.max_episode_steps is None:
+            return np.zeros(self.num_envs, bool)
+        self._steps += 1
+        truncated = self._steps >= self.max_episode_steps
+        self._matches.truncate(np.flatnonzero(truncated).tolist())
+        self._steps[terminated | truncated] = -1
+        return truncated
 
     def render(self) -> Any:
         if self.render_mode != "ansi":
@@ -175,15 +202,19 @@ class FlipVectorEnv(VectorEnv):
         return np.frombuffer(data, dtype).reshape(self.num_envs, -1)
 
     def _info(self) -> Info:
-        everywhere: Any = np.ones(self.num_envs, bool)
-        return {"action_mask": self._rows(self._legal, np.int8), "_action_mask": everywhere}
+        return {
+            "action_mask": self._rows(self._legal, np.int8),
+            "_action_mask": np.ones(self.num_envs, bool),
+            "length": self.lengths(),
+            "_length": np.ones(self.num_envs, bool),
+        }
 
     def action_masks(self) -> Any:
         return self._rows(self._legal, bool)
 
     def lengths(self) -> Any:
         """The cells of each board without its padding."""
-        return np.array(self._matches.lengths())
+        return _lengths(self._matches)
 
 
 class TwoPlayers(AECEnv):
@@ -237,7 +268,7 @@ class TwoPlayers(AECEnv):
         self._accumulate_rewards()
 
     def _update_infos(self) -> None:
-        legal, length = np.frombuffer(self._legal, np.int8), self._match.lengths()[0]
+        legal, length = np.frombuffer(self._legal, np.int8), _length(self._match)
         self.infos = {
             agent: {"action_mask": legal * (agent == self.agent_selection), "length": length}
             for agent in self.agents
@@ -250,7 +281,7 @@ class TwoPlayers(AECEnv):
         return np.frombuffer(self._legal, bool)
 
     def render(self) -> str | None:
-        return _text(self._cells, self._match.lengths()[0]) if self.render_mode == "ansi" else None
+        return _text(self._cells, _length(self._match)) if self.render_mode == "ansi" else None
 
     def close(self) -> None:
         """There is nothing to release."""

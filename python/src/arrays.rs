@@ -81,16 +81,17 @@ impl Arrays {
         let (mut legal, mut winning) = (vec![0; count * flags], vec![0; count * flags]);
         let mut grundy = Vec::with_capacity(8 * count);
         for some in Vec::from_iter(0..count).chunks(BOARDS_AT_ONCE) {
-            let found = rows.evaluate(game, some, Detail::Grundy)?;
+            let evaluation = rows.evaluate(game, some, Detail::Grundy)?;
             for (board, row) in some.iter().enumerate() {
-                found.for_each_move(board, |step| {
+                evaluation.for_each_move(board, |step| {
                     legal[row * flags + action_of(step, rows.stride)] = 1
                 });
-                found.for_each_winning_move(board, |step| {
+                evaluation.for_each_winning_move(board, |step| {
                     winning[row * flags + action_of(step, rows.stride)] = 1
                 });
-                grundy
-                    .extend(i64::from(found.grundy(board).unwrap_or_default().get()).to_ne_bytes());
+                grundy.extend(
+                    i64::from(evaluation.grundy(board).unwrap_or_default().get()).to_ne_bytes(),
+                );
             }
         }
         Ok(Self { rows, legal, winning, grundy })

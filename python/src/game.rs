@@ -30,7 +30,8 @@ pub(crate) fn after_fork() {
 }
 
 thread_local! {
-    /// What a signal handler raised during this thread's call, and when they last had a chance.
+    /// The exception that a signal handler raised during this thread's call, and when the handlers
+    /// last ran.
     static RAISED: RefCell<Option<PyErr>> = const { RefCell::new(None) };
     static LAST_CHECK: Cell<Option<Instant>> = const { Cell::new(None) };
 }
@@ -67,7 +68,7 @@ impl SharedGame {
         Self { game: Mutex::new((game, FORKS.load(Relaxed))), options }
     }
 
-    /// After a fork the game starts afresh: a thread that no longer exists may hold its tables.
+    /// After a fork the game is built again: a thread that no longer exists may hold its tables.
     fn game(&self) -> flipgame::Game {
         let mut game = self.game.lock().unwrap_or_else(PoisonError::into_inner);
         let forks = FORKS.load(Relaxed);
@@ -214,7 +215,13 @@ impl SharedGame {
         self.ask(py, board, |game, board| Ok(judge.verdict(game, board, &reply)?.to_string()))
     }
 
-    /// Whether a reply is correct, or `None` if no answer could win. It takes the keywords of `grade`.
+    /// Raises `ValueError` if flipgame wrote this prompt for another game.
+    fn _check_prompt(&self, prompt: &str) -> PyResult<()> {
+        flipgame::jobs::check_prompt(&self.options, prompt).map_err(raise)
+    }
+
+    /// Whether a reply is correct, or `None` if no answer could win. It takes the keywords of
+    /// `grade`.
     #[pyo3(signature = (board, reply, **options))]
     fn correct(
         &self,

@@ -11,7 +11,7 @@ use pyo3::types::PyDict;
 
 use crate::errors::{as_keyword, raise};
 use crate::keywords::command_of;
-use crate::tables::{Feeds, Request, Results};
+use crate::tables::{InputStreams, Request, Results};
 
 /// How often Python's signal handlers get to run during a job.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -35,15 +35,15 @@ pub(crate) fn run(
     let wants_folder = command.output_options().needs_folder();
 
     let (sender, requests) = mpsc::channel();
-    let mut feeds = Feeds::new(sender.clone());
-    let inputs = inputs.iter().map(|given| feeds.input(given)).collect::<PyResult<_>>()?;
+    let mut input_streams = InputStreams::new(sender.clone());
+    let inputs = inputs.iter().map(|given| input_streams.input(given)).collect::<PyResult<_>>()?;
     let mut batches = Vec::new();
     let output = match output {
         None => Output::Arrow(&mut batches),
         Some(path) if wants_folder => Output::Folder(path),
         Some(path) => Output::at(path),
     };
-    let caller = Caller { feeds, requests, progress };
+    let caller = Caller { input_streams, requests, progress };
     let job = || match &command {
         Command::Grade { options, .. } if wants_scores => {
             jobs::grade(inputs, Output::Discard, Some(output), options)
@@ -56,9 +56,10 @@ pub(crate) fn run(
     Ok(((!batches.is_empty()).then_some(Results(batches)), summary))
 }
 
-/// The calling thread while a job runs on another. It feeds streams, and lets signals cancel the job.
+/// The calling thread while a job runs on another. It feeds streams, and lets signals cancel the
+/// job.
 struct Caller {
-    feeds: Feeds,
+    input_streams: InputStreams,
     requests: Receiver<Request>,
     progress: Progress,
 }
@@ -81,12 +82,13 @@ impl Caller {
         })
     }
 
-    /// It consumes the feeds, so that a job which waits for a batch wakes up once this returns.
+    /// It consumes the input streams, so that a job which waits for a batch wakes up once this
+    /// returns.
     fn wait(mut self) -> PyResult<()> {
         let mut last_check = Instant::now();
         loop {
             match self.requests.recv_timeout(SIGNAL_INTERVAL) {
-                Ok(Request::NextBatch(stream)) => self.feeds.feed(stream),
+                Ok(Request::NextBatch(stream)) => self.input_streams.feed(stream),
                 Ok(Request::Done) | Err(RecvTimeoutError::Disconnected) => return Ok(()),
                 Err(RecvTimeoutError::Timeout) => {}
             }

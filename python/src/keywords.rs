@@ -1,4 +1,5 @@
-//! A job's keywords. They become the words of a command line, so each means just what its flag does.
+//! A job's keywords. They become the words of a command line, so each means just what its flag
+//! does.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -11,8 +12,8 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyRange, PyString};
 
-/// Building the commands takes longer than a small job, so it is done once. Parsing needs a copy that
-/// it can change. Its lock is never held while Python runs, so no fork can meet it.
+/// Building the commands takes longer than a small job, so it is done once. Parsing needs a copy
+/// that it can change. Its lock is never held while Python runs, so no fork can meet it.
 static COMMANDS: LazyLock<clap::Command> = LazyLock::new(all_commands);
 static PARSER: LazyLock<Mutex<clap::Command>> = LazyLock::new(|| Mutex::new(COMMANDS.clone()));
 
@@ -64,7 +65,7 @@ fn default_of(option: &Arg) -> Option<&str> {
     option.get_default_values().first().filter(|_| option.get_id() != "rules")?.to_str()
 }
 
-/// The command `name` with the options that `keywords` give. `None` stands for the default.
+/// The command `name` with the options that `keywords` give. `None` means the default.
 pub(crate) fn command_of(name: &str, keywords: &Bound<PyDict>) -> PyResult<Command> {
     let command =
         COMMANDS.find_subcommand(name).ok_or_else(|| PyValueError::new_err("no such command"))?;
@@ -99,7 +100,7 @@ fn add_words(option: &Arg, value: &Bound<PyAny>, words: &mut Vec<OsString>) -> P
         || (value.is_instance_of::<PyRange>() && option.get_id() == "length")
     {
         return Err(wrong_type());
-    } else if let Some(items) = items_of(value)? {
+    } else if let Some(items) = items_of(option, value)? {
         joined(option, items).into_iter().map(OsString::from).collect()
     } else {
         vec![text_of(value)?.into()]
@@ -117,10 +118,17 @@ fn add_words(option: &Arg, value: &Bound<PyAny>, words: &mut Vec<OsString>) -> P
 }
 
 /// The items of a sequence, or the entries of a dict as `KEY=VALUE`. `None` for a single value.
-fn items_of(value: &Bound<PyAny>) -> PyResult<Option<Vec<String>>> {
+fn items_of(option: &Arg, value: &Bound<PyAny>) -> PyResult<Option<Vec<String>>> {
     let mut items = Vec::new();
     if let Ok(entries) = value.cast::<PyDict>() {
         for (key, value) in entries {
+            let is_collection = !value.is_instance_of::<PyString>() && value.try_iter().is_ok();
+            if value.is_none() || is_collection {
+                let keyword = option.get_id();
+                return Err(PyTypeError::new_err(format!(
+                    "{keyword}= takes a single value for {key:?}, not {value:?}"
+                )));
+            }
             items.push(format!("{key}={}", text_of(&value)?));
         }
     } else if let Ok(sequence) = value.try_iter() {
@@ -169,7 +177,7 @@ fn csv_row(items: &[String]) -> String {
     String::from_utf8_lossy(&row[..row.len() - 1]).into()
 }
 
-/// clap's complaint, with keywords in place of flags and without its usage line.
+/// clap's error message, with keywords in place of flags and without its usage line.
 fn in_keywords(error: &clap::Error, command: &clap::Command) -> PyErr {
     let whole = error.render().to_string();
     let mut message =

@@ -1,4 +1,4 @@
-//! The state of many games under way, which the learning environments step together.
+//! The state of many games in progress, which the learning environments step together.
 
 use std::ops::RangeInclusive;
 
@@ -18,12 +18,13 @@ use crate::settings::from_keywords;
 /// Drawing gives up after this many boards in a row that do not fit.
 const MAX_DRAWS: usize = 10_000;
 
-/// The bytes of the cells, the legal actions and the rewards. A game has ended if its reward is not 0.
-type Observed<'py> = [Bound<'py, PyByteArray>; 3];
+/// The bytes of the cells, the legal actions and the rewards. A game has ended if its reward is not
+/// 0.
+type Observation<'py> = [Bound<'py, PyByteArray>; 3];
 
 /// What changes as the games go on: cells, lengths, legal actions, rewards, and each random
 /// stream's seed and position.
-type Saved = (Vec<u8>, Vec<usize>, Vec<u8>, Vec<i8>, Vec<([u8; 32], u128)>);
+type SavedState = (Vec<u8>, Vec<usize>, Vec<u8>, Vec<i8>, Vec<([u8; 32], u128)>);
 
 #[pyclass(module = "flipgame._native")]
 pub(crate) struct Matches {
@@ -115,12 +116,20 @@ impl Matches {
         self.rows.stride
     }
 
-    /// The cells of each board, without its padding.
-    fn lengths(&self) -> Vec<usize> {
-        self.rows.lengths.clone()
+    /// The length of each board without its padding, as 64-bit integers.
+    fn lengths<'py>(&self, py: Python<'py>) -> Bound<'py, PyByteArray> {
+        let lengths = self.rows.lengths.iter().map(|&length| (length as i64).to_ne_bytes());
+        PyByteArray::new(py, lengths.collect::<Vec<_>>().as_flattened())
     }
 
-    /// The value that stands behind a board's last cell.
+    /// Ends these games where they are, so that their next step starts a new one.
+    fn truncate(&mut self, rows: Vec<usize>) {
+        for row in rows {
+            self.rewards[row] = -1;
+        }
+    }
+
+    /// The value that follows a board's last cell.
     #[getter]
     fn padding(&self) -> u8 {
         self.rows.padding
@@ -137,13 +146,13 @@ impl Matches {
         self.streams[row] = ChaCha8Rng::seed_from_u64(seed);
     }
 
-    /// Starts the games in `rows` anew, on `boards` or else on drawn ones.
+    /// Restarts the games in `rows`, on `boards` or else on random boards.
     fn reset<'py>(
         &mut self,
         py: Python<'py>,
         rows: Vec<usize>,
         boards: Option<Vec<String>>,
-    ) -> PyResult<Observed<'py>> {
+    ) -> PyResult<Observation<'py>> {
         match boards {
             None => self.draw(rows.clone())?,
             Some(boards) => self.set_boards(&rows, &boards)?,
@@ -162,7 +171,7 @@ impl Matches {
         (self.rewards.len(), self.opponent, self.options.clone_ref(py))
     }
 
-    fn __getstate__(&self) -> Saved {
+    fn __getstate__(&self) -> SavedState {
         let streams = self.streams.iter().map(|stream| (stream.get_seed(), stream.get_word_pos()));
         let PaddedRows { cells, lengths, .. } = &self.rows;
         (
@@ -174,7 +183,7 @@ impl Matches {
         )
     }
 
-    fn __setstate__(&mut self, saved: Saved) {
+    fn __setstate__(&mut self, saved: SavedState) {
         let streams;
         (self.rows.cells, self.rows.lengths, self.legal, self.rewards, streams) = saved;
         self.streams.clear();
@@ -185,8 +194,9 @@ impl Matches {
         }
     }
 
-    /// Plays one action in each game, given as 64-bit integers. A game that had ended starts anew instead.
-    fn step<'py>(&mut self, py: Python<'py>, actions: &[u8]) -> PyResult<Observed<'py>> {
+    /// Plays one action in each game, given as 64-bit integers. A game that had ended restarts
+    /// instead.
+    fn step<'py>(&mut self, py: Python<'py>, actions: &[u8]) -> PyResult<Observation<'py>> {
         if actions.len() != 8 * self.rewards.len() {
             return Err(PyValueError::new_err("give one action for each environment"));
         }
@@ -213,7 +223,7 @@ impl Matches {
 }
 
 impl Matches {
-    fn observed<'py>(&self, py: Python<'py>) -> Observed<'py> {
+    fn observed<'py>(&self, py: Python<'py>) -> Observation<'py> {
         let rewards: Vec<_> = self.rewards.iter().map(|&reward| reward as u8).collect();
         [&self.rows.cells, &self.legal, &rewards].map(|bytes| PyByteArray::new(py, bytes))
     }
@@ -242,17 +252,17 @@ impl Matches {
     /// A perfect opponent takes any winning move, which needs no search in normal play.
     fn reply(&mut self, rows: &[usize], randomness: f64) -> Result<(), Error> {
         let detail = if randomness < 1.0 { Detail::WinningMoves } else { Detail::Moves };
-        let found = self.rows.evaluate(&self.game, rows, detail)?;
+        let evaluation = self.rows.evaluate(&self.game, rows, detail)?;
         let mut choices = Vec::new();
         for (board, &row) in rows.iter().enumerate() {
             choices.clear();
             if randomness == 0.0
                 || f64::from(self.stream(row).next_u32()) >= randomness * 2f64.powi(32)
             {
-                found.for_each_winning_move(board, |step| choices.push(step));
+                evaluation.for_each_winning_move(board, |step| choices.push(step));
             }
             if choices.is_empty() {
-                found.for_each_move(board, |step| choices.push(step));
+                evaluation.for_each_move(board, |step| choices.push(step));
             }
             match choices.get(self.below(row, choices.len())) {
                 Some(&step) => self.play(row, step),
@@ -264,13 +274,13 @@ impl Matches {
 
     /// Fills the action masks of `rows`, and clears all others. A game without a move ends here.
     fn find_legal(&mut self, rows: &[usize]) -> Result<(), Error> {
-        let found = self.rows.evaluate(&self.game, rows, Detail::Moves)?;
+        let evaluation = self.rows.evaluate(&self.game, rows, Detail::Moves)?;
         let reward = self.reward_for_last_move() * if self.opponent.is_some() { -1 } else { 1 };
         self.legal.fill(0);
         for (board, &row) in rows.iter().enumerate() {
             let legal = &mut self.legal[row * self.actions..][..self.actions];
-            found.for_each_move(board, |step| legal[action_of(step, self.rows.stride)] = 1);
-            if found.move_count(board) == 0 {
+            evaluation.for_each_move(board, |step| legal[action_of(step, self.rows.stride)] = 1);
+            if evaluation.move_count(board) == 0 {
                 self.rewards[row] = reward;
             }
         }
@@ -313,10 +323,10 @@ impl Matches {
                     }
                 }
             }
-            let found = self.rows.evaluate(&self.game, &rows, detail).map_err(raise)?;
+            let evaluation = self.rows.evaluate(&self.game, &rows, detail).map_err(raise)?;
             let fits = |board| {
-                found.move_count(board) > 0
-                    && found.outcome(board).is_none_or(|outcome| outcome.is_win())
+                evaluation.move_count(board) > 0
+                    && evaluation.outcome(board).is_none_or(|outcome| outcome.is_win())
             };
             rows = rows
                 .iter()

@@ -6,7 +6,7 @@ use pyo3::types::PyDict;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-/// A struct of options from keywords with the names of its fields. `None` stands for the default.
+/// A struct of options from keywords with the names of its fields. `None` means the default.
 pub(crate) fn from_keywords<T: DeserializeOwned + Default>(
     given: Option<&Bound<PyDict>>,
 ) -> PyResult<T> {

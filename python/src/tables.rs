@@ -23,12 +23,12 @@ pub(crate) enum Request {
 }
 
 /// Streams that only the calling thread reads, because Python code such as sqlite3 may feed them.
-pub(crate) struct Feeds {
+pub(crate) struct InputStreams {
     requests: Sender<Request>,
     streams: Vec<(RecordBatchStreamReader, Sender<NextBatch>)>,
 }
 
-impl Feeds {
+impl InputStreams {
     pub(crate) fn new(requests: Sender<Request>) -> Self {
         Self { requests, streams: Vec::new() }
     }
@@ -54,7 +54,7 @@ impl Feeds {
         self.streams.push((reader, sender));
         let next = move || {
             let _ = requests.send(Request::NextBatch(index));
-            // A caller that has left must not pass for the end of the stream.
+            // If the caller has gone, that must not look like the end of the stream.
             batches.recv().unwrap_or_else(|_| Some(Err(ArrowError::IpcError("interrupted".into()))))
         };
         Ok(Input::Arrow(Box::new(RecordBatchIterator::new(std::iter::from_fn(next), schema))))
@@ -79,7 +79,7 @@ impl Results {
         py: Python<'py>,
         requested_schema: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyCapsule>> {
-        // The interface lets a producer pass over the request.
+        // The interface lets a producer ignore the request.
         drop(requested_schema);
         let (schema, rows) = (self.0[0].schema(), self.0[1..].to_vec());
         let batches = RecordBatchIterator::new(rows.into_iter().map(Ok), schema);

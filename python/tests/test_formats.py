@@ -202,7 +202,7 @@ def test_the_documented_command_joins_mixed_shards(command, tmp_path, monkeypatc
     (shards / "a.csv").write_text("id,board\n" + "1,++\n" * 200 + "2,x\n")
     (shards / "b.jsonl").write_text('{"board":"+","note":"n"}\n')
     pq.write_table(pa.table({"id": [3, 4], "board": ["++", "-"]}), shards / "c.parquet")
-    ours, theirs = docs("files.md", "sh")[0].replace("\\\n", "").splitlines()
+    ours, theirs = docs("input.md", "sh")[0].replace("\\\n", "").splitlines()
     command(*ours.split()[1:])
     rates = dict(duckdb.sql(theirs.split('"')[1]).fetchall())
     assert rates == {"shards/a.csv": 1, "shards/b.jsonl": 0, "shards/c.parquet": 0.5}

@@ -124,6 +124,15 @@ def test_the_documented_player_learns(docs, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
     (script,), names = docs("experiment.md", "python"), {}
     exec(script, names)
-    accuracy = list(names["scores"].accuracy)
-    assert accuracy[0] < 0.5 and accuracy[-1] > 0.8
+    accuracy = names["scores"].groupby("test").accuracy
+    assert accuracy.first()["new combinations"] < 0.5 and accuracy.last()["new combinations"] > 0.8
+    assert accuracy.last()["longer runs"] < 0.7
     assert (tmp_path / "learning.png").exists()
+
+
+def test_a_filter_in_a_dict_takes_single_values():
+    rows = [{"board": "++", "team": "red"}, {"board": "+", "team": "None"}]
+    assert flipgame.analyze(rows, where={"team": "red"}).num_rows == 1
+    for value in [None, ["red"], ("red",), {"red"}]:
+        with pytest.raises(TypeError, match="single value"):
+            flipgame.analyze(rows, where={"team": value})

@@ -63,6 +63,26 @@ def test_the_vector_environment_follows_the_rules(options):
     assert list(results) == expected
 
 
+def test_the_vector_environment_has_the_time_limit_and_the_info_of_single_ones():
+    ours, theirs = (
+        gymnasium.make_vec(
+            "flipgame/Flip-v0", 6, vectorization_mode=mode, length=(6, 40), max_episode_steps=3
+        )
+        for mode in ["vector_entry_point", "sync"]
+    )
+    steps = [envs.reset(seed=list(range(6))) for envs in (ours, theirs)]
+    endings = set()
+    for _ in range(30):
+        (*found, info), (*expected, expected_info) = steps
+        assert all(map(np.array_equal, found, expected))
+        assert info.keys() == expected_info.keys()
+        assert all(np.array_equal(info[key], expected_info[key]) for key in ["length", "_length"])
+        actions = info["action_mask"].argmax(axis=1)
+        steps = [envs.step(actions) for envs in (ours, theirs)]
+        endings.update(zip(steps[0][2], steps[0][3], strict=True))
+    assert {(True, False), (False, True)} <= endings
+
+
 def test_an_illegal_action_loses_and_winnable_boards_are_winnable():
     env = gymnasium.make("flipgame/Flip-v0", length=12, winnable=True)
     assert all(flipgame.can_win(text(env.reset(seed=seed)[0], 12)) for seed in range(50))
@@ -183,3 +203,14 @@ def test_the_documented_learning_examples_run(docs):
     first = next(place for place, block in enumerate(blocks) if "gymnasium" in block)
     exec("".join(blocks[first : first + 4]), names)
     assert names["compute_score"]("flip", "<answer>+--+</answer>", "++++") == 1.0
+
+
+def test_a_reward_refuses_the_prompts_of_another_game():
+    asked = flipgame.analyze([{"board": "++"}], misere=True, task="outcome", columns=["prompt"])
+    (prompt,) = asked["prompt"].to_pylist()
+    row = {"completions": ["lose"], "board": ["++"]}
+    for prompts in [[prompt], [[{"role": "user", "content": prompt}]]]:
+        with pytest.raises(ValueError, match="misere"):
+            flipgame.reward(task="outcome")(prompts=prompts, **row)
+        assert flipgame.reward(task="outcome", misere=True)(prompts=prompts, **row) == [1.0]
+        assert flipgame.reward(task="outcome", rules="flip")(prompts=prompts, **row) == [0.0]

@@ -1,4 +1,4 @@
-//! A byte buffer with room behind its end, so that reads and writes can be of fixed width.
+//! A byte buffer with padding after its end, so that reads and writes can be of fixed width.
 
 use std::io::{self, Read};
 use std::ops::{Deref, DerefMut};
@@ -16,9 +16,9 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
-    /// Exactly `count` bytes behind the content. `advance` makes them content.
+    /// Exactly `count` bytes after the content. `advance` makes them content.
     #[inline(always)]
-    pub(crate) fn room(&mut self, count: usize) -> &mut [u8] {
+    pub(crate) fn spare(&mut self, count: usize) -> &mut [u8] {
         let (start, end) = (self.len, self.len + count);
         if end > self.bytes.len() {
             self.grow(end);
@@ -48,13 +48,13 @@ impl Buffer {
 
     #[inline(always)]
     pub(crate) fn push(&mut self, byte: u8) {
-        self.room(1)[0] = byte;
+        self.spare(1)[0] = byte;
         self.len += 1;
     }
 
     #[inline(always)]
     pub(crate) fn append(&mut self, bytes: &[u8]) {
-        self.room(bytes.len()).copy_from_slice(bytes);
+        self.spare(bytes.len()).copy_from_slice(bytes);
         self.len += bytes.len();
     }
 
@@ -63,7 +63,7 @@ impl Buffer {
     pub(crate) fn append_padded(&mut self, padded: &[u8], len: usize) {
         match padded.first_chunk::<WINDOW>() {
             Some(window) if len <= WINDOW => {
-                self.room(WINDOW).copy_from_slice(window);
+                self.spare(WINDOW).copy_from_slice(window);
                 self.len += len;
             }
             _ => self.append_out_of_line(&padded[..len]),
@@ -92,7 +92,7 @@ impl Buffer {
     /// Reads until the content is `len` long. Returns false if the reader ended first.
     pub(crate) fn fill_to(&mut self, len: usize, reader: &mut impl Read) -> io::Result<bool> {
         while self.len < len {
-            match reader.read(self.room((len - self.len).min(1 << 20))) {
+            match reader.read(self.spare((len - self.len).min(1 << 20))) {
                 Ok(0) => return Ok(false),
                 Ok(count) => self.len += count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -102,9 +102,9 @@ impl Buffer {
         Ok(true)
     }
 
-    /// Leaves a window's room behind the content, for `padded`.
+    /// Leaves a window of padding after the content, for `padded`.
     pub(crate) fn pad(&mut self) {
-        self.room(WINDOW);
+        self.spare(WINDOW);
     }
 
     /// The content, followed by padding that a fixed-width read may run into.

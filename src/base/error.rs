@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io;
 
-use super::words::{OptionStyle, as_field, literal, printable, quoted, spelled};
+use super::wording::{OptionStyle, as_field, literal, printable, quoted, spelled};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -24,7 +24,7 @@ pub enum ErrorKind {
     Interrupted,
 }
 
-/// A fault with its place, its cause and the way out.
+/// An error with its location, its cause and advice on how to fix it.
 ///
 /// ```
 /// let error = "++x".parse::<flipgame::Board>().unwrap_err();
@@ -41,7 +41,7 @@ struct Details {
     help: Option<String>,
     more_help: Option<&'static str>,
     file: Option<String>,
-    place: Option<Place>,
+    location: Option<Location>,
     column: Option<String>,
     source: Option<io::Error>,
     style: OptionStyle,
@@ -49,14 +49,14 @@ struct Details {
     is_too_many_rejects: bool,
 }
 
-/// Where a row stands: text has lines, tables have rows.
+/// The location of a row: text has lines, and tables have rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum Location {
     Line(u64),
     Row(u64),
 }
 
-impl Place {
+impl Location {
     pub(crate) fn number(self) -> u64 {
         let (Self::Line(number) | Self::Row(number)) = self;
         number
@@ -78,10 +78,10 @@ impl Error {
 
     /// The line of the input (or the row of a table) at fault, counted from 1.
     pub fn line(&self) -> Option<u64> {
-        self.0.place.map(Place::number)
+        self.0.location.map(Location::number)
     }
 
-    /// What went wrong, without the place or the way out.
+    /// What went wrong, without the location or the advice.
     pub fn reason(&self) -> String {
         spelled(&self.0.cause, self.0.style)
     }
@@ -105,7 +105,7 @@ impl Error {
             help: None,
             more_help: None,
             file: None,
-            place: None,
+            location: None,
             column: None,
             source: None,
             style: as_field,
@@ -115,7 +115,7 @@ impl Error {
 
     pub(crate) fn too_many_rejects(cause: String) -> Self {
         let mut error =
-            Self::data(cause).help("the rejects show them; mend them, or raise `max_rejects`");
+            Self::data(cause).help("the rejects show them; fix them, or raise `max_rejects`");
         error.0.is_too_many_rejects = true;
         error
     }
@@ -169,13 +169,13 @@ impl Error {
         self
     }
 
-    /// Replaces all the ways out that the error names.
+    /// Replaces all the advice in the error.
     pub(crate) fn with_only_help(mut self, help: &str) -> Self {
         self.0.more_help = None;
         self.help(help)
     }
 
-    /// Adds one more way out to those that the error names.
+    /// Adds an alternative to the error's advice.
     pub(crate) fn or_help(mut self, other: &str) -> Self {
         self.0.help = Some(match self.0.help.take() {
             Some(help) => format!("{help}, or {other}"),
@@ -198,8 +198,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn at(mut self, place: Place) -> Self {
-        self.0.place = Some(place);
+    pub(crate) fn at(mut self, location: Location) -> Self {
+        self.0.location = Some(location);
         self
     }
 
@@ -211,12 +211,12 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = self.0.place.map(|place| match place {
-            Place::Line(number) => format!("line {number}"),
-            Place::Row(number) => format!("row {number}"),
+        let location = self.0.location.map(|location| match location {
+            Location::Line(number) => format!("line {number}"),
+            Location::Row(number) => format!("row {number}"),
         });
         let column = self.0.column.as_ref().map(|name| format!("column {}", quoted(name)));
-        let parts: Vec<_> = [self.0.file.clone(), place, column].into_iter().flatten().collect();
+        let parts: Vec<_> = [self.0.file.clone(), location, column].into_iter().flatten().collect();
         let shown = |text: &str| printable(&spelled(text, self.0.style));
         if !parts.is_empty() {
             write!(f, "{}: ", shown(&parts.join(", ")))?;

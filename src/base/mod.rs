@@ -1,21 +1,26 @@
 //! What every other folder may use: the error, the wording of messages, buffers and kernels.
 
+pub(crate) mod buckets;
 mod buffer;
 mod error;
 mod numbers;
 pub(crate) mod option_values;
 pub(crate) mod os;
+pub(crate) mod serial_share;
 pub(crate) mod simd;
-mod words;
+pub(crate) mod text_set;
+mod wording;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use buffer::Buffer;
 pub use error::{Error, ErrorKind};
-pub(crate) use error::{Place, Result};
+pub(crate) use error::{Location, Result};
+#[cfg(feature = "arrow")]
+pub(crate) use numbers::zero_padded;
 pub(crate) use numbers::{append_float, append_int};
-pub use words::OptionStyle;
-pub(crate) use words::{
+pub use wording::OptionStyle;
+pub(crate) use wording::{
     as_field, counted, grouped, literal, printable, quoted, quoted_list, spelled,
 };
 
@@ -31,7 +36,8 @@ pub(crate) fn mix(mut word: u64) -> u64 {
     word ^ word >> 31
 }
 
-/// 64-bit FNV-1a. Users' splits and the receipts of their folders rest on it, so it never changes.
+/// 64-bit FNV-1a. Users' splits and the receipts of their folders depend on it, so it never
+/// changes.
 pub(crate) fn fnv_hash(text: impl IntoIterator<Item = u8>) -> u64 {
     text.into_iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)

@@ -71,7 +71,7 @@ pub(crate) fn side_file(path: PathBuf) -> PathBuf {
     if path.as_os_str() == "-" { "/dev/stdout".into() } else { path }
 }
 
-/// Takes options that a command shares with others, but has no use for, off its help.
+/// Hides from a command's help the shared options that it has no use for.
 pub(crate) fn not_offered(names: &[&str]) -> impl FnMut(clap::Arg) -> clap::Arg {
     |option| {
         let is_named = names.contains(&option.get_id().as_str());

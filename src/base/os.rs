@@ -6,6 +6,7 @@ use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::Path;
+use std::time::Duration;
 
 pub(crate) type FileId = (u64, u64);
 
@@ -30,9 +31,10 @@ pub(crate) fn start_writeback(file: &File, range: Range<u64>) {
     }
 }
 
-/// Sets a range of the disk aside for a file, without making the file longer. Returns whether it did.
+/// Reserves a range of the disk for a file, without making the file longer. Returns whether it did.
 ///
-/// Only on ext4, where it is measured to pay: on btrfs, for one, it would turn compression off.
+/// It is done only on ext4, where it is measured to be faster. On btrfs, for example, it would turn
+/// compression off.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub(crate) fn reserve(file: &File, range: Range<u64>) -> bool {
     #[cfg(target_os = "linux")]
@@ -59,21 +61,42 @@ pub(crate) fn sync(file: &File) -> io::Result<()> {
     }
 }
 
-/// The bytes of memory that the machine has, or that the process's container may use.
+/// The bytes of memory that the machine has, or less if a cgroup around the process sets a limit.
+#[cfg(target_os = "linux")]
 pub(crate) fn memory_limit() -> Option<u64> {
-    let first_number = |path: &str| {
-        let text = std::fs::read_to_string(path).ok()?;
-        text.split_whitespace().find_map(|word| word.parse::<u64>().ok())
-    };
-    // The first line of `meminfo` is the total, in KiB.
-    let machine = first_number("/proc/meminfo").map(|kibibytes| kibibytes << 10);
-    machine.into_iter().chain(first_number("/sys/fs/cgroup/memory.max")).min()
+    // Finding it takes many system calls, and a scan of games asks once for each game.
+    static LIMIT: std::sync::OnceLock<Option<u64>> = std::sync::OnceLock::new();
+    *LIMIT.get_or_init(read_memory_limit)
+}
+
+#[cfg(target_os = "linux")]
+fn read_memory_limit() -> Option<u64> {
+    use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+    let mut system = System::new().ok()?;
+    system.refresh_memory();
+    let machine = Some(system.total_memory()).filter(|&bytes| bytes > 0)?;
+    let pid = sysinfo::Pid::from_u32(std::process::id());
+    let only_this_process = ProcessesToUpdate::Some(&[pid]);
+    system.refresh_processes_specifics(only_this_process, false, ProcessRefreshKind::nothing());
+    let of_own_group = system.process(pid).and_then(sysinfo::Process::cgroup_limits);
+    // A container's limit also holds for a group inside it that has no memory controller.
+    let of_root_group = system.cgroup_limits();
+    let limits = of_own_group.into_iter().chain(of_root_group);
+    Some(limits.map(|limits| limits.total_memory).fold(machine, u64::min))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn memory_limit() -> Option<u64> {
+    None
 }
 
 #[cfg(unix)]
 mod unix {
     use std::os::fd::{AsFd, FromRawFd, IntoRawFd};
-    use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+    use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown};
+
+    use rustix::time::{ClockId, clock_gettime};
 
     use super::*;
 
@@ -82,7 +105,7 @@ mod unix {
         stream.as_fd().try_clone_to_owned().map(File::from)
     }
 
-    /// The file that a name such as `/dev/fd/3` stands for, sharing its position with the original.
+    /// The file that a name such as `/dev/fd/3` represents, sharing its position with the original.
     pub(crate) fn duplicate_number(descriptor: u32) -> io::Result<File> {
         // SAFETY: the call takes no pointer, and fails unless the descriptor is open. Nothing else
         // owns the new one.
@@ -92,6 +115,19 @@ mod unix {
                 copy => Ok(File::from_raw_fd(copy)),
             }
         }
+    }
+
+    /// Reads from `offset` on. Several threads may do this at once.
+    pub(crate) fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
+        file.read_at(bytes, offset)
+    }
+
+    pub(crate) fn thread_cpu_time() -> Duration {
+        clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+    }
+
+    pub(crate) fn process_cpu_time() -> Duration {
+        clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
     }
 
     /// Dropping a file ignores this error, and NFS reports a full quota nowhere else.
@@ -105,6 +141,18 @@ mod unix {
 
     pub(crate) fn file_id(metadata: &Metadata) -> Option<FileId> {
         Some((metadata.dev(), metadata.ino()))
+    }
+
+    /// When a file's content or status last changed, in nanoseconds. No program can set this time.
+    pub(crate) fn status_change_time(metadata: &Metadata) -> u64 {
+        (metadata.ctime() as u64)
+            .wrapping_mul(1_000_000_000)
+            .wrapping_add(metadata.ctime_nsec() as u64)
+    }
+
+    /// Waits until the names in a folder are on disk.
+    pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
+        super::sync(&File::open(path)?)
     }
 
     /// Creates a new file with the permissions and, where allowed, the owner of `old`.
@@ -123,7 +171,8 @@ mod unix {
         Ok(file)
     }
 
-    /// With an access list, a file's group bits are only a ceiling, and would else become a grant.
+    /// With an access list, a file's group bits are only an upper limit. Without the list they
+    /// would grant access.
     #[cfg(target_os = "linux")]
     fn copy_access_list(from: &File, to: &File) -> io::Result<()> {
         use rustix::fs::{XattrFlags, fgetxattr, fremovexattr, fsetxattr};
@@ -154,6 +203,19 @@ mod windows {
         stream.as_handle().try_clone_to_owned().map(File::from)
     }
 
+    /// Unlike on Unix, this also moves the file's position.
+    pub(crate) fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
+        std::os::windows::fs::FileExt::seek_read(file, bytes, offset)
+    }
+
+    pub(crate) fn thread_cpu_time() -> Duration {
+        Duration::ZERO
+    }
+
+    pub(crate) fn process_cpu_time() -> Duration {
+        Duration::ZERO
+    }
+
     pub(crate) fn close(file: File) -> io::Result<()> {
         drop(file);
         Ok(())
@@ -161,6 +223,14 @@ mod windows {
 
     pub(crate) fn file_id(_: &Metadata) -> Option<FileId> {
         None
+    }
+
+    pub(crate) fn status_change_time(_: &Metadata) -> u64 {
+        0
+    }
+
+    pub(crate) fn sync_folder(_: &Path) -> io::Result<()> {
+        Ok(())
     }
 
     pub(crate) fn create_like(path: &Path, _: Option<&File>) -> io::Result<File> {

@@ -1,4 +1,4 @@
-//! What input and output both need of Arrow's types.
+//! What input and output both need to know about Arrow's types.
 
 use std::sync::Arc;
 

@@ -10,11 +10,11 @@ use crate::game::{Move, MoveSet};
 
 /// What is written around each next board.
 pub(crate) mod frame {
-    /// Nothing: the boards stand back to back.
+    /// Nothing, so the boards follow each other directly.
     pub(crate) const BARE: usize = 0;
-    /// A space behind it, as in a CSV field.
+    /// A space after it, as in a CSV field.
     pub(crate) const SPACED: usize = 1;
-    /// Quotes around it and a comma behind it, as in a JSON list.
+    /// Quotes around it and a comma after it, as in a JSON list.
     pub(crate) const JSON: usize = 3;
 }
 
@@ -66,7 +66,8 @@ impl<'a> NextBoards<'a> {
             Some(pairs) => {
                 for start in bits(pairs[board]) {
                     // SAFETY: a `MoveSet` counts the bits of its starts, so the list has room for
-                    // this board. A pair starts within a window, so its flip is within the overhang.
+                    // this board. A pair starts within a window, so its flip is within the
+                    // overhang.
                     at = unsafe {
                         source.write::<FRAME>(at, true, |cells| {
                             cells.add(start).cast::<[u8; 2]>().write([self.minus; 2])
@@ -83,7 +84,8 @@ impl<'a> NextBoards<'a> {
                     // SAFETY: as above. Each of the flipped cells is within the overhang.
                     |Move { start, width }| unsafe {
                         at = source.write::<FRAME>(at, true, |cells| {
-                            // The two ends and the middle cover any such width, without a branch on it.
+                            // The two ends and the middle cover any such width, without a branch on
+                            // it.
                             *cells.add(start) = self.minus;
                             *cells.add(start + width - 1) = self.minus;
                             if widest > 2 {
@@ -113,9 +115,9 @@ impl<'a> NextBoards<'a> {
         out: &mut Buffer,
     ) {
         let len = boards.iter().map(|&board| self.list_len::<FRAME>(moves, board)).sum();
-        let mut at = out.room(len + OVERHANG).as_mut_ptr();
+        let mut at = out.spare(len + OVERHANG).as_mut_ptr();
         for &board in boards {
-            // SAFETY: the room holds all the lists and the overhang.
+            // SAFETY: `spare` holds all the lists and the overhang.
             at = unsafe { self.write_list::<FRAME>(moves, board, at) };
         }
         out.advance(len);
@@ -129,14 +131,14 @@ impl<'a> NextBoards<'a> {
     ) -> Text<'static> {
         let (mut bytes, mut spans) = (Buffer::default(), vec![Span::NULL; boards.len()]);
         let len: usize = boards.iter().map(|&board| self.spans[board].len()).sum();
-        let (room, mut end) = (bytes.room(len + OVERHANG).as_mut_ptr(), 0);
+        let (spare, mut end) = (bytes.spare(len + OVERHANG).as_mut_ptr(), 0);
         simd::tuned(
             #[inline(always)]
             |_| {
                 for ((span, &board), step) in spans.iter_mut().zip(boards).zip(moves) {
                     let (source, Some(step)) = (self.source(board), step) else { continue };
-                    // SAFETY: the room holds one copy of each of `boards`, and the overhang.
-                    unsafe { source.write_move::<{ frame::BARE }>(step, room.add(end)) };
+                    // SAFETY: `spare` holds one copy of each of `boards`, and the overhang.
+                    unsafe { source.write_move::<{ frame::BARE }>(step, spare.add(end)) };
                     *span = Span::new(end, end + source.len, FieldKind::Text);
                     end += source.len;
                 }
@@ -223,10 +225,10 @@ mod tests {
     use super::*;
     use crate::game::{Masks, Symbols};
 
-    /// The lengths on both sides of every width at which the kernel changes its way.
+    /// The lengths on both sides of every width at which the kernel takes another code path.
     const LENGTHS: [usize; 11] = [1, 2, 3, 31, 32, 33, 63, 64, 65, 128, 129];
 
-    /// The source and the room are allocated to the byte, so that valgrind sees any stray access.
+    /// The source and the target are allocated to the byte, so that valgrind sees any stray access.
     #[test]
     fn a_list_stays_within_its_room_at_every_boundary() {
         for (rules, circular) in
@@ -257,15 +259,15 @@ mod tests {
                     expected.extend([b"\"", &next[..], b"\","].concat());
                 }
                 let boards = NextBoards::new(&text, b'-');
-                let mut room = vec![0; boards.list_len::<{ frame::JSON }>(&moves, 0) + OVERHANG];
-                let start = room.as_mut_ptr();
-                // SAFETY: the room is what `write_list` asks for, and the end lies within it.
+                let mut spare = vec![0; boards.list_len::<{ frame::JSON }>(&moves, 0) + OVERHANG];
+                let start = spare.as_mut_ptr();
+                // SAFETY: `spare` is what `write_list` asks for, and the end lies within it.
                 let written = unsafe {
                     boards
                         .write_list::<{ frame::JSON }>(&moves, 0, start)
                         .offset_from_unsigned(start)
                 };
-                assert_eq!(room[..written], expected, "{rules}, {len} cells");
+                assert_eq!(spare[..written], expected, "{rules}, {len} cells");
             }
         }
     }

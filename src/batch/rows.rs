@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
+use super::number_style::NumberStyle;
 use super::text::{FieldKind, Span, Text};
 use super::values::{ColumnValues, Item, Lists};
 use crate::base::{Buffer, Error};
 use crate::game::{Masks, MoveSet, Symbols};
 
-/// Enough to share the cost of each dispatch, and few enough to stay in the first cache.
+/// Enough rows to share the cost of each dispatch, and few enough to stay in the L1 cache.
 pub(crate) const BATCH_ROWS: usize = 512;
 
 static EACH_ROW: [usize; BATCH_ROWS] = {
@@ -19,7 +20,7 @@ static EACH_ROW: [usize; BATCH_ROWS] = {
     rows
 };
 
-/// Where a row stands in its part of the block.
+/// The position of a row in its segment of the block.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct RowPosition {
     /// The number of lines, or of a table's rows, before it.
@@ -28,19 +29,19 @@ pub(crate) struct RowPosition {
     pub(crate) start: u32,
 }
 
-/// A row that was taken out of its batch.
+/// A row that was removed from its batch because of an error.
 #[derive(Debug)]
 pub(crate) struct BadRow {
     pub(crate) position: RowPosition,
     pub(crate) error: Error,
-    pub(crate) consequence: Consequence,
+    pub(crate) severity: Severity,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Consequence {
+pub(crate) enum Severity {
     /// The row can be set aside.
     RowOnly,
-    /// The row's end is unknown, so the rest of its input cannot be read.
+    /// The rest of its input cannot be read, as after a quote that never closes.
     EndsInput,
     /// The row casts doubt on those that were already written.
     EndsJob,
@@ -48,24 +49,24 @@ pub(crate) enum Consequence {
 
 impl BadRow {
     pub(crate) fn stops_reading(&self, keeps_rejects: bool) -> bool {
-        !keeps_rejects || self.consequence != Consequence::RowOnly
+        !keeps_rejects || self.severity != Severity::RowOnly
     }
 
     pub(crate) fn new(position: RowPosition, error: Error) -> Self {
-        Self { position, error, consequence: Consequence::RowOnly }
+        Self { position, error, severity: Severity::RowOnly }
     }
 
     pub(crate) fn ending_input(position: RowPosition, error: Error) -> Self {
-        Self { position, error, consequence: Consequence::EndsInput }
+        Self { position, error, severity: Severity::EndsInput }
     }
 
     pub(crate) fn ending_job(position: RowPosition, error: Error) -> Self {
-        Self { position, error, consequence: Consequence::EndsJob }
+        Self { position, error, severity: Severity::EndsJob }
     }
 }
 
-/// Says that the first columns stand in the text exactly as CSV would write them. The span of a quoted
-/// field still leaves its quotes out.
+/// Says that the first columns appear in the text exactly as CSV would write them. The span of a
+/// quoted field still leaves its quotes out.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Verbatim {
     pub(crate) delimiter: u8,
@@ -75,7 +76,7 @@ pub(crate) struct Verbatim {
 /// Each column that a job reads has a numbered slot here. The boards have the first.
 #[derive(Debug, Default)]
 pub(crate) struct Batch {
-    /// A block's text, and behind it the fields that had to be rewritten.
+    /// A block's text, and after it the fields that had to be rewritten.
     pub(crate) text: Buffer,
     pub(crate) rows: usize,
     /// The fields, column by column. Each column has room for `capacity` rows.
@@ -87,8 +88,8 @@ pub(crate) struct Batch {
     /// Whether no field holds a comma, a quote, a backslash or a control character.
     pub(crate) is_plain: bool,
     pub(crate) verbatim: Option<Verbatim>,
-    /// Whether a comma in a number is its decimal mark, as it is between semicolons.
-    pub(crate) has_decimal_comma: bool,
+    /// How the fields that are text write their numbers.
+    pub(crate) number_style: NumberStyle,
     /// For each slot that keeps its type: its values, and the offset of the first.
     #[cfg(feature = "arrow")]
     pub(crate) arrays: Vec<Option<(arrow_array::ArrayRef, u32)>>,
@@ -109,7 +110,8 @@ impl Batch {
         (self.rows, self.is_plain, self.verbatim) = (0, false, None);
     }
 
-    /// Takes boards of one length, which stand back to back in `text`, from the one at `first` on.
+    /// Takes boards of one length, which follow each other directly in `text`, from the one at
+    /// `first` on.
     pub(crate) fn fill_with_boards(&mut self, length: usize, first: usize, count: usize) {
         self.begin(1);
         (self.rows, self.is_plain, self.columns) = (count, true, vec![0]);
@@ -140,10 +142,10 @@ impl Batch {
     pub(crate) fn values(&self, slot: usize) -> ColumnValues<'_> {
         #[cfg(feature = "arrow")]
         if let Some(Some((array, first))) = self.arrays.get(slot) {
-            let places = self.positions[..self.rows]
+            let indices = self.positions[..self.rows]
                 .iter()
                 .map(|position| (position.offset - first) as usize);
-            return ColumnValues::Typed(array, places.collect());
+            return ColumnValues::Typed(array, indices.collect());
         }
         ColumnValues::Text(self.fields(slot))
     }
@@ -180,14 +182,14 @@ impl Batch {
                 kept + usize::from(keeps)
             })
         }
-        // The rows behind the last that is kept need not move.
+        // The rows after the last that is kept need not move.
         let keeps = &keeps[..keeps.iter().rposition(|&keeps| keeps).map_or(0, |last| last + 1)];
         self.spans.chunks_mut(self.capacity).for_each(|spans| _ = compact(spans, keeps));
         self.rows = compact(&mut self.positions, keeps);
         self.load_masks();
     }
 
-    /// Takes rows out as bad. Their errors name `column`.
+    /// Removes rows as bad rows. Their errors name `column`.
     pub(crate) fn reject(&mut self, rows: Vec<(usize, Error)>, column: &str) {
         if rows.is_empty() {
             return;

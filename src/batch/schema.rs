@@ -39,7 +39,7 @@ pub(crate) enum Words {
 
 /// The name and the type of a column.
 #[derive(Clone, Debug)]
-pub(crate) struct Heading {
+pub(crate) struct ColumnSchema {
     pub(crate) name: Arc<str>,
     pub(crate) kind: Kind,
     /// The Arrow type of a carried column, if it has one.
@@ -47,7 +47,7 @@ pub(crate) struct Heading {
     pub(crate) typed: Option<arrow_schema::FieldRef>,
 }
 
-impl Heading {
+impl ColumnSchema {
     pub(crate) fn new(name: &str, kind: Kind) -> Self {
         Self {
             name: name.into(),
@@ -81,7 +81,7 @@ impl Heading {
 /// The columns of an output, and what its metadata says.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct OutputSchema {
-    pub(crate) fields: Vec<Heading>,
+    pub(crate) fields: Vec<ColumnSchema>,
     pub(crate) metadata: Vec<(String, String)>,
     /// The fields that name partition folders, outermost first. They are not stored in the parts.
     pub(crate) partitions: Vec<usize>,
@@ -91,7 +91,7 @@ pub(crate) struct OutputSchema {
 
 impl OutputSchema {
     pub(crate) fn of(fields: &[(&str, Kind)]) -> Self {
-        let fields = fields.iter().map(|&(name, kind)| Heading::new(name, kind)).collect();
+        let fields = fields.iter().map(|&(name, kind)| ColumnSchema::new(name, kind)).collect();
         Self { fields, ..Self::default() }
     }
 

@@ -14,7 +14,7 @@ pub(crate) enum FieldKind {
     Null,
 }
 
-/// Where a field's text stands.
+/// The byte range of a field's text.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Span {
     pub(crate) start: u32,
@@ -65,9 +65,11 @@ impl Span {
 pub(crate) struct Text<'a> {
     pub(crate) bytes: Cow<'a, Buffer>,
     pub(crate) spans: Cow<'a, [Span]>,
-    /// Whether it is known that no field holds a comma, a quote, a backslash or a control character.
+    /// Whether it is known that no field holds a comma, a quote, a backslash or a control
+    /// character.
     pub(crate) is_plain: bool,
-    /// Its place in a row of the input and that row's separator, if the fields stand there as they are.
+    /// Its index in a row of the input and that row's separator, if the fields appear there
+    /// unchanged.
     pub(crate) in_row: Option<(usize, u8)>,
 }
 
@@ -79,14 +81,14 @@ impl Text<'_> {
         mut write: impl FnMut(T, &mut Buffer) -> FieldKind,
     ) -> Self {
         let mut bytes = Buffer::default();
-        bytes.room(16 * items.size_hint().0);
+        bytes.spare(16 * items.size_hint().0);
         let spans: Vec<_> =
             items.map(|item| Span::written(&mut bytes, |bytes| write(item, bytes))).collect();
         bytes.pad();
         Self { bytes: Cow::Owned(bytes), spans: spans.into(), is_plain: false, in_row: None }
     }
 
-    /// One field for each word, and a null field behind them.
+    /// One field for each word, and a null field after them.
     pub(crate) fn of_choices(words: &[&str]) -> Self {
         Self::of(words.iter().map(|word| (word, FieldKind::Text)).chain([(&"", FieldKind::Null)]))
     }
@@ -98,11 +100,11 @@ impl Text<'_> {
         })
     }
 
-    /// The field at each of `places`. `NULL` picks the last field.
-    pub(crate) fn take_choices(self, places: &[u64]) -> Self {
-        let spans = places
+    /// The field at each of `indices`. `NULL` picks the last field.
+    pub(crate) fn take_choices(self, indices: &[u64]) -> Self {
+        let spans = indices
             .iter()
-            .map(|&place| self.spans[(place as usize).min(self.spans.len() - 1)])
+            .map(|&index| self.spans[(index as usize).min(self.spans.len() - 1)])
             .collect();
         Self { spans, ..self }
     }

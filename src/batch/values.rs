@@ -7,12 +7,12 @@ use super::text::{FieldKind, Span, Text};
 use crate::base::{Buffer, append_float, append_int};
 use crate::game::MoveSet;
 
-/// Stands for a missing number or word.
+/// Represents a missing number or word.
 pub(crate) const NULL: u64 = u64::MAX;
 pub(crate) const OUTCOMES: &[&str] = &["lose", "win"];
 pub(crate) const BOOLEANS: &[&str] = &["false", "true"];
 
-/// A column of words of ours.
+/// A column of words that flipgame itself has computed.
 pub(crate) fn words<T: AsRef<[u8]>>(words: impl Iterator<Item = T>) -> ColumnValues<'static> {
     ColumnValues::Text(Text {
         is_plain: true,
@@ -66,7 +66,7 @@ pub(crate) enum ColumnValues<'a> {
     Ints(Cow<'a, [u64]>),
     /// NaN is null.
     Floats(Cow<'a, [f64]>),
-    /// Each row's place among a few words.
+    /// Each row's index in a short list of words.
     Choices(Vec<&'a str>, Cow<'a, [u64]>),
     Text(Text<'a>),
     Lists(Lists<'a>),
@@ -80,8 +80,8 @@ impl<'a> ColumnValues<'a> {
         Self::Ints(numbers.collect())
     }
 
-    pub(crate) fn choices(words: &'a [&'a str], places: Vec<u64>) -> Self {
-        Self::Choices(words.into(), places.into())
+    pub(crate) fn choices(words: &'a [&'a str], indices: Vec<u64>) -> Self {
+        Self::Choices(words.into(), indices.into())
     }
 
     pub(crate) fn floats(numbers: impl Iterator<Item = Option<f64>>) -> Self {
@@ -119,13 +119,13 @@ impl<'a> ColumnValues<'a> {
         match self {
             Self::Ints(numbers) => Self::Ints(taken(&numbers, rows)),
             Self::Floats(numbers) => Self::Floats(taken(&numbers, rows)),
-            Self::Choices(words, places) => Self::Choices(words, taken(&places, rows)),
+            Self::Choices(words, indices) => Self::Choices(words, taken(&indices, rows)),
             Self::Text(text) => Self::Text(Text { spans: taken(&text.spans, rows), ..text }),
             Self::Lists(lists) => {
                 Self::Lists(Lists { boards: taken(&lists.boards, rows), ..lists })
             }
             #[cfg(feature = "arrow")]
-            Self::Typed(array, places) => Self::Typed(array, taken(&places, rows)),
+            Self::Typed(array, indices) => Self::Typed(array, taken(&indices, rows)),
         }
     }
 
@@ -146,8 +146,8 @@ impl<'a> ColumnValues<'a> {
         match self {
             Self::Ints(numbers) => ColumnValues::Ints(numbers[..].into()),
             Self::Floats(numbers) => ColumnValues::Floats(numbers[..].into()),
-            Self::Choices(words, places) => {
-                ColumnValues::Choices(words[..].into(), places[..].into())
+            Self::Choices(words, indices) => {
+                ColumnValues::Choices(words[..].into(), indices[..].into())
             }
             Self::Text(text) => ColumnValues::Text(Text {
                 bytes: Cow::Borrowed(&text.bytes),
@@ -158,19 +158,28 @@ impl<'a> ColumnValues<'a> {
                 ColumnValues::Lists(Lists { moves, boards: boards[..].into(), item: item.clone() })
             }
             #[cfg(feature = "arrow")]
-            Self::Typed(array, places) => ColumnValues::Typed(array, places[..].into()),
+            Self::Typed(array, indices) => ColumnValues::Typed(array, indices[..].into()),
         }
     }
 
     /// A row's value as `print` writes it. Text is not copied.
     #[inline]
     pub(crate) fn printed<'s>(&'s self, row: usize, scratch: &'s mut Buffer) -> &'s [u8] {
+        self.printed_with_kind(row, scratch).0
+    }
+
+    #[inline]
+    pub(crate) fn printed_with_kind<'s>(
+        &'s self,
+        row: usize,
+        scratch: &'s mut Buffer,
+    ) -> (&'s [u8], FieldKind) {
         if let Self::Text(text) = self {
-            return text.field(row);
+            return (text.field(row), text.spans[row].kind);
         }
         scratch.truncate(0);
-        self.print(row, scratch);
-        scratch
+        let kind = self.print(row, scratch);
+        (scratch, kind)
     }
 
     /// Appends a row's value as CSV holds it, without quotes or a guard.
@@ -182,7 +191,7 @@ impl<'a> ColumnValues<'a> {
             Self::Floats(numbers) if numbers[row].is_nan() => return FieldKind::Null,
             Self::Ints(numbers) => append_int(numbers[row], text),
             Self::Floats(numbers) => append_float(numbers[row], text),
-            Self::Choices(words, places) => text.append(words[places[row] as usize].as_bytes()),
+            Self::Choices(words, indices) => text.append(words[indices[row] as usize].as_bytes()),
             Self::Text(fields) => {
                 text.append(fields.field(row));
                 return fields.spans[row].kind;
@@ -223,8 +232,9 @@ impl<'a> ColumnValues<'a> {
                 };
                 boards.iter().map(|&board| moves.counts()[board] * (size(board) + 1) + 1).sum()
             }
-            Self::Choices(words, places) => {
-                (places.len() * (1 + words.iter().map(|word| word.len()).max().unwrap_or(0))) as u64
+            Self::Choices(words, indices) => {
+                (indices.len() * (1 + words.iter().map(|word| word.len()).max().unwrap_or(0)))
+                    as u64
             }
             _ => 24 * self.rows() as u64,
         }

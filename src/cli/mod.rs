@@ -3,17 +3,18 @@
 //! It is the only place that prints or names a flag.
 
 mod flags;
-mod launch;
 mod messages;
 #[cfg(unix)]
 mod process;
 mod progress;
+mod run_job;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind, set_hook};
 use std::sync::Mutex;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{ArgMatches, FromArgMatches};
 
 use crate::base::{Error, ErrorKind, Result, lock};
@@ -22,8 +23,8 @@ use crate::jobs;
 use crate::jobs::Command;
 use crate::jobs::Show;
 use flags::command_line;
-use launch::Launch;
-use messages::{as_flag, say};
+use messages::{as_flag, hint_for_board, say};
+use run_job::JobRunner;
 
 const INTERRUPTED: u8 = 130;
 
@@ -41,6 +42,13 @@ pub fn run(words: Vec<OsString>) -> u8 {
         Ok(matches) => matches,
         Err(error) => {
             let _ = error.print();
+            // A board that begins with `-` looks like an unknown flag.
+            if error.kind() == clap::error::ErrorKind::UnknownArgument
+                && error.get(ContextKind::InvalidArg).is_some_and(is_only_signs)
+                && let Some(hint) = words.iter().find_map(|word| hint_for_board(word.to_str()?))
+            {
+                say(format_args!("help: {hint}"));
+            }
             return error.exit_code() as u8;
         }
     };
@@ -72,7 +80,12 @@ pub fn run(words: Vec<OsString>) -> u8 {
     status
 }
 
-/// The board `--` looks like the end of the flags. A space hides that, and cleaning takes it off.
+fn is_only_signs(flag: &ContextValue) -> bool {
+    flag.to_string().chars().all(|sign| matches!(sign, '+' | '-'))
+}
+
+/// The board `--` looks like the end of the flags. A leading space prevents that, and is trimmed
+/// later.
 fn with_dashes_as_board(words: &[OsString]) -> Option<ArgMatches> {
     let dashes = words
         .iter()
@@ -92,7 +105,7 @@ fn dispatch(matches: &ArgMatches) -> Result<(), Error> {
             &Show::from_arg_matches(own).expect(IS_PARSED),
         ),
         "completions" => print_completions(*own.get_one("shell").expect(IS_PARSED)),
-        _ => Launch::new(own)
+        _ => JobRunner::new(own)
             .expect(IS_PARSED)
             .start(Command::from_matches(matches).expect(IS_PARSED)),
     }

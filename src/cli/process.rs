@@ -7,7 +7,7 @@ use libc::{SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGTERM, c_int};
 use signal_hook::iterator::{SignalsInfo, exfiltrator::WithRawSiginfo};
 
 use super::messages::say;
-use crate::pipeline::progress::Progress;
+use crate::pipeline::job::progress::Progress;
 
 /// The job that a signal first cancels and waits for, if it has found something to save.
 static SAVING_JOB: OnceLock<Progress> = OnceLock::new();
@@ -40,10 +40,21 @@ fn is_ignored(signal: c_int) -> bool {
     }
 }
 
+/// Linux marks a signal from the terminal as sent by the kernel. On macOS it has the `si_code` 0,
+/// like one from another program, so on all other systems every SIGINT counts as Ctrl-C.
+fn may_be_ctrl_c(info: &libc::siginfo_t) -> bool {
+    #[cfg(target_os = "linux")]
+    if info.si_code != libc::SI_KERNEL {
+        return false;
+    }
+    info.si_signo == SIGINT
+}
+
 /// Cleans up on a thread of its own. System calls restart after a signal, so a flag would never
 /// wake a blocked read.
 pub(super) fn watch_signals(interrupted: u8) -> io::Result<()> {
-    // SAFETY: ignoring a signal installs no code. A write past `ulimit -f` then fails, and does not kill.
+    // SAFETY: ignoring a signal installs no code. A write past `ulimit -f` then fails, and does not
+    // kill.
     unsafe { libc::signal(libc::SIGXFSZ, SIG_IGN) };
     let mut signals =
         SignalsInfo::<WithRawSiginfo>::new(fatal_signals().filter(|&signal| !is_ignored(signal)))?;
@@ -52,11 +63,8 @@ pub(super) fn watch_signals(interrupted: u8) -> io::Result<()> {
         if io::stderr().is_terminal() {
             say("\ninterrupted");
         }
-        // SAFETY: the sender's field is a plain number in every signal's struct; for the kernel it is 0.
-        let is_from_keyboard =
-            info.si_signo == SIGINT && info.si_code > 0 && unsafe { info.si_pid() } == 0;
         // A shell ends its loop only if the program dies of the signal.
-        if is_from_keyboard || ![SIGINT, SIGTERM, SIGHUP].contains(&info.si_signo) {
+        if may_be_ctrl_c(&info) || ![SIGINT, SIGTERM, SIGHUP].contains(&info.si_signo) {
             // SAFETY: the default action installs no code, and ends the process.
             unsafe {
                 libc::signal(info.si_signo, SIG_DFL);

@@ -7,23 +7,24 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::messages::say;
-use crate::pipeline::progress::Progress;
+use crate::pipeline::job::progress::Progress;
 
 const TICK: Duration = Duration::from_millis(100);
 const BAR: &str = "{wide_bar} {percent:>3}%  {msg}";
 const BAR_WITH_TIME: &str = "{wide_bar} {percent:>3}%  {msg}  {eta} left";
 const SPINNER: &str = "{spinner} {msg}  {elapsed}";
 /// Before this, a rate and a time left would be guesses.
-const SETTLING_TIME: Duration = Duration::from_millis(500);
+const WARM_UP_TIME: Duration = Duration::from_millis(500);
 /// A narrower terminal has no room for the rate.
 const WIDTH_FOR_RATE: u16 = 72;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Drawing {
-    /// At once, and left on the screen when the job is done.
-    Lasting,
-    /// Only for a job that takes a while, and wiped at its end: another program may be printing.
-    Passing,
+pub(super) enum ProgressMode {
+    /// Drawn at once, and left on the screen when the job is done.
+    Persistent,
+    /// Drawn only if the job takes a while, and erased at its end, as another program may be
+    /// printing.
+    Transient,
     /// One JSON object a line in place of a bar.
     Json,
 }
@@ -37,33 +38,37 @@ pub(super) struct Bar {
 }
 
 impl Bar {
-    pub(super) fn start(progress: Progress, drawing: Drawing) -> Option<Self> {
+    pub(super) fn start(progress: Progress, mode: ProgressMode) -> Option<Self> {
         let (end, ended) = mpsc::channel();
         let draw = move || {
-            if drawing == Drawing::Json {
+            if mode == ProgressMode::Json {
                 return print_json_lines(&progress, &ended);
             }
-            // The stock target hides itself off a terminal, which is for the caller to decide.
+            // The default target hides itself off a terminal, but the caller has already decided to
+            // draw.
             let target = ProgressDrawTarget::term_like_with_hz(
                 Box::new(console::Term::buffered_stderr()),
                 20,
             );
-            let mut view = View {
+            let mut view = BarState {
                 bar: ProgressBar::with_draw_target(None, target),
                 template: "",
                 kept_boards: 0,
                 progress,
                 started: Instant::now(),
             };
-            let mut wait =
-                if drawing == Drawing::Passing { Duration::from_secs(1) } else { Duration::ZERO };
+            let mut wait = if mode == ProgressMode::Transient {
+                Duration::from_secs(1)
+            } else {
+                Duration::ZERO
+            };
             let succeeded = loop {
                 match ended.recv_timeout(std::mem::replace(&mut wait, TICK)) {
                     Err(RecvTimeoutError::Timeout) => view.update(),
                     ending => break matches!(ending, Ok(Some(_))),
                 }
             };
-            if succeeded && drawing == Drawing::Lasting {
+            if succeeded && mode == ProgressMode::Persistent {
                 view.finish()
             } else {
                 view.bar.finish_and_clear()
@@ -101,16 +106,16 @@ fn print_json_lines(progress: &Progress, ended: &mpsc::Receiver<JobEnd>) {
     }
 }
 
-struct View {
+struct BarState {
     bar: ProgressBar,
     template: &'static str,
-    /// Those that `--resume` had kept when the bar was last drawn.
+    /// The boards that `--resume` had kept when the bar was last drawn.
     kept_boards: u64,
     progress: Progress,
     started: Instant,
 }
 
-impl View {
+impl BarState {
     /// `seconds` is what the rate is worked out from, or 0 for no rate.
     fn show(&mut self, template: &'static str, (done, total): (u64, u64), seconds: f64) {
         if std::mem::replace(&mut self.template, template) != template {
@@ -135,7 +140,7 @@ impl View {
 
     fn update(&mut self) {
         let elapsed = self.started.elapsed();
-        let (bar, seconds) = if elapsed < SETTLING_TIME {
+        let (bar, seconds) = if elapsed < WARM_UP_TIME {
             (BAR, 0.0)
         } else {
             (BAR_WITH_TIME, elapsed.as_secs_f64())

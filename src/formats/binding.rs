@@ -6,10 +6,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::column_names::{ColumnNames, ColumnPath};
 use super::field_types::FieldType;
+use super::input_options::DecimalMark;
 use super::layout::Layout;
 use crate::base::{Error, Result, literal, quoted, quoted_list};
 use crate::batch::Batch;
-use crate::game::{GameOptions, Rules, Variant};
+use crate::game::Variant;
+use crate::game_options::GameOptions;
 
 /// What is known about one input.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +20,7 @@ pub(crate) struct InputFile {
     pub(crate) name: String,
     /// The columns that come from its path: partitions, and the source column.
     pub(crate) constants: Vec<(String, Option<String>)>,
-    /// `None` if the input is empty, is damaged, or has not been looked at.
+    /// `None` if the input is empty, is damaged, or has not been sampled.
     pub(crate) layout: Option<Arc<Layout>>,
 }
 
@@ -27,12 +29,17 @@ pub(crate) struct InputFile {
 pub(crate) enum Purpose {
     /// To write it, with its type if the output has types.
     Carry,
-    /// To filter or group by it, as it would be printed.
-    Compare,
+    /// To filter by it. Dates and times keep their type, and other values are printed.
+    Filter,
+    /// To tell its values apart, for groups and partitions. It is printed in the inputs' common
+    /// type.
+    Label,
     /// For the command to read itself, so binary data is read as text.
     Text,
-    /// To check that no board turns up in it, since another column was guessed to hold them.
-    Rival,
+    /// To check that no board appears in it, since another column was guessed to hold them.
+    Candidate,
+    /// For the command to check its text, in the inputs that have it.
+    Check,
 }
 
 /// One column that every batch of a job holds.
@@ -42,9 +49,21 @@ pub(crate) struct Slot {
     pub(crate) purpose: Purpose,
     /// The type that the user gave it.
     pub(crate) field_type: Option<FieldType>,
-    /// The Arrow type that it keeps in the output. If `None`, it is printed as text.
+    /// The Arrow type to which the values of every input are cast.
     #[cfg(feature = "arrow")]
     pub(crate) typed: Option<arrow_schema::FieldRef>,
+}
+
+#[cfg(feature = "arrow")]
+impl Slot {
+    /// Whether a batch holds it as an Arrow array, and not as printed text.
+    pub(crate) fn stays_typed(&self) -> bool {
+        use arrow_schema::DataType::{Date32, Date64, Time32, Time64, Timestamp};
+        let Some(typed) = &self.typed else { return false };
+        let is_time =
+            matches!(typed.data_type(), Date32 | Date64 | Timestamp(..) | Time32(_) | Time64(_));
+        self.purpose == Purpose::Carry || (self.purpose == Purpose::Filter && is_time)
+    }
 }
 
 /// What becomes of a JSON key that the first rows lack.
@@ -55,7 +74,7 @@ pub(crate) enum LateKeys {
     Ignored,
     /// The row is bad, because the output has no column for the key.
     Refused,
-    /// It goes to JSON output, through one more slot behind all others.
+    /// It goes to JSON output, through one more slot after all others.
     Passed { taken_names: FxHashSet<String> },
 }
 
@@ -68,6 +87,7 @@ pub(crate) struct Selection {
     pub(crate) names: Vec<String>,
     pub(crate) first_file: String,
     pub(crate) is_union: bool,
+    pub(crate) decimal_mark: Option<DecimalMark>,
     /// Whether every column is carried, so that all inputs must have the same ones.
     pub(crate) carries_all: bool,
     pub(crate) late_keys: LateKeys,
@@ -115,13 +135,14 @@ impl Binding {
         let mut sources = Vec::new();
         for Slot { path, purpose, .. } in &selection.slots {
             let source = columns.get(&path.column[..]).filter(|source| match source {
-                // In JSON any later row may have the path.
+                // In JSON, any later row may have the path.
                 SlotSource::Column(column) => {
                     layout.is_json() || layout.has_path(*column, &path.steps)
                 }
                 _ => path.steps.is_empty(),
             });
-            is_complete &= source.is_some() || *purpose == Purpose::Rival;
+            is_complete &=
+                source.is_some() || matches!(purpose, Purpose::Candidate | Purpose::Check);
             sources.push(source.cloned().unwrap_or(SlotSource::Constant(None)));
         }
         if !is_complete && !selection.is_union {
@@ -157,17 +178,17 @@ impl Binding {
     }
 
     /// The error for a board in another column than the one that was guessed.
-    pub(crate) fn wrong_guess(&self, rival: &str) -> Error {
+    pub(crate) fn wrong_guess(&self, candidate: &str) -> Error {
         let chosen = quoted(self.board_name());
         Error::data(format!(
             "column {} holds a board here, but the first rows had their boards in {chosen}",
-            quoted(rival)
+            quoted(candidate)
         ))
         .help("pick one with `board_column`")
     }
 }
 
-/// Sees the inputs in order, and refuses one without a header behind one that has a header.
+/// Sees the inputs in order, and refuses one without a header after one that has a header.
 #[derive(Default)]
 pub(crate) struct HeaderCheck {
     first_with_header: Option<String>,
@@ -210,7 +231,7 @@ impl Selection {
         let game = &self.game;
         let rules = layout.metadata("flipgame.rules").and_then(|rules| rules.parse().ok());
         let Some(rules) = rules else { return Ok(()) };
-        if game.rules_are_named || game.rules != Rules::default() {
+        if game.names_rules() {
             return Ok(());
         }
         let is_set = |key| layout.metadata(key) == Some("true");

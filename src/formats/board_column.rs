@@ -17,7 +17,7 @@ pub(crate) fn is_board_name(name: &str) -> bool {
 pub(crate) struct Evidence {
     filled: usize,
     boards: usize,
-    /// The fields that are just `-`, which is a board but more often stands for "nothing".
+    /// The fields that are just `-`, which is a board but more often means "nothing".
     lone_dashes: usize,
 }
 
@@ -33,7 +33,7 @@ impl Evidence {
     }
 
     /// Whether at least half of the filled fields are boards.
-    fn holds_boards(self) -> bool {
+    pub(crate) fn holds_boards(self) -> bool {
         self.boards > 0 && 2 * self.boards >= self.filled
     }
 
@@ -60,7 +60,7 @@ pub(crate) struct BoardSearch<'a> {
     pub(crate) has_rows: bool,
     pub(crate) options: &'a InputOptions,
     /// The layout of the job's first input with boards, if this input is another one.
-    pub(crate) leader: Option<&'a Layout>,
+    pub(crate) reference: Option<&'a Layout>,
 }
 
 impl BoardSearch<'_> {
@@ -98,14 +98,14 @@ impl BoardSearch<'_> {
         self.written_names[column].eq_ignore_ascii_case("board")
     }
 
-    /// A shard follows the leading input, unless its own fields clearly point to another column.
+    /// A shard follows the reference input, unless its own fields clearly point to another column.
     fn choose(&self, names: &ColumnNames) -> Result<BoardColumn> {
         let own = self.guess(names);
-        let of_leader = self.leader.and_then(|leader| {
-            let ColumnPath { column, steps } = leader.board_path();
+        let of_reference = self.reference.and_then(|reference| {
+            let ColumnPath { column, steps } = reference.board_path();
             Some(BoardColumn { column: names.exact(&column)?, steps, ..BoardColumn::default() })
         });
-        match (own, of_leader) {
+        match (own, of_reference) {
             (Ok(own), Some(shared))
                 if self.shows_boards(&own) && !self.is_called_board(shared.column) =>
             {
@@ -119,7 +119,7 @@ impl BoardSearch<'_> {
         }
     }
 
-    /// Follows the rule in `docs/files.md`: the first kind of column that the input has decides.
+    /// Follows the rule in `docs/input.md`: the first kind of column that the input has decides.
     fn guess(&self, names: &ColumnNames) -> Result<BoardColumn> {
         let text_column = self.options.text_column.as_ref().and_then(|name| names.find(name));
         let is_text_column = |field: &Candidate| {
@@ -133,9 +133,12 @@ impl BoardSearch<'_> {
         fields.retain(|field| !is_text_column(field));
 
         let has_real_boards = fields.iter().any(|field| field.evidence.holds_real_boards());
-        let holds_boards = |field: &Candidate| match has_real_boards {
-            true => field.evidence.holds_real_boards(),
-            false => field.evidence.holds_boards(),
+        let holds_boards = |field: &Candidate| {
+            if has_real_boards {
+                field.evidence.holds_real_boards()
+            } else {
+                field.evidence.holds_boards()
+            }
         };
         let is_nested = |field: &Candidate| !field.steps.is_empty();
         let is_named = |field: &Candidate| {
@@ -145,7 +148,7 @@ impl BoardSearch<'_> {
             |field: &Candidate| !is_nested(field) && self.is_called_board(field.column);
         let has_some_boards =
             |field: &Candidate| field.evidence.boards > field.evidence.lone_dashes;
-        // The name of such a column speaks for it, and its fields against it.
+        // The name of such a column suggests boards, but its fields do not.
         let is_in_doubt = |field: &Candidate| {
             has_real_boards
                 && (is_called_board(field) || (is_named(field) && field.evidence.holds_boards()))
@@ -166,9 +169,9 @@ impl BoardSearch<'_> {
             kinds.into_iter().map(of_kind).find(|found| !found.is_empty()).unwrap_or_default();
         let [chosen] = candidates[..] else { return Err(self.no_single_column(&candidates)) };
 
-        // These columns would have been chosen, or as good, if the sample had shown a board in them.
+        // These columns could have been chosen if the sample had shown a board in them.
         let is_guess = !is_called_board(chosen);
-        let is_rival = |other: &Candidate| {
+        let could_be_chosen = |other: &Candidate| {
             let would_compete = is_named(other) || !(is_named(chosen) || is_nested(chosen));
             let is_unseen = is_called_board(other) || (other.evidence.filled == 0 && would_compete);
             is_guess
@@ -177,8 +180,14 @@ impl BoardSearch<'_> {
                 && other.evidence.boards == 0
                 && is_unseen
         };
-        let rivals = of_kind(&is_rival).into_iter().map(|rival| rival.column).collect();
-        Ok(BoardColumn { column: chosen.column, steps: chosen.steps.clone(), is_guess, rivals })
+        let other_candidates =
+            of_kind(&could_be_chosen).into_iter().map(|candidate| candidate.column).collect();
+        Ok(BoardColumn {
+            column: chosen.column,
+            steps: chosen.steps.clone(),
+            is_guess,
+            other_candidates,
+        })
     }
 
     fn no_single_column(&self, candidates: &[&Candidate]) -> Error {

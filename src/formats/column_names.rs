@@ -31,16 +31,16 @@ impl fmt::Display for ColumnPath {
 #[derive(Debug)]
 pub(crate) struct ColumnNames<'a> {
     names: &'a [String],
-    places: FxHashMap<&'a str, usize>,
+    indices: FxHashMap<&'a str, usize>,
 }
 
 impl<'a> ColumnNames<'a> {
     pub(crate) fn new(names: &'a [String]) -> Self {
-        Self { names, places: names.iter().map(String::as_str).zip(0..).collect() }
+        Self { names, indices: names.iter().map(String::as_str).zip(0..).collect() }
     }
 
     pub(crate) fn exact(&self, name: &str) -> Option<usize> {
-        self.places.get(name).copied()
+        self.indices.get(name).copied()
     }
 
     /// The column that a user means, and the steps into it.

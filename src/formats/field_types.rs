@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::str::FromStr;
 
-use chrono::{NaiveDateTime, NaiveTime, Timelike};
+use chrono::{NaiveTime, Timelike};
 
-use super::literals::{Decimal, parse_bool, parse_timestamp};
+use super::field_value::{FieldValue, bare, without_sign};
 use crate::base::option_values::list;
 use crate::base::{Buffer, Error, Result, quoted};
 use crate::batch::{Batch, FieldKind, Span};
@@ -13,7 +13,8 @@ use crate::batch::{Batch, FieldKind, Span};
 /// A type that a user can give to a carried column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FieldType {
-    /// A 64-bit signed integer. `3.0` fits, since pandas writes integers so beside a gap.
+    /// A 64-bit signed integer. `3.0` fits, since pandas writes integers that way in a column with
+    /// nulls.
     Int,
     /// A 64-bit float.
     Float,
@@ -90,67 +91,79 @@ impl FieldType {
         }
     }
 
-    /// Rewrites one column of a batch in this type's usual spelling. Returns the rows that do not fit.
+    /// Rewrites one column of a batch in this type's usual spelling. Returns the rows that do not
+    /// fit.
     pub(crate) fn convert(self, batch: &mut Batch, column: usize) -> Vec<(usize, Error)> {
         let (base, mut rewritten) = (batch.text.len(), Buffer::default());
-        let mut misfits = Vec::new();
+        let mut mismatches = Vec::new();
         let spans = &mut batch.spans[column * batch.capacity..][..batch.rows];
         for (row, span) in spans.iter_mut().enumerate() {
             let field = span.of(&batch.text);
-            if field.is_empty() || (self != Self::Text && field.trim_ascii().is_empty()) {
-                *span = Span::NULL;
-            } else if self == Self::Text {
-                span.kind = FieldKind::Text;
-            } else {
-                let start = base + rewritten.len();
-                let text = str::from_utf8(field).unwrap_or_default().trim();
-                match self.rewrite(text, batch.has_decimal_comma, &mut rewritten) {
+            if self == Self::Text {
+                *span = if field.is_empty() {
+                    Span::NULL
+                } else {
+                    Span { kind: FieldKind::Text, ..*span }
+                };
+                continue;
+            }
+            let start = base + rewritten.len();
+            match FieldValue::read(field, batch.number_style.of_field(span.kind)).check() {
+                Ok(FieldValue::Nothing) => *span = Span::NULL,
+                Ok(value) => match self.rewrite(field, value, &mut rewritten) {
                     Some(kind) => *span = Span::new(start, base + rewritten.len(), kind),
-                    None => misfits.push((row, self.misfit(field))),
-                }
+                    None => mismatches.push((row, self.type_mismatch(field))),
+                },
+                Err(error) => mismatches.push((row, error)),
             }
         }
         batch.text.append(&rewritten);
         batch.text.pad();
         batch.verbatim = None;
         batch.is_plain = false;
-        misfits
+        mismatches
     }
 
-    fn rewrite(self, field: &str, has_decimal_comma: bool, text: &mut Buffer) -> Option<FieldKind> {
-        match self {
-            Self::Int => {
-                let number = Decimal::parse(field, has_decimal_comma)?.to_i64()?;
+    /// Appends a field's value in this type's usual spelling. `None` if it does not fit the type.
+    fn rewrite(self, field: &[u8], value: FieldValue, text: &mut Buffer) -> Option<FieldKind> {
+        match (self, value) {
+            (Self::Int, _) => {
+                let number = value.to_number()?.to_i64()?;
                 text.append(itoa::Buffer::new().format(number).as_bytes());
+                Some(FieldKind::Json)
             }
-            Self::Float => {
-                let number = match Decimal::parse(field, has_decimal_comma) {
-                    Some(decimal) => decimal.to_f64()?,
-                    // The words inf and NaN.
-                    None => field.parse().ok().filter(|_| !field.contains(char::is_numeric))?,
-                };
+            (Self::Float, FieldValue::Text(word))
+                if without_sign(word).eq_ignore_ascii_case(b"nan") =>
+            {
+                text.append(b"NaN");
+                Some(FieldKind::Text)
+            }
+            (Self::Float, _) => {
+                // A decimal number has only one zero, but a float keeps the sign of `-0.0`.
+                let sign = if bare(field).starts_with(b"-") { -1.0 } else { 1.0 };
+                let number = value.to_number()?.to_f64()?.copysign(sign);
                 text.append(ryu::Buffer::new().format(number).as_bytes());
-                return Some(if number.is_finite() { FieldKind::Json } else { FieldKind::Text });
+                Some(if number.is_finite() { FieldKind::Json } else { FieldKind::Text })
             }
-            Self::Bool => write!(text, "{}", parse_bool(field)?).ok()?,
-            Self::Date => {
-                let time = parse_timestamp(field).filter(|time| time.time() == NaiveTime::MIN)?;
-                return write!(text, "{}", time.date()).ok().map(|()| FieldKind::Text);
+            (Self::Bool, _) => {
+                write!(text, "{}", value.to_bool()?).ok()?;
+                Some(FieldKind::Json)
             }
-            Self::Timestamp => {
-                let fits = |time: &NaiveDateTime| {
-                    time.nanosecond().is_multiple_of(1000) && time.nanosecond() < 1_000_000_000
-                };
-                return write!(text, "{:?}", parse_timestamp(field).filter(fits)?)
-                    .ok()
-                    .map(|()| FieldKind::Text);
+            (Self::Date, FieldValue::Timestamp(time)) => {
+                let midnight = time.to_date_time().filter(|time| time.time() == NaiveTime::MIN)?;
+                write!(text, "{}", midnight.date()).ok()?;
+                Some(FieldKind::Text)
             }
-            Self::Text => return None,
+            (Self::Timestamp, FieldValue::Timestamp(time)) => {
+                let time = time.to_date_time().filter(|time| time.nanosecond() % 1000 == 0)?;
+                write!(text, "{time:?}").ok()?;
+                Some(FieldKind::Text)
+            }
+            _ => None,
         }
-        Some(FieldKind::Json)
     }
 
-    fn misfit(self, field: &[u8]) -> Error {
+    fn type_mismatch(self, field: &[u8]) -> Error {
         Error::data(format!("{} does not fit the type {}", quoted(field), self.name()))
             .help("correct the field, or give the column another type in `types`")
     }

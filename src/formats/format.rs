@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::storage::Endings;
+use crate::storage::Extensions;
 
 /// A format of rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -23,7 +23,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// The endings of its files' names, the usual one first.
+    /// Its file extensions, the usual one first.
     pub(crate) fn extensions(self) -> &'static [&'static str] {
         match self {
             Self::Csv => &["csv"],
@@ -34,9 +34,9 @@ impl Format {
         }
     }
 
-    pub(crate) fn named_by(endings: &Endings) -> Option<Self> {
+    pub(crate) fn named_by(extensions: &Extensions) -> Option<Self> {
         let mut formats = <Self as clap::ValueEnum>::value_variants().iter().copied();
-        formats.find(|format| format.extensions().contains(&&endings.extension[..]))
+        formats.find(|format| format.extensions().contains(&&extensions.extension[..]))
     }
 
     /// Whether it is binary and compressed inside, and keeps the types of carried columns.

@@ -23,6 +23,21 @@ pub enum BadFiles {
     Skip,
 }
 
+/// The sign between the whole part of a number and its fraction. The other sign separates
+/// thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum DecimalMark {
+    /// As in 1,250.75.
+    #[value(name = ".")]
+    #[serde(rename = ".")]
+    Point,
+    /// As in 1.250,75.
+    #[value(name = ",")]
+    #[serde(rename = ",")]
+    Comma,
+}
+
 /// How to read the inputs. Whatever is `None` is detected.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -40,7 +55,7 @@ pub struct InputOptions {
     /// The first row is data.
     #[arg(long, hide_short_help = true)]
     pub no_header: bool,
-    /// Pass over this many lines at the top of each input.
+    /// Skip this many lines at the top of each input.
     #[arg(long, value_name = "N", default_value = "0", value_parser = number::<u64>, hide_short_help = true)]
     pub skip_rows: u64,
     /// The encoding of text that is not UTF-8 and has no byte-order mark, such as windows-1252.
@@ -73,13 +88,17 @@ pub struct InputOptions {
         hide_short_help = true
     )]
     pub types: ColumnTypes,
+    /// The decimal mark of numbers in text. The other sign then separates thousands.
+    #[arg(long, value_name = "MARK", hide_short_help = true)]
+    pub decimal_mark: Option<DecimalMark>,
     /// What to do with a file that cannot be read.
     #[arg(long, value_name = "WHAT", default_value = "fail", hide_short_help = true)]
     pub bad_files: BadFiles,
-    /// Read the files of an unfinished folder, or of a table with a log, as they lie.
+    /// Read the files of an unfinished folder, or of a table with a log, anyway.
     #[arg(long, hide_short_help = true)]
     pub raw_files: bool,
-    /// A column that the command reads as text. It holds no boards, however much it looks so.
+    /// A column that the command reads as text. It is never the board column, even if it looks like
+    /// one.
     #[arg(skip)]
     pub(crate) text_column: Option<String>,
 }

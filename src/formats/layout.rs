@@ -3,6 +3,8 @@
 use super::column_names::ColumnPath;
 use super::csv::dialect::Dialect;
 use super::csv::row_width::RowWidth;
+use super::input_options::DecimalMark;
+use crate::batch::NumberStyle;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
@@ -46,16 +48,16 @@ pub(crate) enum Syntax {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BoardColumn {
     pub(crate) column: usize,
-    /// The way to the board inside that column, if it is nested.
+    /// The path to the board inside that column, if it is nested.
     pub(crate) steps: Vec<String>,
     /// Whether a column named `board` would have been chosen instead.
     pub(crate) is_guess: bool,
-    /// The columns that lost only because the sample had no board in them. A later board in one of
-    /// them shows that the guess may be wrong.
-    pub(crate) rivals: Vec<usize>,
+    /// The columns that were not chosen only because the sample had no board in them. A later board
+    /// in one of them shows that the guess may be wrong.
+    pub(crate) other_candidates: Vec<usize>,
 }
 
-/// What stands above the first row of a text.
+/// The lines above the first row of a text.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct TopRows {
     pub(crate) lines: u64,
@@ -65,6 +67,17 @@ pub(crate) struct TopRows {
 }
 
 impl Layout {
+    /// How its text writes numbers. `named` is the decimal mark that the user gave.
+    pub(crate) fn number_style(&self, named: Option<DecimalMark>) -> NumberStyle {
+        let has_semicolons = self.dialect().is_some_and(|dialect| dialect.delimiter == b';');
+        match named {
+            Some(DecimalMark::Point) => NumberStyle::NamedPoint,
+            Some(DecimalMark::Comma) => NumberStyle::NamedComma,
+            None if has_semicolons => NumberStyle::Semicolons,
+            None => NumberStyle::Point,
+        }
+    }
+
     pub(crate) fn board_path(&self) -> ColumnPath {
         ColumnPath {
             column: self.names[self.board.column].clone(),
@@ -74,6 +87,11 @@ impl Layout {
 
     pub(crate) fn dialect(&self) -> Option<Dialect> {
         if let Syntax::Delimited { dialect, .. } = self.syntax { Some(dialect) } else { None }
+    }
+
+    /// Whether it is CSV or TSV without a header.
+    pub(crate) fn lacks_header(&self) -> bool {
+        self.dialect().is_some() && self.top.header_line.is_none()
     }
 
     pub(crate) fn is_json(&self) -> bool {

@@ -1,38 +1,55 @@
-//! What a format has to do to be read.
+//! The two traits that a format implements to be read. A `BlockSource` cuts an input into blocks,
+//! one thread at a time, and a `BlockDecoder` decodes one block, in parallel with the others.
 
 use std::sync::Arc;
 
 use super::binding::Binding;
 use super::layout::{Layout, TopRows};
-use crate::base::{Buffer, Place, Result};
+use crate::base::{Buffer, Location, Result};
 use crate::batch::{Batch, RowPosition};
 
 /// One open input, as a stream of whole rows. One thread at a time calls it.
-pub(crate) trait TableReader: Send {
+pub(crate) trait BlockSource: Send {
     fn start(&self) -> InputStart;
 
-    /// Cuts off rows for about `room` bytes of output, or `None` at the end. It may add to `text`.
+    /// Cuts off the rows for about `output_left` bytes of output, or returns `None` at the end. It
+    /// may add to `text`.
     fn read(
         &mut self,
         binding: &Binding,
         text: &mut Buffer,
         size: BlockSize,
-        room: usize,
-    ) -> Result<Option<RawRows>>;
+        output_left: usize,
+    ) -> Result<Option<UndecodedRows>>;
+
+    /// The work that prepares later rows, if the format has any that threads can share.
+    fn read_ahead(&self) -> Option<Arc<dyn ReadAhead>> {
+        None
+    }
 }
 
-/// Turns the rows that a reader has cut off into batches. This is the work that runs in parallel.
-pub(crate) trait RowDecoder: Send {
+/// Work on rows that the source has not reached yet. Any thread may do it between two blocks.
+pub(crate) trait ReadAhead: Send + Sync {
+    /// Works until enough is prepared, or until other threads have taken all the work.
+    fn run(&self);
+}
+
+/// Turns the rows that a source has cut off into batches. This is the work that runs in parallel.
+pub(crate) trait BlockDecoder: Send {
+    /// Completes the text of the block, before anything is decoded. The next block's thread may
+    /// wait for this. An error is kept for `fill`.
+    fn load(&mut self, _text: &mut Buffer) {}
+
     /// Adds the next rows, or bad rows, to an empty batch. Returns false if there were none left.
     fn fill(&mut self, binding: &Binding, batch: &mut Batch) -> Result<bool>;
 
-    /// Told of a row of the batch that turned out to have no board. Returns whether the whole row is
-    /// empty, in which case it counts that.
-    fn passes_over(&mut self, _batch: &mut Batch, _row: usize) -> bool {
+    /// Called for a row of the batch that has no board. Returns whether the whole row is empty, in
+    /// which case it counts the row as such.
+    fn skip_if_empty(&mut self, _batch: &mut Batch, _row: usize) -> bool {
         false
     }
 
-    /// Told that some boards of the batch were cleaned. The others are bad where `is_good` says so.
+    /// Called after some boards of the batch were cleaned. `is_good` is false for the bad rows.
     fn boards_were_cleaned(&mut self, _batch: &mut Batch, _is_good: &[bool]) -> Result<()> {
         Ok(())
     }
@@ -40,27 +57,27 @@ pub(crate) trait RowDecoder: Send {
     /// A bad row as the input has it.
     fn row_text(&mut self, batch: &Batch, position: RowPosition) -> String;
 
-    fn passed(&self) -> Passed;
+    fn progress(&self) -> DecodeProgress;
 }
 
 pub(crate) struct InputStart {
     /// `None` if the input is empty.
     pub(crate) layout: Option<Arc<Layout>>,
     pub(crate) top: TopRows,
-    pub(crate) first_place: Place,
+    pub(crate) first_location: Location,
 }
 
 /// Some whole rows of one input.
-pub(crate) struct RawRows {
-    pub(crate) decoder: Box<dyn RowDecoder>,
-    /// The bytes of the stored file that these rows stand for, which the progress bar counts.
+pub(crate) struct UndecodedRows {
+    pub(crate) decoder: Box<dyn BlockDecoder>,
+    /// The bytes of the stored file that these rows come from, which the progress bar counts.
     pub(crate) stored_bytes: u64,
     pub(crate) expected_output: usize,
 }
 
 /// How far a decoder has got.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Passed {
+pub(crate) struct DecodeProgress {
     /// The lines of a text, or the rows of a table.
     pub(crate) lines: u64,
     pub(crate) empty_rows: u64,
@@ -75,9 +92,9 @@ pub(crate) struct BlockSize {
     pub(crate) output_bytes: usize,
     /// How many copies of its board a row's output holds, for every two `+` on that board.
     pub(crate) boards_per_pair: usize,
-    /// Whether a file may be decompressed ahead of the workers, on a thread of its own.
+    /// The threads of the job. They decide how far a file is read ahead, but never where it is cut.
     #[cfg_attr(not(feature = "arrow"), allow(dead_code))]
-    pub(crate) reads_ahead: bool,
+    pub(crate) threads: usize,
 }
 
 impl BlockSize {

@@ -1,4 +1,4 @@
-//! What a format has to do to be written.
+//! The two traits that a format implements to be written.
 
 use std::any::Any;
 use std::io::{self, Write};
@@ -28,8 +28,9 @@ pub(crate) trait RowEncoder: Send {
     /// Adds at least one row.
     fn encode(&mut self, columns: &[ColumnValues]) -> Result<()>;
 
-    /// Adds a row for each of the `moves`: the fields of its board, its start, its width and its next
-    /// board. Returns false, and adds nothing, if the format has no faster way to that than `encode`.
+    /// Adds a row for each of the `moves`: the fields of its board, its start, its width and its
+    /// next board. Returns false, and adds nothing, if the format has no faster way to that than
+    /// `encode`.
     fn encode_moves(&mut self, _of_boards: &[ColumnValues], _moves: &Lists) -> Result<bool> {
         Ok(false)
     }
@@ -37,20 +38,20 @@ pub(crate) trait RowEncoder: Send {
     /// About how many bytes the rows take that are not sealed yet.
     fn size(&self) -> usize;
 
-    /// Does all that can be done before it is this thread's turn to write.
+    /// Finishes encoding and compressing, so that little is left for this thread's turn to write.
     fn seal(&mut self) -> Result<()>;
 
     /// Writes what is sealed, and empties the encoder even if that fails.
     fn write_to(&mut self, sink: &mut Sink) -> Result<()>;
 
-    /// The rows so far, if they are text. Text can be written early at no cost, whereas Parquet would
-    /// get small row groups.
+    /// The rows so far, if they are text. Text can be written early at no cost, whereas Parquet
+    /// would get small row groups.
     fn text(&mut self) -> Option<&mut Buffer> {
         None
     }
 }
 
-pub(crate) enum Channel<'a> {
+pub(crate) enum SinkTarget<'a> {
     File(OutputFile),
     Writer(&'a mut (dyn Write + Send)),
     #[cfg(feature = "arrow")]
@@ -60,7 +61,7 @@ pub(crate) enum Channel<'a> {
 
 /// Where one table goes.
 pub(crate) struct Sink<'a> {
-    pub(crate) channel: Channel<'a>,
+    pub(crate) target: SinkTarget<'a>,
     /// What the format has to remember between the header and the footer.
     #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     pub(crate) state: Option<Box<dyn Any + Send>>,
@@ -69,22 +70,22 @@ pub(crate) struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub(crate) fn new(channel: Channel<'a>) -> Self {
-        Self { channel, state: None, guarded: 0 }
+    pub(crate) fn new(target: SinkTarget<'a>) -> Self {
+        Self { target, state: None, guarded: 0 }
     }
 
     fn with_stream(&mut self, action: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        match &mut self.channel {
-            Channel::File(file) => {
+        match &mut self.target {
+            SinkTarget::File(file) => {
                 action(file).map_err(|error| Error::output(error).in_file(file.name()))
             }
-            Channel::Writer(writer) => action(writer).map_err(Error::output),
+            SinkTarget::Writer(writer) => action(writer).map_err(Error::output),
             #[cfg(feature = "arrow")]
-            Channel::Arrow(_) => {
+            SinkTarget::Arrow(_) => {
                 Err(Error::usage("this output is text, and no table")
                     .help("name a file with `output`"))
             }
-            Channel::Discard => Ok(()),
+            SinkTarget::Discard => Ok(()),
         }
     }
 
@@ -105,19 +106,21 @@ impl<'a> Sink<'a> {
     }
 
     pub(crate) fn flush(&mut self) -> Result<()> {
-        match self.channel {
-            Channel::File(_) | Channel::Writer(_) => self.with_stream(|stream| stream.flush()),
+        match self.target {
+            SinkTarget::File(_) | SinkTarget::Writer(_) => {
+                self.with_stream(|stream| stream.flush())
+            }
             _ => Ok(()),
         }
     }
 
     pub(crate) fn file(&mut self) -> Option<&mut OutputFile> {
-        if let Channel::File(file) = &mut self.channel { Some(file) } else { None }
+        if let SinkTarget::File(file) = &mut self.target { Some(file) } else { None }
     }
 
     pub(crate) fn take_file(&mut self) -> Option<OutputFile> {
-        match std::mem::replace(&mut self.channel, Channel::Discard) {
-            Channel::File(file) => Some(file),
+        match std::mem::replace(&mut self.target, SinkTarget::Discard) {
+            SinkTarget::File(file) => Some(file),
             _ => None,
         }
     }

@@ -1,7 +1,7 @@
 //! Counts all boards of each length by what their runs combine to, without listing any.
 //!
 //! A board is a run, or a shorter board, a `-` and a run. So the counts of one length are sums of
-//! earlier ones, each multiplied by a run's element. Past a period the runs with one element stand a
+//! earlier ones, each multiplied by a run's element. Past a period the runs with one element are a
 //! period apart, and a running sum serves for all of them.
 
 use std::collections::VecDeque;
@@ -32,7 +32,7 @@ impl Algebra {
 /// A number of boards, or their chance.
 pub(crate) trait Weight: Clone + Default {
     fn of(boards: usize) -> Self;
-    /// Adds `other` times the chance of some cells. A count takes no notice of that.
+    /// Adds `other` times the chance of some cells. A count ignores the chance.
     fn add(&mut self, other: &Self, chance: f64);
     fn clear(&mut self);
 }
@@ -70,7 +70,8 @@ pub(crate) struct Counter<'a, W> {
     algebra: &'a Algebra,
     density: f64,
     length: usize,
-    /// The latest lengths, by element, the last one first; and each with those whole periods before it.
+    /// The latest lengths, by element, the last one first; and each with those whole periods before
+    /// it.
     recent: VecDeque<(Vec<W>, Vec<W>)>,
     /// The runs among the terms, by their element.
     by_element: Vec<(usize, Vec<(usize, f64)>)>,
@@ -96,7 +97,7 @@ impl<'a, W: Weight> Counter<'a, W> {
         let (mut counts, mut sum) = (vec![W::default(); algebra.order], W::default());
         match (&algebra.full_rings, length.checked_sub(1)) {
             (None, _) => counts[algebra.runs[length]].add(&W::of(1), chance(density, length, 0)),
-            // One `-` may stand anywhere on a ring, and further blocks follow that of the first cell.
+            // One `-` may be anywhere on a ring, and further blocks follow that of the first cell.
             (Some(_), Some(run)) => {
                 counts[algebra.runs[run]].add(&W::of(length), chance(density, run, 1))
             }
@@ -150,7 +151,8 @@ impl<'a, W: Weight> Counter<'a, W> {
     }
 }
 
-/// That some given cells are so many `+` and so many `-`. What is too small to show would be slow.
+/// The chance that some given cells hold so many `+` and so many `-`. Negligible chances become 0,
+/// since subnormal floats are slow.
 fn chance(density: f64, plus: usize, minus: i32) -> f64 {
     Some(density.powi(plus as i32) * (1.0 - density).powi(minus))
         .filter(|&chance| chance > 1e-100)

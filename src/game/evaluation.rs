@@ -66,38 +66,39 @@ impl Game {
 
 impl Evaluation {
     #[inline]
-    fn found(&self) -> &super::Evaluator {
+    fn evaluator(&self) -> &super::Evaluator {
         &self.workspace.as_ref().expect("it is there until the drop").evaluator
     }
 
     /// The number of legal moves on a board.
     #[inline]
     pub fn move_count(&self, board: usize) -> u64 {
-        self.found().moves.counts()[board]
+        self.evaluator().moves.counts()[board]
     }
 
     /// Calls `each` with a board's legal moves, by start and then by width.
     #[inline]
     pub fn for_each_move(&self, board: usize, each: impl FnMut(Move)) {
-        self.found().moves.for_each(board, each);
+        self.evaluator().moves.for_each(board, each);
     }
 
     /// Calls `each` with a board's winning moves.
     #[inline]
     pub fn for_each_winning_move(&self, board: usize, each: impl FnMut(Move)) {
         if self.detail != Detail::Moves {
-            self.found().winning_moves.for_each(board, each);
+            self.evaluator().winning_moves.for_each(board, each);
         }
     }
 
     /// Whether the player to move wins a board.
     pub fn outcome(&self, board: usize) -> Option<Outcome> {
-        (self.detail != Detail::Moves).then(|| Outcome::from_win(self.found().values[board] != 0))
+        (self.detail != Detail::Moves)
+            .then(|| Outcome::from_win(self.evaluator().values[board] != 0))
     }
 
     /// A board's Grundy value.
     pub fn grundy(&self, board: usize) -> Option<Grundy> {
-        (self.detail == Detail::Grundy).then(|| Grundy(self.found().values[board] as u32))
+        (self.detail == Detail::Grundy).then(|| Grundy(self.evaluator().values[board] as u32))
     }
 }
 

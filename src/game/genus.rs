@@ -14,7 +14,7 @@ const MAX_RUN: usize = 10_000;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Genus {
     normal_value: u32,
-    /// The last two of these alternate for ever.
+    /// The last two of these alternate forever.
     misere_values: Vec<u32>,
 }
 
@@ -32,7 +32,8 @@ impl Genus {
         let settled = options.iter().map(|option| option.misere_values.len()).max().unwrap_or(0);
         let repeats = |values: &[u32]| matches!(values, [.., earlier, _, last] if earlier == last);
         while values.len() <= settled || !repeats(&values) {
-            // A move in an added heap removes it, or leaves a heap of one, which flips the last bit.
+            // A move in an added heap removes it, or leaves a heap of one, which flips the last
+            // bit.
             let fewer = values[values.len() - 1];
             values.push(mex(with_heaps(values.len()).chain([fewer, fewer ^ 1])));
         }
@@ -56,10 +57,10 @@ impl fmt::Display for Genus {
 pub(crate) struct GenusSearch<'a> {
     rules: &'a Rules,
     interrupt: &'a Interrupt,
-    /// Few genera occur, so each position holds only its genus's place in this list.
+    /// Few genera occur, so each position holds only its genus's index in this list.
     genera: Vec<Genus>,
-    place_of_genus: FxHashMap<Genus, u32>,
-    place_of_position: FxHashMap<Box<[u16]>, u32>,
+    index_of_genus: FxHashMap<Genus, u32>,
+    index_of_position: FxHashMap<Box<[u16]>, u32>,
 }
 
 impl<'a> GenusSearch<'a> {
@@ -83,13 +84,14 @@ impl<'a> GenusSearch<'a> {
             );
             return Err(Error::limit(cause).help("lower `up_to`, or raise `search_limit`"));
         }
-        let (genera, place_of_genus, place_of_position) = Default::default();
-        Ok(Self { rules, interrupt, genera, place_of_genus, place_of_position })
+        let (genera, index_of_genus, index_of_position) = Default::default();
+        Ok(Self { rules, interrupt, genera, index_of_genus, index_of_position })
     }
 
-    /// The genus of a board that is all `+`. Ask for shorter ones first, which keeps the stack flat.
+    /// The genus of a board that is all `+`. Ask for shorter ones first, which keeps the stack
+    /// flat.
     pub(crate) fn of_lone(&mut self, cells: usize, circular: bool) -> Result<&Genus> {
-        let place = if circular {
+        let genus_index = if circular {
             let rules = self.rules;
             let options = rules.ring_splits(cells).map(|split| self.after(&[], [0, split.right]));
             let options = options.collect::<Result<_>>()?;
@@ -97,17 +99,17 @@ impl<'a> GenusSearch<'a> {
         } else {
             self.after(&[], [0, cells])?
         };
-        Ok(&self.genera[place as usize])
+        Ok(&self.genera[genus_index as usize])
     }
 
-    /// The place of the genus of `others` together with two more runs.
+    /// The index of the genus of `others` together with two more runs.
     fn after(&mut self, others: &[u16], parts: [usize; 2]) -> Result<u32> {
         let rules = self.rules;
         let playable = parts.into_iter().filter(|&run| rules.has_move(run)).map(|run| run as u16);
         let mut runs: Vec<u16> = others.iter().copied().chain(playable).collect();
         runs.sort_unstable();
-        if let Some(&place) = self.place_of_position.get(&runs[..]) {
-            return Ok(place);
+        if let Some(&genus_index) = self.index_of_position.get(&runs[..]) {
+            return Ok(genus_index);
         }
         self.interrupt.check()?;
         let mut options = Vec::new();
@@ -117,17 +119,18 @@ impl<'a> GenusSearch<'a> {
                 options.push(self.after(&others, [split.left, split.right])?);
             }
         }
-        let place = self.combine(options);
-        self.place_of_position.insert(runs.into(), place);
-        Ok(place)
+        let genus_index = self.combine(options);
+        self.index_of_position.insert(runs.into(), genus_index);
+        Ok(genus_index)
     }
 
     fn combine(&mut self, mut options: Vec<u32>) -> u32 {
         options.sort_unstable();
         options.dedup();
-        let options: Vec<_> = options.iter().map(|&place| &self.genera[place as usize]).collect();
+        let options: Vec<_> =
+            options.iter().map(|&genus_index| &self.genera[genus_index as usize]).collect();
         let genus = Genus::of_options(&options);
-        *self.place_of_genus.entry(genus).or_insert_with_key(|genus| {
+        *self.index_of_genus.entry(genus).or_insert_with_key(|genus| {
             self.genera.push(genus.clone());
             self.genera.len() as u32 - 1
         })

@@ -1,4 +1,4 @@
-//! What a board is worth.
+//! The Grundy value and the outcome of a board.
 
 use std::fmt;
 use std::ops::BitXor;
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// A Sprague-Grundy value: the smallest value that no next board has.
 ///
-/// In normal play, boards that stand side by side combine by xor.
+/// In normal play, the value of several boards together is the xor of their values.
 ///
 /// ```
 /// use flipgame::Board;

@@ -1,9 +1,9 @@
 //! Boards, rules, moves, values and search. Nothing here touches files, progress or flags.
 
-mod below;
 pub(crate) mod census;
+mod closed_forms;
+mod descendants;
 mod evaluation;
-mod facts;
 mod genus;
 mod grundy;
 mod play;
@@ -14,16 +14,16 @@ mod search;
 mod solve;
 pub(crate) mod values;
 
-pub(crate) use below::{Below, BoardWalk};
+pub(crate) use descendants::{BoardWalk, Descendants};
 pub use evaluation::{Detail, Evaluation};
 pub(crate) use genus::GenusSearch;
 pub use grundy::{Grundy, Outcome};
 pub use play::Game;
 pub(crate) use position::{
-    BitsToCells, CellBits, Key, Masks, MoveSet, clean, resembles_board, unwrap_field, words_of,
+    BitsToCells, CellBits, Key, KeyText, Masks, MinusCells, MoveSet, clean, resembles_board,
+    unwrap_field, words_of,
 };
 pub use position::{Board, MAX_BOARD_CELLS, Move, Symbols};
 pub(crate) use rules::Variant;
 pub use rules::{Rules, RunGames};
 pub(crate) use solve::{Engine, EqualGames, Evaluator, Interrupt, KeyEntry, Needs};
-pub use solve::{GameOptions, SolverKind};

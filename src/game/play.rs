@@ -1,11 +1,8 @@
 //! Any game, one board at a time. A board is evaluated as a batch of one.
 
-use std::panic::RefUnwindSafe;
 use std::sync::{Arc, Mutex};
 
-use super::{
-    Board, Engine, Evaluator, GameOptions, Grundy, Interrupt, Masks, Move, Needs, Outcome,
-};
+use super::{Board, Engine, Evaluator, Grundy, Masks, Move, Needs, Outcome};
 use crate::base::{Error, lock};
 
 /// Any octal game, on a row or a ring, in normal or misère play.
@@ -42,20 +39,8 @@ pub(super) struct Workspace {
 }
 
 impl Game {
-    /// The game that `options` describe.
-    pub fn new(options: &GameOptions) -> Self {
-        Self { engine: Engine::new(options, 1, Interrupt::default()), idle: Arc::default() }
-    }
-
-    /// As [`new`](Self::new), but long work often asks `is_cancelled`, and fails once it says so.
-    pub fn cancellable(
-        options: &GameOptions,
-        is_cancelled: impl Fn() -> bool + Send + Sync + RefUnwindSafe + 'static,
-    ) -> Self {
-        Self {
-            engine: Engine::new(options, 1, Interrupt::when(is_cancelled)),
-            idle: Arc::default(),
-        }
+    pub(crate) fn with_engine(engine: Arc<Engine>) -> Self {
+        Self { engine, idle: Arc::default() }
     }
 
     /// The moves by start and then by width, each found when it is asked for.
@@ -65,12 +50,13 @@ impl Game {
 
     /// How many moves there are.
     pub fn move_count(&self, board: &Board) -> u64 {
-        self.ask(board, Needs::NOTHING, |found| found.moves.counts()[0]).unwrap_or_default()
+        self.ask(board, Needs::NOTHING, |evaluator| evaluator.moves.counts()[0]).unwrap_or_default()
     }
 
     /// The board after each move.
     pub fn next_states(&self, board: &Board) -> Vec<Board> {
-        let moves = self.ask(board, Needs::MOVES, |found| found.moves.list(0)).unwrap_or_default();
+        let moves =
+            self.ask(board, Needs::MOVES, |evaluator| evaluator.moves.list(0)).unwrap_or_default();
         moves.into_iter().map(|step| board.after(step)).collect()
     }
 
@@ -85,19 +71,20 @@ impl Game {
     /// # Ok::<(), flipgame::Error>(())
     /// ```
     pub fn play(&self, board: &Board, step: Move) -> Option<Board> {
-        let is_legal = self.ask(board, Needs::MOVES, |found| found.moves.contains(0, step)).ok()?;
+        let is_legal =
+            self.ask(board, Needs::MOVES, |evaluator| evaluator.moves.contains(0, step)).ok()?;
         is_legal.then(|| board.after(step))
     }
 
     /// Whether the player to move wins. This and the methods below fail only past a limit.
     pub fn outcome(&self, board: &Board) -> Result<Outcome, Error> {
-        self.ask(board, Needs::OUTCOME, |found| Outcome::from_win(found.values[0] != 0))
+        self.ask(board, Needs::OUTCOME, |evaluator| Outcome::from_win(evaluator.values[0] != 0))
     }
 
     /// The Grundy value, which is 0 when the player to move loses. In misère play a board without
     /// moves has the value 1.
     pub fn grundy(&self, board: &Board) -> Result<Grundy, Error> {
-        self.ask(board, Needs::GRUNDY, |found| Grundy(found.values[0] as u32))
+        self.ask(board, Needs::GRUNDY, |evaluator| Grundy(evaluator.values[0] as u32))
     }
 
     /// The moves that leave the other player a lost board.
@@ -109,17 +96,17 @@ impl Game {
     /// # Ok::<(), flipgame::Error>(())
     /// ```
     pub fn winning_moves(&self, board: &Board) -> Result<Vec<Move>, Error> {
-        self.ask(board, Needs::WINNING_MOVES, |found| found.winning_moves.list(0))
+        self.ask(board, Needs::WINNING_MOVES, |evaluator| evaluator.winning_moves.list(0))
     }
 
     /// The number of moves in the game when the winner hurries and the loser delays.
     pub fn remoteness(&self, board: &Board) -> Result<u32, Error> {
-        self.ask(board, Needs::REMOTENESS, |found| found.remoteness()[0] as u32)
+        self.ask(board, Needs::REMOTENESS, |evaluator| evaluator.remoteness()[0] as u32)
     }
 
     /// The leftmost move of such a game, if there is any move.
     pub fn best_move(&self, board: &Board) -> Result<Option<Move>, Error> {
-        self.ask(board, Needs::BEST_MOVE, |found| found.best_moves.first(0))
+        self.ask(board, Needs::BEST_MOVE, |evaluator| evaluator.best_moves.first(0))
     }
 
     pub(crate) fn ask<T>(
@@ -145,12 +132,6 @@ impl Game {
 
     pub(super) fn give_back(&self, workspace: Box<Workspace>) {
         lock(&self.idle).push(workspace);
-    }
-}
-
-impl Default for Game {
-    fn default() -> Self {
-        Self::new(&GameOptions::default())
     }
 }
 

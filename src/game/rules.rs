@@ -60,7 +60,7 @@ impl Flip {
     }
 }
 
-/// A way to split a run, which stands for its mirror image too: `left <= right`.
+/// A way to split a run, which represents its mirror image too: `left <= right`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Split {
     pub(crate) left: usize,
@@ -108,6 +108,11 @@ impl Rules {
 
     pub(crate) fn has_move(&self, run: usize) -> bool {
         self.move_count(run) > 0 && !(self.needs_unequal_parts && run == 2)
+    }
+
+    /// Whether a ring of so many cells, all of them `+`, has a move.
+    pub(crate) fn ring_has_move(&self, cells: usize) -> bool {
+        self.ring_splits(cells).next().is_some()
     }
 
     /// For each weight up to `weight`, the keys that are no heavier and have no run past `longest`.
@@ -218,9 +223,9 @@ fn refuse(text: &str, why: &str) -> Result<Rules, Error> {
 
 /// One or more games for [`values`](crate::jobs::values), which needs runs but no boards.
 ///
-/// It parses codes with commas between them, where `0.001..0.777` stands for all from one to the
-/// other, counted in octal. It also takes the games that may split a run without
-/// flipping, which no board can show: codes that begin with `4.`, and `grundy` for Grundy's game.
+/// It parses codes with commas between them, where `0.001..0.777` represents all from one to the
+/// other, counted in octal. It also takes the games that may split a run without flipping, which no
+/// board can show: codes that begin with `4.`, and `grundy` for Grundy's game.
 ///
 /// ```
 /// use flipgame::{Rules, RunGames};

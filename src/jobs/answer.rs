@@ -127,13 +127,7 @@ impl AnswerForms<'_> {
         if text.eq_ignore_ascii_case("none") {
             return Some(Answer::NoMove);
         }
-        let (start, width) =
-            text.split_once(':').map_or((text, None), |(start, width)| (start, Some(width)));
-        let start = match (whole_number(start), width.map(whole_number)) {
-            (Some(start), None) => Some(Answer::Start(start, None)),
-            (Some(start), Some(Some(width))) => Some(Answer::Start(start, Some(width))),
-            _ => printed_move(text),
-        };
+        let start = start_and_width(text).or_else(|| printed_move(text));
         let board =
             || self.spaced_board(text).or_else(|| self.shown_board(text)).map(Answer::Board);
         match self.kind {
@@ -200,6 +194,16 @@ impl AnswerForms<'_> {
     }
 }
 
+/// `START` or `START:WIDTH`.
+fn start_and_width(text: &str) -> Option<Answer> {
+    match text.split_once(':') {
+        Some((start, width)) => {
+            Some(Answer::Start(whole_number(start)?, Some(whole_number(width)?)))
+        }
+        None => Some(Answer::Start(whole_number(text)?, None)),
+    }
+}
+
 /// A move as the library prints or returns it: `(1, 2)`, `[1, 2]`, `{"start":1,"width":2}`,
 /// `Move { start: 1, width: 2 }` or `start 1`.
 fn printed_move(text: &str) -> Option<Answer> {
@@ -214,7 +218,7 @@ fn printed_move(text: &str) -> Option<Answer> {
     Some(Answer::Start(numbers.next()?, numbers.next()))
 }
 
-/// pandas writes `3.0` in a column of integers that has a gap. Too many digits still name a place.
+/// pandas writes `3.0` in a column of integers that has a gap. Too many digits still name a cell.
 fn whole_number(text: &str) -> Option<i64> {
     text.parse().ok().or_else(|| {
         let text = text.trim().replace('\u{2212}', "-");

@@ -14,15 +14,16 @@ use crate::formats::html::{Axes, Lines, Point};
 use crate::formats::html::{Page, percent};
 use crate::game::census::{Algebra, Counter, Examples};
 use crate::game::quotient::Effort;
-use crate::game::{Engine, GameOptions, Symbols};
+use crate::game::{Engine, Symbols};
+use crate::game_options::GameOptions;
 use crate::pipeline::job::Job;
-use crate::pipeline::made_rows::make_rows;
-use crate::pipeline::options::RunOptions;
+use crate::pipeline::job::options::RunOptions;
+use crate::pipeline::job::setup::JobSetup;
+use crate::pipeline::job::summary::{Subject, Summary};
 use crate::pipeline::output::options::{Output, OutputOptions};
 use crate::pipeline::output::outputs::Outputs;
-use crate::pipeline::relay::Extent;
-use crate::pipeline::setup::JobSetup;
-use crate::pipeline::summary::{Subject, Summary};
+use crate::pipeline::parallel::block_queue::BlockKind;
+use crate::pipeline::produce::produce_rows;
 
 const MAX_LENGTH: usize = 100_000;
 /// The most additions of one machine word that a census may take: a few minutes.
@@ -113,11 +114,11 @@ struct CountedLength {
 /// ```
 pub fn census(output: Output, options: &Census) -> Result<Summary, Error> {
     let mut setup = JobSetup::new(output, &options.game, &options.output, &options.run);
-    setup.may_be_page = true;
+    setup.allows_html = true;
     setup.recipe = Some(format!("census {}..{}", options.length.start(), options.length.end()));
     let (job, _, mut outputs) = setup.open()?;
-    let worked = write_census(options, &job, &mut outputs);
-    outputs.finish(worked)
+    let result = write_census(options, &job, &mut outputs);
+    outputs.finish(result)
 }
 
 fn write_census(options: &Census, job: &Job, outputs: &mut Outputs) -> Result<()> {
@@ -161,13 +162,13 @@ fn write_census(options: &Census, job: &Job, outputs: &mut Outputs) -> Result<()
     let read = |block: &mut Vec<CountedLength>, output_bytes: usize| {
         let mut bytes = 0;
         while bytes < output_bytes {
-            let Some(next) = counted.next().transpose()? else { return Ok(Extent::Last) };
+            let Some(next) = counted.next().transpose()? else { return Ok(BlockKind::Last) };
             bytes += next.boards.len() * (next.length + 32);
             block.push(next);
         }
-        Ok(Extent::Usual)
+        Ok(BlockKind::Usual)
     };
-    make_rows(
+    produce_rows(
         job,
         outputs,
         schema(options),
@@ -175,7 +176,7 @@ fn write_census(options: &Census, job: &Job, outputs: &mut Outputs) -> Result<()
         || (),
         |block, (), out| {
             out.counts.boards += block.len() as u64;
-            out.encode(&columns(&std::mem::take(block), options, examples.as_ref()))
+            out.write_rows(&columns(&std::mem::take(block), options, examples.as_ref()))
         },
     )
 }
@@ -318,9 +319,9 @@ fn page(
     counted: impl Iterator<Item = Result<CountedLength>>,
 ) -> Result<(Page, usize)> {
     let by_value = options.by == CensusBy::Grundy;
-    let (mut places, mut series, mut rows, mut last) =
+    let (mut x_values, mut series, mut rows, mut last) =
         (Vec::new(), BTreeMap::<_, Vec<_>>::new(), Vec::new(), None);
-    for (place, counted) in counted.enumerate() {
+    for (x_index, counted) in counted.enumerate() {
         let CountedLength { length, boards, win_rate } = counted?;
         let shares = boards
             .iter()
@@ -328,7 +329,7 @@ fn page(
             .filter(|(_, boards)| **boards != BigUint::ZERO)
             .map(|(value, boards)| (value, share(boards, length)));
         for (value, share) in if by_value { shares.collect() } else { vec![(0, win_rate)] } {
-            series.entry(value).or_default().push(Point { place, share, interval: None });
+            series.entry(value).or_default().push(Point { x_index, share, interval: None });
             rows.push(
                 [length.to_string()]
                     .into_iter()
@@ -337,7 +338,7 @@ fn page(
                     .collect(),
             );
         }
-        places.push(length.to_string());
+        x_values.push(length.to_string());
         last = Some((length, win_rate));
     }
     let series: Vec<_> = series
@@ -363,7 +364,7 @@ fn page(
                 [("longest board", grouped(length)), ("win rate there", percent(Some(rate)))]
             })
             .collect(),
-        lines: vec![Lines::new(Axes { x: "length", y: what }, &places, &series, &[], "")],
+        lines: vec![Lines::new(Axes { x: "length", y: what }, &x_values, &series, &[], "")],
         table_title: "Boards by length".into(),
         heads: ["length"]
             .into_iter()

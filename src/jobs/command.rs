@@ -16,10 +16,10 @@ use super::summarize::{Summarize, summarize};
 use super::values::{Values, values};
 use crate::base::{Error, Result};
 use crate::batch::Column;
-use crate::game::GameOptions;
-use crate::pipeline::options::RunOptions;
+use crate::game_options::GameOptions;
+use crate::pipeline::job::options::RunOptions;
+use crate::pipeline::job::summary::Summary;
 use crate::pipeline::output::options::{Output, OutputOptions};
-use crate::pipeline::summary::Summary;
 use crate::storage::Input;
 
 /// A command with its options, for a program that takes them as words.
@@ -28,7 +28,7 @@ use crate::storage::Input;
 pub enum Command {
     /// Write the moves, statistics and verdicts of many boards.
     #[command(before_help = "Example:\n  flipgame analyze boards.csv --solve -o results.csv")]
-    #[command(after_long_help = column_reference())]
+    #[command(after_help = common_columns(), after_long_help = column_reference())]
     Analyze(Analyze),
     /// List the boards that can arise from each board, or the moves between them.
     #[command(
@@ -78,6 +78,17 @@ pub enum Command {
     /// Count all boards of some lengths exactly, by outcome or by value.
     #[command(before_help = "Example:\n  flipgame census --length 1..80 --by grundy --example")]
     Census(Census),
+}
+
+fn common_columns() -> String {
+    let names = |columns: &[Column]| {
+        columns.iter().map(|column| column.name()).collect::<Vec<_>>().join(", ")
+    };
+    format!(
+        "Default columns: {}\n--solve adds {}; --help lists all columns",
+        names(Column::DEFAULT),
+        names(Column::SOLVE)
+    )
 }
 
 fn column_reference() -> String {

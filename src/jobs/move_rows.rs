@@ -5,7 +5,7 @@ use crate::batch::{
     OUTCOMES,
 };
 use crate::game::{Move, Needs};
-use crate::pipeline::row_size::SLICE_BYTES;
+use crate::pipeline::evaluate::row_size::SLICE_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MoveColumn {
@@ -68,7 +68,7 @@ impl MoveRows {
     }
 
     /// Takes the next moves, a bounded number of them, as one board can have millions.
-    pub(crate) fn next_slice(&mut self, Boards { batch, found, .. }: Boards) -> bool {
+    pub(crate) fn next_slice(&mut self, Boards { batch, evaluator, .. }: Boards) -> bool {
         let limit =
             (SLICE_BYTES as usize / batch.masks.longest_board.max(1)).clamp(1, 2 * BATCH_ROWS);
         self.earlier_moves += self.starts.iter().filter(|&&start| start != NULL).count();
@@ -77,9 +77,9 @@ impl MoveRows {
         self.widths.clear();
         while self.next_board < batch.rows && self.boards.len() < limit {
             let (board, first_row) = (self.next_board, self.boards.len());
-            let has_moves = found.moves.counts()[board] > 0;
+            let has_moves = evaluator.moves.counts()[board] > 0;
             if has_moves {
-                found.moves.for_each_in(
+                evaluator.moves.for_each_in(
                     board,
                     self.next_word,
                     #[inline(always)]
@@ -93,15 +93,15 @@ impl MoveRows {
                 break;
             }
             self.next_word += 1;
-            if !has_moves || self.next_word == found.moves.word_count(board) {
+            if !has_moves || self.next_word == evaluator.moves.word_count(board) {
                 (self.next_board, self.next_word) = (board + 1, 0);
             }
         }
         !self.boards.is_empty()
     }
 
-    /// Of the word whose moves begin at `first_row`, drops those that an earlier slice had and those
-    /// past `limit`. Returns whether some are left for the next slice.
+    /// Of the word whose moves begin at `first_row`, drops those that an earlier slice had and
+    /// those past `limit`. Returns whether some are left for the next slice.
     fn cut_word(&mut self, first_row: usize, limit: usize) -> bool {
         let done = first_row..first_row + self.next_move;
         self.boards.drain(done.clone());
@@ -124,7 +124,7 @@ impl MoveRows {
 
     pub(crate) fn values<'a>(&'a self, column: MoveColumn, boards: Boards<'a>) -> ColumnValues<'a> {
         let next_values = || {
-            let mut values = boards.found.next_values[self.earlier_moves..].iter();
+            let mut values = boards.evaluator.next_values[self.earlier_moves..].iter();
             let next = move |&start: &u64| if start == NULL { None } else { values.next() };
             self.starts.iter().map(next).map(|value| value.map_or(NULL, |&value| value.into()))
         };

@@ -7,18 +7,18 @@ use crate::batch::{
     BATCH_ROWS, Batch, Boards, Column, ColumnRef, ColumnValues, FieldKind, NamedColumn, Span, Task,
 };
 use crate::game::{BitsToCells, BoardWalk, Engine, Evaluator, Needs, Symbols};
+use crate::pipeline::evaluate::row_size::SLICE_BYTES;
 use crate::pipeline::plan::request::{PlanRequest, RowKind};
-use crate::pipeline::row_size::SLICE_BYTES;
 
-/// `ColumnRef::Own(n)` with a lower `n` is `Column::ALL[n]` of a position. A command numbers its
-/// other columns from here on.
+/// `ColumnRef::Command(n)` with a lower `n` is `Column::ALL[n]` of a position. A command numbers
+/// its other columns from here on.
 pub(crate) const FIRST_FREE_COLUMN: usize = Column::ALL.len();
 
 /// A result column as one of the positions.
 pub(crate) fn position_column(column: Column, task: Task) -> NamedColumn {
     let number =
         Column::ALL.iter().position(|known| *known == column).expect("all columns are listed");
-    NamedColumn { column: ColumnRef::Own(number), ..NamedColumn::of_board(column, task) }
+    NamedColumn { column: ColumnRef::Command(number), ..NamedColumn::of_board(column, task) }
 }
 
 /// Makes every result column that a request names, or may name, one of the positions.
@@ -106,7 +106,7 @@ impl Positions {
     }
 
     pub(crate) fn boards(&self) -> Boards<'_> {
-        Boards { batch: &self.batch, found: &self.evaluator, task: self.task }
+        Boards { batch: &self.batch, evaluator: &self.evaluator, task: self.task }
     }
 
     pub(crate) fn values(&self, number: usize) -> ColumnValues<'_> {

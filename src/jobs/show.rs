@@ -7,8 +7,9 @@ use anstyle::{AnsiColor, Style};
 use crate::base::{Error, ErrorKind, Result, counted, grouped, quoted};
 use crate::game::quotient::Effort;
 use crate::game::{
-    Engine, Evaluator, GameOptions, Interrupt, MAX_BOARD_CELLS, Masks, Move, Needs, Symbols, clean,
+    Evaluator, Interrupt, KeyText, MAX_BOARD_CELLS, Masks, Move, Needs, Symbols, clean,
 };
+use crate::game_options::GameOptions;
 use crate::pipeline::job::core_count;
 
 const MAX_BYTES: usize = 64 << 20;
@@ -23,11 +24,11 @@ const WIN: Style = AnsiColor::Green.on_default().bold();
 const LOSE: Style = AnsiColor::Red.on_default().bold();
 
 /// A board in its symbols, and what is found out about it.
-struct Shown {
+struct EvaluatedBoard {
     cells: Vec<u8>,
     symbols: Symbols,
     masks: Masks,
-    found: Evaluator,
+    evaluator: Evaluator,
     /// Whether nothing is shortened.
     is_full: bool,
 }
@@ -55,7 +56,7 @@ pub struct Show {
 
 /// Explains a board: its runs, who wins and why, each move and a perfect game.
 ///
-/// `board` may be a key such as `runs:5:4:2`, which stands for its shortest board. The text holds
+/// `board` may be a key such as `runs:5:4:2`, which represents its shortest board. The text holds
 /// ANSI colours, which `anstream` removes where they are not wanted.
 ///
 /// Long boards and long lists are shortened, unless `all` is set.
@@ -68,57 +69,65 @@ pub struct Show {
 pub fn show(board: &str, options: &Show) -> Result<String, Error> {
     let Show { all: is_full, symbols, .. } = *options;
     let (mut game, mut cells) = (options.game.clone(), Vec::new());
-    match board.trim().split(':').collect::<Vec<_>>()[..] {
-        [shape @ ("runs" | "ring"), ref runs @ ..] => {
-            game.circular |= shape == "ring";
-            cells = shortest_board(runs, symbols, game.circular && shape == "runs")
-                .filter(|_| shape == "runs" || runs.len() == 1)
-                .ok_or_else(|| {
-                    Error::data(format!(
-                        "{} is no key of a board of up to {} cells",
-                        quoted(board),
-                        grouped(MAX_BOARD_CELLS)
-                    ))
-                    .help("write one such as runs:5:4:2 or ring:7")
-                })?;
-        }
-        _ if board.is_empty() => {}
-        _ => clean(board.as_bytes(), symbols, &mut cells)?,
+    if let Some(key) = KeyText::parse(board.trim()) {
+        game.circular |= key.is_ring;
+        cells = shortest_board(&key, symbols, game.circular).ok_or_else(|| not_a_key(board))?;
+    } else if !board.is_empty() {
+        clean(board.as_bytes(), symbols, &mut cells)?;
     }
-    let mut shown = Shown {
+    let mut shown = EvaluatedBoard {
         cells,
         symbols,
         is_full,
         masks: Masks::default(),
-        found: Evaluator::new(&Engine::new(&game, core_count(), Interrupt::default())),
+        evaluator: Evaluator::new(&game.engine(core_count(), Interrupt::default())),
     };
     let text = shown.moves()?;
     Ok(text + &shown.perfect_play(&game))
 }
 
-fn shortest_board(runs: &[&str], symbols: Symbols, needs_gap: bool) -> Option<Vec<u8>> {
-    let runs: Vec<u32> =
-        runs.iter().map(|run| run.parse().ok().filter(|&run| run > 0)).collect::<Option<_>>()?;
-    let is_short =
-        runs.iter().map(|&run| u64::from(run) + 1).sum::<u64>() <= MAX_BOARD_CELLS as u64 + 1;
-    let runs =
-        runs.iter().chain(needs_gap.then_some(&0)).map(|&run| vec![symbols.plus; run as usize]);
-    is_short.then(|| runs.collect::<Vec<_>>().join(&symbols.minus))
+/// Returns `None` if the key is malformed, or if its board would be too long.
+fn shortest_board(key: &KeyText, symbols: Symbols, circular: bool) -> Option<Vec<u8>> {
+    if key.is_ring && key.lengths.len() != 1 {
+        return None;
+    }
+    let mut cells = Vec::new();
+    for length in &key.lengths {
+        let length = length.parse::<u32>().ok().filter(|&length| length > 0)? as usize;
+        if !cells.is_empty() {
+            cells.push(symbols.minus);
+        }
+        if length > MAX_BOARD_CELLS.saturating_sub(cells.len()) {
+            return None;
+        }
+        cells.resize(cells.len() + length, symbols.plus);
+    }
+    // On a ring, one more `-` keeps the last run apart from the first.
+    if circular && !key.is_ring && !cells.is_empty() {
+        cells.push(symbols.minus);
+    }
+    Some(cells)
+}
+
+fn not_a_key(text: &str) -> Error {
+    let (text, limit) = (quoted(text), grouped(MAX_BOARD_CELLS));
+    Error::data(format!("{text} is not the key of a board of up to {limit} cells"))
+        .help("write one such as runs:5:4:2 or ring:7")
 }
 
 fn field(text: &mut String, name: &str, value: impl std::fmt::Display) {
     let _ = writeln!(text, "{LABEL}{name:<8}{LABEL:#} {value}");
 }
 
-impl Shown {
+impl EvaluatedBoard {
     fn evaluate(&mut self, needs: Needs) -> Result<()> {
         self.masks.load(
             &self.cells,
             std::iter::once(0..self.cells.len()),
             self.symbols,
-            self.found.engine.variant.circular,
+            self.evaluator.engine.variant.circular,
         );
-        self.found.evaluate_one(&self.masks, needs)
+        self.evaluator.evaluate_one(&self.masks, needs)
     }
 
     fn check_size(&self, lines: u64) -> Result<()> {
@@ -137,7 +146,7 @@ impl Shown {
 
     fn moves(&mut self) -> Result<String> {
         self.evaluate(Needs::NOTHING)?;
-        self.check_size(self.found.moves.counts()[0])?;
+        self.check_size(self.evaluator.moves.counts()[0])?;
         // In misère play the outcomes may be known where the values are not.
         let has_values = match self.evaluate(Needs::KEY | Needs::NEXT_VALUES) {
             Err(error) if error.kind() == ErrorKind::Limit => {
@@ -145,11 +154,11 @@ impl Shown {
             }
             other => other.map(|()| true),
         }?;
-        let (found, mut text, runs) =
-            (&self.found, String::new(), self.masks.runs(0).collect::<Vec<_>>());
+        let (evaluator, mut text, runs) =
+            (&self.evaluator, String::new(), self.masks.runs(0).collect::<Vec<_>>());
         field(&mut text, "board", self.shortened(&String::from_utf8_lossy(&self.cells)));
-        field(&mut text, "rules", &found.engine.variant);
-        let key: String = found.keys().map(|key| &key.text[..]).collect();
+        field(&mut text, "rules", &evaluator.engine.variant);
+        let key: String = evaluator.keys().map(|key| &key.text[..]).collect();
         field(
             &mut text,
             "runs",
@@ -159,22 +168,25 @@ impl Shown {
                 self.shortened(&key)
             ),
         );
-        let (style, outcome) = if found.values[0] != 0 { (WIN, "win") } else { (LOSE, "lose") };
-        let value =
-            if has_values { format!(" (Grundy value {})", found.values[0]) } else { String::new() };
+        let (style, outcome) = if evaluator.values[0] != 0 { (WIN, "win") } else { (LOSE, "lose") };
+        let value = if has_values {
+            format!(" (Grundy value {})", evaluator.values[0])
+        } else {
+            String::new()
+        };
         field(
             &mut text,
             "verdict",
             format_args!("{style}{outcome}{style:#} for the player to move{value}"),
         );
         field(&mut text, "because", self.reason(&runs)?);
-        let winning = found.winning_moves.counts()[0];
+        let winning = evaluator.winning_moves.counts()[0];
         field(
             &mut text,
             "moves",
             format_args!(
                 "{}, of which {} {}",
-                grouped(found.moves.counts()[0]),
+                grouped(evaluator.moves.counts()[0]),
                 grouped(winning),
                 if winning == 1 { "wins" } else { "win" }
             ),
@@ -185,14 +197,14 @@ impl Shown {
 
     /// A shortened list has the first moves, and the first winning moves among the others.
     fn list_moves(&self, has_values: bool, text: &mut String) {
-        let found = &self.found;
-        let is_short = self.is_full || found.moves.counts()[0] <= SHOWN_LINES as u64;
+        let evaluator = &self.evaluator;
+        let is_short = self.is_full || evaluator.moves.counts()[0] <= SHOWN_LINES as u64;
         let (mut index, mut shown) = (0, 0);
-        found.moves.for_each(0, |step| {
-            let wins = found.winning_moves.contains(0, step);
+        evaluator.moves.for_each(0, |step| {
+            let wins = evaluator.winning_moves.contains(0, step);
             if is_short || index < SHOWN_LINES / 2 || (wins && shown < SHOWN_LINES) {
                 let value = if has_values {
-                    format!("  value {}", found.next_values[index])
+                    format!("  value {}", evaluator.next_values[index])
                 } else {
                     String::new()
                 };
@@ -232,9 +244,9 @@ impl Shown {
     }
 
     fn reason(&self, runs: &[usize]) -> Result<String> {
-        let (engine, longest) = (&self.found.engine, runs.iter().copied().max().unwrap_or(0));
-        let is_won = self.found.values[0] != 0;
-        if self.found.moves.counts()[0] == 0 {
+        let (engine, longest) = (&self.evaluator.engine, runs.iter().copied().max().unwrap_or(0));
+        let is_won = self.evaluator.values[0] != 0;
+        if self.evaluator.moves.counts()[0] == 0 {
             return Ok(format!(
                 "there is no move, which {}",
                 if is_won { "wins in misère play" } else { "loses" }
@@ -250,18 +262,18 @@ impl Shown {
                 format!(
                     "the runs have the values {} = {}",
                     self.joined(runs, " xor ", |run| values.of_run(run)),
-                    self.found.values[0]
+                    self.evaluator.values[0]
                 )
             } else {
-                format!("the run has the value {}", self.found.values[0])
+                format!("the run has the value {}", self.evaluator.values[0])
             };
             return Ok(format!("{sum}, and only 0 loses"));
         }
-        let effort = if self.found.was_searched() { Effort::QUICK } else { Effort::FULL };
+        let effort = if self.evaluator.was_searched() { Effort::QUICK } else { Effort::FULL };
         let quotient =
             engine.uses_theory.then(|| engine.quotient(false, longest, effort)).transpose()?;
         let Some(quotient) = quotient.filter(|quotient| longest < quotient.reach()) else {
-            return Ok("a search of all play from here shows it".into());
+            return Ok("a search of the play from here shows it".into());
         };
         let element = |run| quotient.of_run(run).unwrap_or(0);
         let product = runs.iter().fold(0, |product, &run| quotient.product(product, element(run)));
@@ -279,7 +291,8 @@ impl Shown {
         ))
     }
 
-    /// The next board, the same again with the flipped cells in brackets, and where the move starts.
+    /// The next board, the same again with the flipped cells in brackets, and where the move
+    /// starts.
     fn move_line(&self, step: Move) -> String {
         if !self.is_full && self.cells.len() > SHOWN_CELLS {
             return self.move_in_context(step);
@@ -309,15 +322,15 @@ impl Shown {
         let before = format!("{}{}", if first > 0 { "…" } else { "" }, cells(first..start));
         let after = format!("{}{}", cells(end..last), if last < len { "…" } else { "" });
         let flipped = char::from(self.symbols.minus).to_string().repeat(width);
-        let (room, digits) = (CONTEXT_CELLS + 1, (len - 1).to_string().len());
+        let (side, digits) = (CONTEXT_CELLS + 1, (len - 1).to_string().len());
         format!(
-            "{before:>room$}{FLIPPED}[{flipped}]{FLIPPED:#}{after:<room$} start {start:<digits$}"
+            "{before:>side$}{FLIPPED}[{flipped}]{FLIPPED:#}{after:<side$} start {start:<digits$}"
         )
     }
 
     fn perfect_play(&mut self, game: &GameOptions) -> String {
         let mut text = String::new();
-        let plies = self.evaluate(Needs::REMOTENESS).map(|()| self.found.remoteness()[0]);
+        let plies = self.evaluate(Needs::REMOTENESS).map(|()| self.evaluator.remoteness()[0]);
         let plies = match plies.and_then(|plies| self.check_size(plies).map(|()| plies)) {
             Ok(plies) => plies,
             Err(error) => {
@@ -342,7 +355,7 @@ impl Shown {
             ),
         );
         // The first board's limit covers all that follow from it.
-        self.found.search_limit = u64::MAX;
+        self.evaluator.set_limited(false);
         for ply in 1..=plies {
             if !self.is_full && ply > SHOWN_LINES as u64 {
                 let _ = writeln!(
@@ -353,7 +366,7 @@ impl Shown {
                 break;
             }
             let Ok(Some(step)) =
-                self.evaluate(Needs::BEST_MOVE).map(|()| self.found.best_moves.first(0))
+                self.evaluate(Needs::BEST_MOVE).map(|()| self.evaluator.best_moves.first(0))
             else {
                 break;
             };

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-/// What a reply is worth.
+/// The verdict on a reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -38,6 +38,15 @@ impl Verdict {
         "wrong",
         "unreadable",
     ];
+
+    /// The verdict on a legal move, given whether it wins and whether any move does.
+    pub(crate) fn of_legal_move(wins: bool, could_win: bool) -> Self {
+        match (wins, could_win) {
+            (true, _) => Self::Winning,
+            (false, true) => Self::Blunder,
+            (false, false) => Self::ForcedLoss,
+        }
+    }
 }
 
 impl fmt::Display for Verdict {

@@ -1,23 +1,17 @@
-//! What every command runs on: the plan, the parallel loop, the counts and the outputs.
+//! What every command runs on. Nothing here knows a command.
 //!
-//! Start at `road`, which is the main job on one page. Nothing here knows a command.
+//! Start at `worker`, which is the main job on one page. `scan` plans a job that reads rows and
+//! starts its workers, and `produce` does the same for a job that makes its own rows. A command
+//! adds its own work as a `step`. The folders are the stages: `job`, `plan`, `input`, `evaluate`
+//! and `output`, with `parallel` for what coordinates the threads.
 
-pub(crate) mod batch_rows;
-pub(crate) mod block_decoder;
+pub(crate) mod evaluate;
 pub(crate) mod input;
 pub(crate) mod job;
-pub(crate) mod ledger;
-pub(crate) mod made_rows;
-pub(crate) mod options;
 pub(crate) mod output;
+pub(crate) mod parallel;
 pub(crate) mod plan;
-pub(crate) mod progress;
-pub(crate) mod reading;
-pub(crate) mod relay;
-pub(crate) mod road;
-pub(crate) mod row_size;
-pub(crate) mod row_writer;
-pub(crate) mod setup;
-pub(crate) mod sifter;
+pub(crate) mod produce;
+pub(crate) mod scan;
 pub(crate) mod step;
-pub(crate) mod summary;
+mod worker;

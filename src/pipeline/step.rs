@@ -1,50 +1,49 @@
-//! What a command adds to the road: rows and columns of its own, and figures that it counts.
+//! The interface by which a command adds its own work to the worker loop.
 
 use std::ops::Range;
 
-use super::ledger::BlockFate;
-use super::plan::resolved::Plan;
-use super::relay::Turn;
+use super::parallel::aggregate::Aggregate;
 use crate::base::{Error, Result};
-use crate::batch::{Boards, ColumnRef, OwnColumns, Rows};
+use crate::batch::{Boards, CommandColumns, Rows};
 
-/// A command's work on one batch of evaluated boards.
-pub(crate) trait Step: OwnColumns + Clone + Sync {
-    type Tally: Tally;
+/// A command's work on one batch of evaluated boards. Each thread has its own clone.
+pub(crate) trait Step: CommandColumns + Clone + Sync {
+    type Aggregate: Aggregate;
 
-    /// Names the boards of a batch that are to give no rows. If that depends on the rows before
-    /// them, it can wait for the block's `turn`.
-    fn sift(&mut self, _boards: Boards, _turn: &mut Turn) -> Result<Sifted> {
-        Ok(Sifted::default())
+    /// Does the command's work on the boards, such as playing their games, and returns the rows
+    /// that it rejects. The later calls for this batch get the boards without those rows, and
+    /// without all rows after one that ends the job.
+    fn process(&mut self, _boards: Boards) -> Result<Rejections> {
+        Ok(Rejections::default())
     }
 
-    /// Starts on the boards that are left.
-    fn begin(&mut self, _boards: Boards) -> Result<()> {
-        Ok(())
-    }
-
-    /// A batch's output rows come in slices. Makes the next slice the current one, and returns false
-    /// if none is left. Most commands have just one.
-    fn next_rows(&mut self, _boards: Boards, is_first: bool) -> Result<bool> {
+    /// Prepares the next slice of output rows, and returns false if none is left. A command that
+    /// has one row for each board has just one slice.
+    fn next_slice(&mut self, _boards: Boards, is_first: bool) -> Result<bool> {
         Ok(is_first)
     }
 
-    /// Adds the current slice to the command's own figures.
-    fn count(&self, slice: &RowSlice, tally: &mut Self::Tally);
+    /// Adds the current slice to the command's counts.
+    fn aggregate(&self, slice: &RowSlice, aggregate: &mut Self::Aggregate);
 
-    /// The columns before `move_start`, `move_width` and `next_board`, if the plan ends in those three
-    /// and filters no move. Such rows can be encoded at once, without `next_rows` or `count`.
-    fn columns_before_moves<'p>(&self, _plan: &'p Plan) -> Option<&'p [ColumnRef]> {
+    fn as_divisible(&mut self) -> Option<&mut dyn DivisibleOutput> {
         None
     }
+}
 
-    /// How much output the batch will give, if it can be divided among threads.
-    fn workload(&self) -> Option<Workload> {
-        None
-    }
+/// A step whose output for one batch can be so large that all threads should share the work.
+pub(crate) trait DivisibleOutput {
+    /// `None` if this batch is not worth dividing.
+    fn output_size(&self, boards: Boards) -> Option<OutputSize>;
 
-    /// Makes `next_rows` go through only these units of the workload, such as positions 0 to 999.
-    fn keep_to(&mut self, _units: Range<u64>) {}
+    /// Makes `next_slice` cover only these units, such as positions 0 to 999.
+    fn select(&mut self, units: Range<u64>);
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct OutputSize {
+    pub(crate) units: u64,
+    pub(crate) bytes_per_unit: usize,
 }
 
 /// Some output rows of a batch.
@@ -62,65 +61,28 @@ impl RowSlice<'_> {
 }
 
 #[derive(Default)]
-pub(crate) struct Sifted {
-    /// These become bad rows.
-    pub(crate) refused: Vec<(usize, Error)>,
-    pub(crate) duplicates: Vec<usize>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Workload {
-    pub(crate) units: u64,
-    pub(crate) bytes_per_unit: usize,
-}
-
-/// What a command counts beyond the common figures. Each block has one, and they are merged in order.
-pub(crate) trait Tally: Default + Send {
-    fn merge(&mut self, part: Self);
+pub(crate) struct Rejections {
+    /// Each is a row of the batch, with its error.
+    pub(crate) bad_rows: Vec<(usize, Error)>,
+    /// A row that ends the job, even if bad rows are set aside.
+    pub(crate) fatal: Option<(usize, Error)>,
 }
 
 /// The step of a command that only counts boards.
-pub(crate) struct Counting<'a, T>(pub(crate) &'a (dyn Fn(&Rows, &mut T) + Sync));
+pub(crate) struct CountingStep<'a, T>(pub(crate) &'a (dyn Fn(&Rows, &mut T) + Sync));
 
-impl<T> Clone for Counting<'_, T> {
+impl<T> Clone for CountingStep<'_, T> {
     fn clone(&self) -> Self {
         Self(self.0)
     }
 }
 
-impl<T> OwnColumns for Counting<'_, T> {}
+impl<T> CommandColumns for CountingStep<'_, T> {}
 
-impl<T: Tally> Step for Counting<'_, T> {
-    type Tally = T;
+impl<T: Aggregate> Step for CountingStep<'_, T> {
+    type Aggregate = T;
 
-    fn count(&self, slice: &RowSlice, tally: &mut T) {
-        (self.0)(&slice.rows, tally);
-    }
-}
-
-/// The tallies of the written blocks. That of the latest input is kept apart, as it may be dropped.
-#[derive(Default)]
-pub(crate) struct Tallies<T> {
-    earlier: T,
-    latest: T,
-    latest_input: usize,
-}
-
-impl<T: Tally> Tallies<T> {
-    pub(crate) fn add(&mut self, input: usize, of_block: T, fate: BlockFate) {
-        if input != self.latest_input {
-            self.earlier.merge(std::mem::take(&mut self.latest));
-            self.latest_input = input;
-        }
-        match fate {
-            BlockFate::Written => self.latest.merge(of_block),
-            BlockFate::BlockDropped => {}
-            BlockFate::InputDropped => self.latest = T::default(),
-        }
-    }
-
-    pub(crate) fn total(mut self) -> T {
-        self.earlier.merge(self.latest);
-        self.earlier
+    fn aggregate(&self, slice: &RowSlice, aggregate: &mut T) {
+        (self.0)(&slice.rows, aggregate);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::endings::Compression;
+use super::extensions::Compression;
 use crate::base::{Buffer, Error, Result};
 
 /// Makes each piece a gzip member or a zstd frame of its own; joined, they are one valid file.
@@ -30,8 +30,10 @@ impl Compressor {
             none => none.insert(zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?),
         };
         zstd.include_checksum(true)?;
-        let size = zstd
-            .compress_to_buffer(plain, packed.room(zstd::zstd_safe::compress_bound(plain.len())))?;
+        let size = zstd.compress_to_buffer(
+            plain,
+            packed.spare(zstd::zstd_safe::compress_bound(plain.len())),
+        )?;
         packed.advance(size);
         Ok(())
     }

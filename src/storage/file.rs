@@ -11,12 +11,13 @@ use super::temporary;
 use crate::base::os::Blocking;
 use crate::base::{Error, Result, os};
 
-/// While an older file waits to be replaced, the disk is kept this far behind, so the sync is short.
+/// While an older file waits to be replaced, at most this much is left unwritten to disk, so that
+/// the final sync is short.
 const WRITEBACK_BYTES: u64 = 16 << 20;
 
 /// Linux fills its page cache faster with writes that begin on such a boundary.
 const ALIGNMENT: usize = 64 << 10;
-/// It fills it faster still if the disk's blocks are set aside beforehand, at most this far ahead.
+/// It fills it faster still if the disk's blocks are reserved beforehand, at most this far ahead.
 const RESERVED_BYTES: u64 = 32 << 20;
 /// Below this size a file reserves only the bytes that it writes. Reserving ahead would need a
 /// truncation at the end, which costs a small file more than it saves.
@@ -93,7 +94,7 @@ impl OutputFile {
         })
     }
 
-    /// A new file whose temporary name lies in `folder`. The target's folder need not exist yet.
+    /// A new file whose temporary name is in `folder`. The target's folder need not exist yet.
     pub(super) fn create_in(
         folder: &Path,
         target: PathBuf,
@@ -121,6 +122,12 @@ impl OutputFile {
         &self.name
     }
 
+    /// Whether a regular file with content has its name now.
+    pub(crate) fn replaces_a_file(&self) -> bool {
+        let target = self.rename.as_ref().and_then(|(_, target)| fs::metadata(target).ok());
+        target.is_some_and(|file| file.len() > 0)
+    }
+
     pub(crate) fn is_terminal(&self) -> bool {
         self.file.as_ref().is_some_and(|file| io::IsTerminal::is_terminal(&file.0))
     }
@@ -145,11 +152,12 @@ impl OutputFile {
         files.iter_mut().try_for_each(Self::complete)?;
         let mut unfinished = temporary::hold_signals();
         for Self { rename, name, .. } in files {
-            if let Some((temporary, target)) = rename {
+            if let Some((mut temporary, target)) = rename {
                 unfinished.remove(&*temporary);
-                temporary.persist(target).map_err(|failure| {
-                    Error::io("give it its name", failure.error).in_file(&name)
-                })?;
+                // Unlike `TempPath::persist`, this takes paths past the 260 characters of Windows.
+                fs::rename(&temporary, target)
+                    .map_err(|error| Error::io("give it its name", error).in_file(&name))?;
+                temporary.disable_cleanup(true);
             }
         }
         Ok(())

@@ -1,8 +1,8 @@
-//! Listing and opening inputs, and writing files and folders of parts that appear whole.
-//! It knows bytes, and no rows.
+//! Listing and opening inputs, and writing files and folders of parts that appear whole. This layer
+//! handles bytes, and knows nothing about rows.
 
 mod compress;
-mod endings;
+mod extensions;
 mod file;
 mod identity;
 mod parts;
@@ -11,14 +11,18 @@ mod summary_mark;
 mod temporary;
 
 pub(crate) use compress::Compressor;
-pub(crate) use endings::{Compression, Endings, NULL_PARTITION};
+pub(crate) use extensions::{Compression, Extensions, NULL_PARTITION, names_in_other_forms};
 pub(crate) use file::OutputFile;
 pub(crate) use identity::{Identity, real_path};
-pub(crate) use parts::{EarlierParts, FolderRules, Origin, PartSource, PartsFolder, TableForm};
-pub use sources::input::Input;
-pub(crate) use sources::listing::{Source, list_sources};
-pub(crate) use sources::opening::{
-    Bytes, BytesRead, Opened, failing, open_bytes, read_error, refuse_foreign,
+pub(crate) use parts::{
+    FolderRules, InputChanges, Origin, PartSource, PartsFolder, TableSignature, WriteMode,
+    modification_time, stored_column_names,
 };
+pub use sources::input::Input;
+pub(crate) use sources::listing::{ListingRules, Source, list_sources};
+pub(crate) use sources::opening::{
+    Bytes, BytesRead, OpenedInput, failing, open_bytes, read_error, refuse_foreign,
+};
+pub(crate) use sources::shared_file::{FileCursor, SharedFile, Skipper};
 pub(crate) use summary_mark::is_summary_file;
 pub(crate) use temporary::remove_temporary_files;

@@ -149,6 +149,25 @@ fn each_option_is_read_by_one_rule_and_offered_only_where_it_works() {
 }
 
 #[test]
+fn the_short_help_names_the_common_flags_and_columns() {
+    let help = run("analyze -h").ok();
+    for words in ["--keep", "--format", "move_count", "winning_moves"] {
+        assert!(help.contains(words), "{words}");
+    }
+}
+
+#[test]
+fn a_board_in_place_of_a_file_points_to_show() {
+    run("analyze ++++").fails(1, "flipgame show ++++");
+    run("expand runs:4:2").fails(1, "flipgame show runs:4:2");
+    run("analyze -++-").fails(2, "flipgame show -++-");
+    run("summarize --++").fails(2, "flipgame show --++");
+    run("analyze missing.csv").fails(1, "check the path");
+    let scratch = Scratch::new();
+    assert_eq!(scratch.write("++++", "++\n").run("analyze ++++").column("length"), ["2"]);
+}
+
+#[test]
 fn help_opens_with_what_the_command_does_and_completions_know_the_flags() {
     for command in [
         "",

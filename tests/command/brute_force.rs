@@ -1,4 +1,5 @@
-//! Every column straight from the rules, on whole boards. It shares no code or theory with the product.
+//! Every column straight from the rules, on whole boards. It shares no code or theory with the
+//! product.
 
 use std::collections::{BTreeMap, BTreeSet};
 

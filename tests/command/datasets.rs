@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::scratch::{Scratch, pipe};
+use crate::scratch::{Scratch, pipe, run};
 
 const WORDS: &str = "analyze --columns grundy";
 
@@ -24,7 +24,7 @@ fn other_writers_files_open() {
         ),
         ("--quote double", "board\tn\n++\t\"a\n--\tb\"\n", "board,n,grundy\n++,\"a\n--\tb\",1\n"),
         ("", "board,answer\n----,----\n", "board,answer,grundy\n----,----,0\n"),
-        ("", "board,answer\n-----,------\n++,x\n", "board,answer,grundy\n++,x,1\n"),
+        ("", "board,score\n-----,-----\n++,7\n", "board,score,grundy\n++,7,1\n"),
         ("", "board\tn\nr1\t++\t5\nr2\t--\t6\n", "column_1,board,n,grundy\nr1,++,5,1\nr2,--,6,0\n"),
         (
             "",
@@ -144,4 +144,25 @@ fn nested_json_reads_alike_with_and_without_spaces_that_send_it_to_the_parser() 
     }
     pipe(WORDS, "{\"board\":\"+\",\"d\":1}\n{\"board\":\"+\",\"d\":{\"n\":01}}\n")
         .fails(1, "line 2");
+}
+
+#[test]
+fn rows_for_moves_cannot_be_split() {
+    for job in ["analyze --per-move", "expand --edges"] {
+        pipe(&format!("{job} --split a=0.5,b=0.5"), "++++\n").fails(2, "--split");
+    }
+}
+
+#[test]
+fn a_split_counts_the_rows_that_are_written() {
+    let boards = run("generate --length 8..12 --count 100 --seed 1").ok();
+    for job in ["analyze --where split=a", "expand --where ply=1"] {
+        let ran = pipe(&format!("{job} --split a=0.5,b=0.5"), &boards);
+        let said = ran.err.replace(',', "");
+        let splits = ran.column("split");
+        for name in ["a", "b"] {
+            let rows = splits.iter().filter(|split| *split == name).count();
+            assert!(said.contains(&format!("split {name}: {rows} row")), "{rows}: {said}");
+        }
+    }
 }

@@ -145,7 +145,8 @@ fn fields_get_the_same_quotes_however_the_input_has_quoted_them() {
         [(',', "csv", b','), (';', "csv", b','), ('\t', "tsv", b'\t')]
     {
         for first in fields {
-            // One odd field changes how its whole batch is copied, so each pair is an input of its own.
+            // One odd field changes how its whole batch is copied, so each pair is an input of its
+            // own.
             for last in fields {
                 let input = format!(
                     "a{delimiter}board{delimiter}b\n{first}{delimiter}++{delimiter}{last}\r\n"
@@ -187,7 +188,7 @@ fn what_cannot_be_read_is_named() {
         ("id,cells\n1,oops\n2,++\n".into(), "line 2, column \"cells\": character 1"),
         ("id,cells\n1,\n2,++\n".into(), "line 2, column \"cells\": the board is missing"),
         ("id,board\n1,++\n2,++,x\n".into(), "line 3: the row has 3 fields"),
-        ("id,board\n1,++\nid,board\n".into(), "line 3: the header stands here again"),
+        ("id,board\n1,++\nid,board\n".into(), "line 3: the header appears again"),
         ("board,n\n++,\"open\n--,x\n".into(), "line 2: unclosed quote"),
         ("board,n\n++,\"open\n--,\"x\"\n".into(), "line 2: unclosed quote"),
         ("\"board,n\n++,x\n".into(), "line 1: unclosed quote"),

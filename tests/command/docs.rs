@@ -1,10 +1,55 @@
 //! The docs say what the program does.
 
+use std::path::{Path, PathBuf};
+
 use crate::scratch::{Scratch, pipe, run};
+
+fn pages() -> Vec<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut pages = vec![root.join("README.md"), root.join("CHANGELOG.md")];
+    for entry in walkdir::WalkDir::new(root.join("docs")) {
+        let path = entry.unwrap().into_path();
+        if path.extension().is_some_and(|extension| extension == "md") {
+            pages.push(path);
+        }
+    }
+    pages
+}
+
+/// The names by which links can point to a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        words.chars().filter(|&letter| letter.is_alphanumeric() || letter == '-').collect()
+    };
+    page.lines().filter(|line| line.starts_with('#')).map(anchor).collect()
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let link = regex::Regex::new(r#"(?:\]\(|src=")([\w./-]*)(?:#([^)]+))?[)"]"#).unwrap();
+    for path in pages() {
+        for found in link.captures_iter(&std::fs::read_to_string(&path).unwrap()) {
+            let target =
+                if found[1].is_empty() { path.clone() } else { path.with_file_name(&found[1]) };
+            assert!(target.exists(), "{}: {}", path.display(), &found[0]);
+            if let Some(anchor) = found.get(2) {
+                let known = anchors(&std::fs::read_to_string(&target).unwrap());
+                assert!(
+                    known.contains(&anchor.as_str().into()),
+                    "{}: {}",
+                    path.display(),
+                    &found[0]
+                );
+            }
+        }
+    }
+}
 
 /// The commands of a page's `console` blocks, each with the output that the page shows for it.
 ///
-/// A command begins with `$ `. It goes on after a line that ends in `\`, and in lines that begin with `> `.
+/// A command begins with `$ `. It goes on after a line that ends in `\`, and in lines that begin
+/// with `> `.
 fn examples(page: &str) -> Vec<(String, String)> {
     let blocks = page.split("```console\n").skip(1).map(|block| block.split("```").next().unwrap());
     let mut examples: Vec<(String, String)> = Vec::new();
@@ -23,7 +68,8 @@ fn examples(page: &str) -> Vec<(String, String)> {
     examples
 }
 
-/// Runs a page's examples in an empty folder, and describes those whose output differs from the page.
+/// Runs a page's examples in an empty folder, and describes those whose output differs from the
+/// page.
 #[cfg(unix)]
 fn stale_examples(page: &str) -> Vec<String> {
     let (scratch, time) = (Scratch::new(), regex::Regex::new(r" in [\d.]+ s\b").unwrap());
@@ -38,13 +84,8 @@ fn stale_examples(page: &str) -> Vec<String> {
 #[cfg(unix)]
 #[test]
 fn every_example_prints_what_its_page_shows() {
-    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    let docs = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let mut replayed = 0;
-    for path in docs
-        .filter(|path| path.extension().is_some_and(|end| end == "md"))
-        .chain([root.join("README.md")])
-    {
+    for path in pages() {
         let page = std::fs::read_to_string(&path).unwrap();
         let stale = stale_examples(&page);
         assert!(stale.is_empty(), "{}:\n{}", path.display(), stale.join("\n"));

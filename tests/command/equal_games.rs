@@ -1,4 +1,4 @@
-//! `game_key` against whole game trees, and what rests on it.
+//! `game_key` against whole game trees, and what depends on it.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -79,5 +79,18 @@ fn each_position_is_listed_once() {
             assert_eq!(keys(&format!("--unique {unique}")), all, "{game:?}");
         }
     }
-    assert_eq!(run("show runs:5:4:2").ok(), run("show +++++-++++-++").ok());
+}
+
+#[test]
+fn show_takes_a_key_for_its_shortest_board() {
+    for (key, board) in [
+        ("runs:5:4:2", "+++++-++++-++"),
+        ("runs:3:2 --circular", "+++-++- --circular"),
+        ("ring:5", "+++++ --circular"),
+    ] {
+        assert_eq!(run(&format!("show {key}")).ok(), run(&format!("show {board}")).ok());
+    }
+    for key in ["ring", "ring:3:2", "runs:", "runs:0", "runs:x", "runs:5000000:5000000"] {
+        run(&format!("show {key}")).fails(1, "is not the key of a board");
+    }
 }

@@ -199,6 +199,19 @@ fn the_page_draws_one_small_graph() {
     assert_eq!(winning.matches('M').count(), 3);
     pipe("expand --format html", "++++\n++\n").fails(2, "draws one board");
     pipe("expand --format html", "+".repeat(14)).fails(1, "up to 500 positions");
+    assert!(page.contains("viewBox"), "the graph can be scaled to fit the screen");
+}
+
+#[test]
+fn max_positions_sets_the_limit_of_the_page() {
+    pipe("expand --format html --max-positions 4", "++++\n").fails(1, "--max-positions 5");
+    // Some plies of a run of 17 have more positions than fit in a batch.
+    let page = pipe("expand --format html --max-positions 3000", "+".repeat(17)).ok();
+    assert_eq!(page.matches("<rect").count(), 2584);
+    let edges = pipe("expand --edges", "+".repeat(17)).records().len();
+    let curve = regex::Regex::new(r"M\d+ \d+C").unwrap();
+    assert_eq!(curve.find_iter(&page).count(), edges);
+    pipe("expand --format html --max-positions 1e9", "+".repeat(20)).fails(1, "up to 10,000");
 }
 
 #[test]

@@ -2,13 +2,17 @@
 //
 // FAULT=close    closing a regular file that was written reports a full quota, as NFS does
 // FAULT=fsync    the file system has no fsync
-// FAULT=N        the process is killed just before it renames or removes its Nth file
+// FAULT=killN    the process is killed just before its Nth step
+// FAULT=failN    its Nth step fails with an I/O error
+//
+// A step is a system call that creates, renames, removes or syncs a file or a folder.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,9 +21,14 @@
 
 static int is_fault(const char *name) { return strcmp(getenv("FAULT"), name) == 0; }
 
-static void count_step(void) {
+// Counts a step, and returns whether it is to fail.
+static int step_fails(void) {
     static int steps;
-    if (__atomic_add_fetch(&steps, 1, __ATOMIC_SEQ_CST) == atoi(getenv("FAULT"))) raise(SIGKILL);
+    const char *fault = getenv("FAULT");
+    if (__atomic_add_fetch(&steps, 1, __ATOMIC_SEQ_CST) != atoi(fault + 4)) return 0;
+    if (strncmp(fault, "kill", 4) == 0) raise(SIGKILL);
+    errno = EIO;
+    return 1;
 }
 
 int close(int file) {
@@ -33,17 +42,28 @@ int close(int file) {
 }
 
 int fsync(int file) {
-    if (!is_fault("fsync")) return REAL("fsync")(file);
+    if (!is_fault("fsync")) return step_fails() ? -1 : REAL("fsync")(file);
     errno = EINVAL;
     return -1;
 }
 
-int rename(const char *from, const char *to) {
-    count_step();
-    return REAL("rename")(from, to);
+int open64(const char *path, int flags, ...) {
+    if (!(flags & O_CREAT)) return REAL("open64")(path, flags);
+    va_list rest;
+    va_start(rest, flags);
+    int mode = va_arg(rest, int);
+    va_end(rest);
+    return step_fails() ? -1 : REAL("open64")(path, flags, mode);
 }
 
-int unlink(const char *path) {
-    count_step();
-    return REAL("unlink")(path);
+int mkdir(const char *path, mode_t mode) { return step_fails() ? -1 : REAL("mkdir")(path, mode); }
+
+int rmdir(const char *path) { return step_fails() ? -1 : REAL("rmdir")(path); }
+
+int rename(const char *from, const char *to) { return step_fails() ? -1 : REAL("rename")(from, to); }
+
+int unlink(const char *path) { return step_fails() ? -1 : REAL("unlink")(path); }
+
+int unlinkat(int folder, const char *path, int flags) {
+    return step_fails() ? -1 : REAL("unlinkat")(folder, path, flags);
 }

@@ -37,9 +37,9 @@ fn all_boards_come_in_dictionary_order() {
     run("generate --length 40 --all").fails(1, "1,099,511,627,776 boards");
 }
 
-/// Users' datasets rest on these bytes: a change here breaks a promise.
+/// Users' datasets depend on these bytes: a change here breaks a promise.
 #[test]
-fn a_seed_gives_the_same_bytes_for_good() {
+fn a_seed_always_gives_the_same_bytes() {
     assert_eq!(
         run("generate --length 12 --count 2 --seed 1").ok(),
         "id,board\n1,--+--+--++++\n2,-+---+-+-+++\n"
@@ -83,7 +83,7 @@ fn the_count_is_shared_evenly_and_the_density_holds() {
 }
 
 #[test]
-fn no_key_stands_in_two_splits_and_each_gets_its_balanced_quota() {
+fn no_key_is_in_two_splits_and_each_gets_its_balanced_quota() {
     for game in ["", "--rules kayles --circular", "--misere"] {
         let rows = generate(
             "--length 12..32 --count 4200 --seed 1 --balance --split train=0.8,val=0.1,test=0.1",
@@ -106,7 +106,7 @@ fn no_key_stands_in_two_splits_and_each_gets_its_balanced_quota() {
     }
     run("generate --length 8 --count 1000 --seed 1 --split a=0.5,b=0.5")
         .says("distinct games")
-        .says("rests on a few games");
+        .says("depends on a few games");
 }
 
 #[test]

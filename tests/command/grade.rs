@@ -1,7 +1,7 @@
 use crate::brute_force::{Boards, Game};
-use crate::scratch::{Ran, pipe};
+use crate::scratch::{RunResult, pipe};
 
-fn grade(flags: &str, rows: &[(impl AsRef<str>, impl AsRef<str>)]) -> Ran {
+fn grade(flags: &str, rows: &[(impl AsRef<str>, impl AsRef<str>)]) -> RunResult {
     let line = |(board, answer): &(_, _)| {
         format!(
             "{},\"{}\"\n",
@@ -102,7 +102,7 @@ fn outcomes_and_lists_of_moves() {
 }
 
 #[test]
-fn the_score_stands_beside_chance() {
+fn the_score_is_shown_beside_chance() {
     let rows = [
         [("++++", "1"); 6].as_slice(),
         &[("++++", "0"); 2],

@@ -1,4 +1,4 @@
-//! The rules in `docs/files.md` by which a text file is read.
+//! The rules in `docs/input.md` by which a text file is read.
 
 use flipgame::jobs::{self, Analyze, Input, Output};
 use proptest::prelude::*;
@@ -27,6 +27,18 @@ fn text_is_utf_8_unless_a_mark_or_the_user_says_otherwise() {
     pipe(&format!("{WORDS} --encoding shift_jis"), b"n,board\n\x82,++\n").fails(1, "line 2");
     pipe(WORDS, b"caf\xe9,board\n1,++\n").fails(1, "line 1").says("--encoding");
     pipe(WORDS, b"+\0+\0\n\0").fails(1, "--encoding");
+}
+
+#[test]
+fn decoded_text_is_checked_like_other_text() {
+    let cut_off: [(&str, &[u8]); 3] = [
+        ("shift_jis", b"board,name\n++,a\n++,\x82"),
+        ("windows-1252", b"\xef\xbb\xbfboard,name\n++,a\n++,\xc3"),
+        ("utf-16le", b"b\0o\0a\0r\0d\0,\0n\0\n\0+\0,\0a\0\n\0+\0,\0\x3d\xd8"),
+    ];
+    for (encoding, bytes) in cut_off {
+        pipe(&format!("{WORDS} --encoding {encoding}"), bytes).fails(1, "line 3").says("not valid");
+    }
 }
 
 #[test]
@@ -65,23 +77,84 @@ fn a_short_last_row_without_a_line_end_was_cut_off() {
 }
 
 #[test]
-fn a_ruler_is_never_a_board() {
+fn a_line_of_dashes_that_cannot_be_a_row_is_skipped() {
     for input in [
         " board | n \n-------+---\n ++    | 1\n",
-        "board,n\n-----,-\n++,1\n",
+        " who | board\n-----+------\n ann | ++\n",
+        "id,board\n--,-----\n1,++\n",
         "board   \tn   \n--------\t----\n++      \t1\n",
         "| board | n |\n|---|---|\n| ++ | 1 |\n",
+        "| board |\n|:--|\n| ++ |\n",
     ] {
         assert_eq!(pipe(WORDS, input).says("line of dashes").column("length"), ["2"], "{input}");
     }
-    let alone = "board\n-----\n++\n";
-    pipe(WORDS, alone).fails(1, "--skip-rows 1 and --no-header").says("--skip-rows 2");
-    assert_eq!(
-        pipe(&format!("{WORDS} --skip-rows 1 --no-header"), alone).column("length"),
-        ["5", "2"]
-    );
-    assert_eq!(pipe(&format!("{WORDS} --skip-rows 2"), alone).column("length"), ["2"]);
-    assert_eq!(pipe(WORDS, "board\n----\n++\n").column("length"), ["4", "2"]);
+    for input in ["Flip Game\n---------\n1,++\n2,+\n", "Flip Game\n---------\nboard,n\n++,1\n+,2\n"]
+    {
+        assert_eq!(pipe(WORDS, input).says("title").column("length"), ["2", "1"], "{input}");
+    }
+}
+
+#[test]
+fn the_borders_of_a_printed_table_are_never_boards() {
+    for input in [
+        "+-------+----+\n| board | id |\n+-------+----+\n| ++    |  1 |\n+-------+----+\n",
+        "+-----+\n|board|\n+-----+\n|   ++|\n+-----+\n",
+    ] {
+        pipe(WORDS, input).fails(1, "line 5");
+        assert_eq!(pipe(&format!("{WORDS} --rejects bad.csv"), input).column("length"), ["2"]);
+    }
+}
+
+#[test]
+fn a_line_of_dashes_that_could_be_a_row_stops_the_job() {
+    let words = format!("{WORDS} --rejects bad.csv");
+    for (top, dashes, rest) in [
+        ("board\n", "-----", "\n++\n"),
+        ("board,n\n", "-----", ",-\n++,1\n"),
+        ("board,note\n", "-----", ",---\n++,new\n"),
+        ("board,next\n", "-----", ",----\n++,--\n"),
+        ("|board|\n|", "-----", "|\n|++|\n"),
+    ] {
+        pipe(&words, format!("{top}{dashes}{rest}")).fails(1, "line 2").says("--skip-rows 2");
+        let quoted = pipe(&words, format!("{top}\"{dashes}\"{rest}"));
+        assert_eq!(quoted.column("length"), ["5", "2"]);
+    }
+    let titled = "Flip Game\n---------\n++,1\n+++,2\n";
+    pipe(&words, titled).fails(1, "line 2").says("--skip-rows 2");
+    assert_eq!(pipe(&format!("{words} --skip-rows 2"), titled).column("length"), ["2", "3"]);
+}
+
+#[test]
+fn a_line_of_dashes_that_is_no_ruler_is_a_row() {
+    for input in ["board\n----\n++\n", "board,best\n----,-\n++,0\n", "----\n++\n"] {
+        assert_eq!(pipe(WORDS, input).column("length"), ["4", "2"], "{input}");
+    }
+}
+
+#[test]
+fn a_board_name_above_boards_is_the_header_whatever_its_other_names() {
+    for name in ["+/-", "C++", "+", "-", "--", "#NAME?"] {
+        for separator in [",", ";", "\t"] {
+            let input = format!("id,board,{name}\n1,++++,3\n2,++,1\n").replace(',', separator);
+            assert_eq!(pipe(WORDS, input).column(name), ["3", "1"]);
+        }
+    }
+    assert_eq!(pipe(WORDS, "board,+/-,+\n").ok(), "board,+/-,+,length\n");
+    assert_eq!(pipe(WORDS, "++++,state\n++,position\n").column("length"), ["4", "2"]);
+}
+
+#[test]
+fn a_different_header_further_down_ends_the_file() {
+    let words = format!("{WORDS} --rejects bad.csv");
+    let joined = |header: &str| format!("id,team,board\n1,red,++\n{header}\n2,blue,+++\n");
+    for header in ["team,id,board", "board,id,team", "id,team,level,board", "id,state", "a,b,State"]
+    {
+        pipe(&words, joined(header)).fails(1, "line 3: a different header");
+        assert_eq!(pipe(&format!("{words} --bad-files skip"), joined(header)).column("id"), ["1"]);
+    }
+    for bad_row in ["id,team,board", "\u{feff}\"id\",team,board", "7,board,", "x,position,n/a"] {
+        assert_eq!(pipe(&words, joined(bad_row)).column("id"), ["1", "2"], "{bad_row}");
+    }
 }
 
 #[test]
@@ -144,7 +217,8 @@ struct Table {
     board_column: usize,
 }
 
-/// Without a header there is a column of numbers, since `ann,oops` above `bo,++` is a header to anyone.
+/// Without a header there is a column of numbers, since `ann,oops` above `bo,++` is a header to
+/// anyone.
 fn tables() -> impl Strategy<Value = Table> {
     let row = ("[+-]{2,12}", "[a-z]{0,6}", "[A-Z][a-z]{1,5}( [a-z]{3})?");
     let board_name = select(&[Some("board"), Some("Position"), Some("cells"), None][..]);

@@ -113,7 +113,8 @@ fn every_length_up_to_three_words_under_several_rules() {
             let words =
                 format!("generate --length 1..{longest} --count 280 --seed 3 --density {density}");
             let mut boards = run(&words).column("board");
-            // A `-` keeps a ring from being full. Rows get one only at times, to reach the last cell.
+            // A `-` keeps a ring from being full. Rows get one only at times, to reach the last
+            // cell.
             for (index, board) in boards.iter_mut().enumerate() {
                 board.insert(
                     index % board.len(),

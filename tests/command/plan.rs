@@ -28,7 +28,7 @@ fn a_first_row_without_a_board_is_a_bad_row_and_no_header() {
 }
 
 #[test]
-fn odd_headings_are_kept() {
+fn unusual_column_names_are_kept() {
     let header = |input: &str| {
         pipe("analyze --columns length", input).ok().lines().next().unwrap().to_string()
     };
@@ -105,7 +105,7 @@ fn a_filter_compares_by_type() {
     let kept = |filter: &str| pipe(&format!("analyze --where {filter}"), input).column("length");
     assert_eq!(kept("max_plies>min_plies"), ["4", "6"]);
     assert_eq!(kept("length>low"), ["6"]);
-    assert_eq!(kept("name=low"), ["4"]);
+    assert_eq!(kept("name='low'"), ["4"]);
     for (filter, complaint) in
         [("outcome=loss", "lose"), ("length>1,000", "number"), ("length=x", "number")]
     {

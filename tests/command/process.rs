@@ -7,11 +7,12 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command};
 
-use crate::faults::many_boards;
+use crate::output_failures::{many_boards, restore_sigint};
 use crate::scratch::Scratch;
 
 /// Gives the command a new terminal as its own and as standard error. Returns the user's side.
 fn on_a_terminal(command: &mut Command) -> File {
+    restore_sigint(command);
     let (mut user, mut program, none) = (0, 0, std::ptr::null_mut());
     let size = libc::winsize { ws_row: 24, ws_col: 100, ws_xpixel: 0, ws_ypixel: 0 };
     // SAFETY: the pointers are valid or null, each new descriptor gets one owner, and the child
@@ -22,7 +23,6 @@ fn on_a_terminal(command: &mut Command) -> File {
             libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC);
         }
         command.env("TERM", "xterm").stderr(OwnedFd::from_raw_fd(program)).pre_exec(|| {
-            libc::signal(libc::SIGINT, libc::SIG_DFL);
             libc::setsid();
             libc::ioctl(2, libc::TIOCSCTTY, 0);
             Ok(())

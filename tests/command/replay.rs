@@ -4,7 +4,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use crate::brute_force::{Boards, SETTINGS};
-use crate::scratch::{Scratch, pipe};
+use crate::scratch::{RunResult, Scratch, pipe};
 
 /// A random game from one board, which may stop early or try any move at all.
 struct Played {
@@ -57,7 +57,8 @@ fn play(boards: &Boards, mut board: usize, is_misere: bool, random: &mut ChaCha8
     }
     let plies = verdicts.iter().filter(|&&verdict| verdict != "illegal").count();
     let (ending, winner) = match (plies < verdicts.len(), boards.solved[board].moves.is_empty()) {
-        (true, _) => ("illegal", players[(plies + 1) % 2]),
+        (true, false) => ("illegal", players[(plies + 1) % 2]),
+        (true, true) => ("illegal", players[(plies + usize::from(!is_misere)) % 2]),
         (_, true) => ("finished", players[(plies + usize::from(!is_misere)) % 2]),
         _ => ("unfinished", ""),
     };
@@ -127,6 +128,18 @@ fn a_log_may_be_any_usual_list() {
         "[2.0, 0.0]",
         "[{\"start\":2,\"width\":2},0]",
         "2 0 none",
+        "2;0",
+        "2 | 0",
+        "{2,0}",
+        "[2. 0.]",
+        "++++ ++-- ----",
+        "'++++ 2 0",
+        "[\"++++\", 2, 0]",
+        "2,0,",
+        "[2, 0, -1, -100]",
+        "[2.0, 0.0, -1.0, nan]",
+        "[2, 0, null, None]",
+        "[[2, 2], [0, 2], [-1, -1]]",
     ];
     let input: String = logs
         .iter()
@@ -134,25 +147,59 @@ fn a_log_may_be_any_usual_list() {
         .collect();
     let endings = pipe("replay --moves-column log", input + "{\"board\":\"++++\",\"log\":[2,0]}\n")
         .column("ending");
-    assert_eq!(endings, ["finished"; 12]);
+    assert_eq!(endings, vec!["finished"; logs.len() + 1]);
     assert_eq!(
         pipe("replay --moves-column log --index-base 1", "board,log\n++++,3 1\n").column("winner"),
         ["second"]
     );
 }
 
+/// Replays one game on `++++`.
+fn replay(log: &str, flags: &str) -> RunResult {
+    pipe(&format!("replay --moves-column log {flags}"), format!("board,log\n++++,\"{log}\"\n"))
+}
+
 #[test]
-fn a_bad_move_gets_a_verdict() {
-    let rows = pipe(
-        "replay --moves-column log --keep ''",
-        "board,log\n++++,\"[2, 2]\"\n++++,1 resigns\n++++,-1\n",
-    )
-    .ok();
-    assert!(rows.ends_with("1,illegal,first,1,1,0,++--\n1,unreadable,first,2,0,0,+--+\n0,illegal,second,1,0,0,++++\n"), "{rows}");
-    assert_eq!(
-        pipe("replay --moves-column log --rules kayles", "board,log\n++++,1\n").column("ending"),
-        ["unreadable"]
-    );
+fn an_illegal_move_forfeits_a_game_unless_it_was_over() {
+    for (log, flags, ending, winner) in [
+        ("[2, 2]", "", "illegal", "first"),
+        ("-1 0", "", "illegal", "second"),
+        ("none", "", "illegal", "second"),
+        ("1 0", "", "illegal", "first"),
+        ("1 0", "--misere", "illegal", "second"),
+        ("1 none 0", "--misere", "illegal", "second"),
+        ("[0, -1]", "", "unfinished", ""),
+        ("[0, None]", "", "unfinished", ""),
+        ("NA", "", "unfinished", ""),
+    ] {
+        let row = replay(log, flags).records().remove(0);
+        assert_eq!((&row["ending"][..], &row["winner"][..]), (ending, winner), "{log} {flags}");
+    }
+}
+
+#[test]
+fn a_log_that_is_not_understood_has_no_winner() {
+    for log in [
+        "1 resigns",
+        "9 resigns",
+        "1. 0 2",
+        "0 2 0-1",
+        "[np.int64(1)]",
+        "[0, null, 2]",
+        "0,,2",
+        "-",
+        "0 - 2",
+        "{\"\"start\"\":1,\"\"width\"\":2}",
+    ] {
+        replay(log, "").fails(1, "line 2, column \"log\"").says("is no list of moves");
+    }
+    replay("1", "--rules kayles").fails(1, "START:WIDTH");
+}
+
+#[test]
+fn the_closing_line_counts_games() {
+    let ran = replay("0", "").says("1 game in").says("0 finished, 1 unfinished, 0 illegal");
+    assert!(!ran.err.contains("win"), "{}", ran.err);
 }
 
 #[test]
@@ -173,4 +220,42 @@ fn a_long_board_needs_no_search() {
     let input = format!("board,log\n{},{}\n", "+".repeat(50_000), log.join(" "));
     let row = pipe("replay --moves-column log", input).records().remove(0);
     assert_eq!((&row["plies"][..], &row["winner"][..]), ("25000", "second"));
+}
+
+/// `replay` updates a board's value move by move. `analyze` finds it from the whole board.
+#[test]
+fn long_games_get_the_verdicts_that_their_boards_have() {
+    let many_runs: String = (0..260).map(|run| "+".repeat(2 + run * 7 % 19) + "-").collect();
+    let (one_run, past_quotient) = ("+".repeat(4200), "+".repeat(38) + "-++++-++++++");
+    let games = [
+        ("", &one_run),
+        ("--circular", &one_run),
+        ("--misere", &many_runs),
+        ("--misere --circular --rules kayles", &one_run),
+        ("--misere", &past_quotient),
+    ];
+    for (game, board) in games {
+        let (mut cells, mut moves) = (board.clone().into_bytes(), Vec::new());
+        for start in (0..150).map(|ply| crate::threads::random(ply) % (board.len() - 1)) {
+            if cells[start..start + 2] == *b"++" {
+                cells[start..start + 2].fill(b'-');
+                moves.push(format!("{start}:2"));
+            }
+        }
+        let log = format!("board,game\n{board},{}\n", moves.join(" "));
+        let plies =
+            pipe(&format!("replay --moves-column game --per-move --keep '' {game}"), log).records();
+        assert_eq!(plies.len(), moves.len());
+        let later_boards = plies.iter().map(|ply| format!("{}\n", ply["next_board"]));
+        let boards: String = [format!("{board}\n")].into_iter().chain(later_boards).collect();
+        let outcomes = pipe(&format!("analyze --columns outcome {game}"), boards).column("outcome");
+        for (ply, outcomes) in plies.iter().zip(outcomes.windows(2)) {
+            let expected = match (&*outcomes[0], &*outcomes[1]) {
+                (_, "lose") => "winning",
+                ("win", _) => "blunder",
+                _ => "forced_loss",
+            };
+            assert_eq!(ply["verdict"], expected, "{game}, ply {}", ply["ply"]);
+        }
+    }
 }

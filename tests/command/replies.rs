@@ -110,8 +110,8 @@ fn a_marked_answer_may_have_bullets_a_participle_or_an_arrow() {
     check("", "unreadable", &["<answer>--++ → +--+</answer>", "++++ → +--+"]);
 }
 
-/// One pass over these takes a second of processor time. A pass for each part would take hours, and
-/// so meet the limit. Unlike the time on the clock, this does not depend on the machine's load.
+/// One skip these takes a second of processor time. A pass for each part would take hours, and so
+/// meet the limit. Unlike the time on the clock, this does not depend on the machine's load.
 #[cfg(unix)]
 #[test]
 fn a_hostile_reply_is_read_in_one_pass() {
@@ -132,7 +132,7 @@ fn a_hostile_reply_is_read_in_one_pass() {
 }
 
 #[test]
-fn scores_stand_by_group() {
+fn scores_are_listed_by_group() {
     let rows = "++++,<b>,1\n".repeat(6) + &"++++,<b>,0\n".repeat(4) + "++++,c,?\n+,c,none\n";
     let (scratch, input) = (Scratch::new(), format!("board,player,answer\n{rows}"));
     let grade = |flags: &str| {
@@ -152,4 +152,62 @@ fn scores_stand_by_group() {
     grade("--scores s.html --by length,player").ok();
     let page = scratch.read("s.html");
     assert!(page.contains("&lt;b&gt;") && !page.contains("<b><"));
+}
+
+#[test]
+fn a_line_that_begins_a_question_hides_no_answer() {
+    let disagreeing = [
+        "<answer>+--+</answer>\nProblem: I misread it.\n<answer>--++</answer>",
+        "Answer: 1\n\nQuestion: and on -++++?\nAnswer: 2",
+        "+--+\nProblem: that was hasty.\n--++",
+    ];
+    check("", "unreadable", &disagreeing);
+    let agreeing = [
+        "Leave no pair.\nExample: the middle.\n<answer>+--+</answer>",
+        "Problem: win on ++++.\nExample: the middle.\n<answer>+--+</answer>",
+        "Answer: 1\nExample: it gives\n<answer>+--+</answer>",
+        "+--+\nQuestion: what is next?",
+    ];
+    check("", "winning", &agreeing);
+}
+
+#[test]
+fn the_word_analysis_begins_a_channel_only_before_a_final_one() {
+    let replies = [
+        "analysis shows the middle wins. <answer>+--+</answer>",
+        "analysisTry <answer>--++</answer>assistantfinal+--+",
+    ];
+    check("", "winning", &replies);
+}
+
+#[test]
+fn grading_guarded_output_again_changes_no_verdict() {
+    let scratch = Scratch::new();
+    let replies =
+        ["\"- Move: (1, 2)\"", "+ - - +", "+[--]+", "'+--+'", "\"- Answer (final): '+--+'\""];
+    scratch.write("in.csv", format!("board,reply\n++++,{}\n", replies.join("\n++++,")));
+    for guard in ["auto", "all"] {
+        let grade = format!("grade --answer-column reply --replace --formula-guard {guard}");
+        let first = scratch.run(&format!("{grade} in.csv")).ok();
+        assert!(first.contains("'- Move"), "{first}");
+        assert_eq!(pipe(&grade, &first).ok(), first);
+    }
+}
+
+#[test]
+fn a_prompt_of_another_game_stops_the_job_unless_the_rules_are_named() {
+    let grade = "grade --task outcome --answer-column explanation --rejects bad.csv";
+    for (written, graded, advice) in [
+        ("--misere", "", "pass --misere"),
+        ("--circular", "--misere", "pass --circular and leave out --misere"),
+        ("--rules kayles", "", "pass the --rules"),
+    ] {
+        let ask = format!("analyze {written} --task outcome --columns prompt,explanation");
+        let lessons = pipe(&ask, "board\n++\n").ok();
+        pipe(&format!("{grade} {graded}"), &lessons).fails(1, "line 2").says(advice);
+        assert_eq!(pipe(&format!("{grade} {written}"), &lessons).column("verdict"), ["correct"]);
+        pipe(&format!("{grade} --rules flip"), &lessons).ok();
+        pipe(&format!("{grade} --where length>2"), &lessons).ok();
+    }
+    pipe(grade, "board,prompt,explanation\n++,Whoever cannot move wins.,win\n").ok();
 }

@@ -13,7 +13,7 @@ pub type Record = HashMap<String, String>;
 pub struct Scratch(tempfile::TempDir);
 
 #[derive(Debug)]
-pub struct Ran {
+pub struct RunResult {
     pub status: Option<i32>,
     pub out: String,
     pub err: String,
@@ -76,7 +76,7 @@ impl Scratch {
 
     /// Runs a line of `sh`, in which `flipgame` is the program.
     #[cfg(unix)]
-    pub fn shell(&self, line: &str) -> Ran {
+    pub fn shell(&self, line: &str) -> RunResult {
         let mut command = Command::new("sh");
         let folder = std::path::Path::new(PROGRAM).parent().unwrap().display();
         command
@@ -91,12 +91,12 @@ impl Scratch {
         command
     }
 
-    pub fn run(&self, words: &str) -> Ran {
+    pub fn run(&self, words: &str) -> RunResult {
         finish(self.command(words), b"")
     }
 }
 
-pub fn finish(mut command: Command, input: &[u8]) -> Ran {
+pub fn finish(mut command: Command, input: &[u8]) -> RunResult {
     let mut child = command.spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
@@ -105,15 +105,15 @@ pub fn finish(mut command: Command, input: &[u8]) -> Ran {
         child.wait_with_output().unwrap()
     });
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran { status: output.status.code(), out: text(output.stdout), err: text(output.stderr) }
+    RunResult { status: output.status.code(), out: text(output.stdout), err: text(output.stderr) }
 }
 
 /// Runs the program on standard input.
-pub fn pipe(words: &str, input: impl AsRef<[u8]>) -> Ran {
+pub fn pipe(words: &str, input: impl AsRef<[u8]>) -> RunResult {
     finish(Scratch::new().command(words), input.as_ref())
 }
 
-pub fn run(words: &str) -> Ran {
+pub fn run(words: &str) -> RunResult {
     pipe(words, "")
 }
 
@@ -121,7 +121,7 @@ pub fn records(text: &str) -> Vec<Record> {
     csv::Reader::from_reader(text.as_bytes()).deserialize().map(Result::unwrap).collect()
 }
 
-impl Ran {
+impl RunResult {
     #[track_caller]
     pub fn ok(self) -> String {
         assert_eq!(self.status, Some(0), "{}", self.err);

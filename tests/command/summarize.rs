@@ -88,7 +88,7 @@ fn graded_rows_group_by_verdict() {
 }
 
 #[test]
-fn the_report_stands_alone_and_users_text_stays_text() {
+fn the_report_is_self_contained_and_users_text_stays_text() {
     let page =
         pipe("summarize --by <b> --format html", "<b>,board\n<script>&\"',++\nx,+++++\n").ok();
     for part in [

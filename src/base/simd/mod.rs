@@ -121,7 +121,7 @@ mod tests {
     }
 
     #[test]
-    fn the_xor_scan_finds_a_value_wherever_it_stands() {
+    fn the_xor_scan_finds_a_value_at_any_index() {
         for place in 0..300 {
             let (mut left, right) = ([5; 300], [3; 300]);
             left[place] = 512;

@@ -21,8 +21,8 @@ pub(crate) fn tuned<T>(kernel: impl FnOnce(Cpu) -> T) -> T {
 impl Cpu {
     pub(crate) const ANY: Self = Self;
 
-    /// NEON cannot gather one bit from each lane. Three rounds of adding neighbours do that, for up to
-    /// four vectors at once.
+    /// NEON cannot gather one bit from each lane. Three rounds of adding neighbours do that, for up
+    /// to four vectors at once.
     #[inline(always)]
     pub(crate) fn find<const LEN: usize, const N: usize>(
         self,
@@ -42,13 +42,15 @@ impl Cpu {
         }
     }
 
-    /// Keeps one byte of every lane's marks in each of 16 registers, and so makes no store for a mark.
+    /// Keeps one byte of every lane's marks in each of 16 registers, and so makes no store for a
+    /// mark.
     #[inline(always)]
     pub(crate) fn mark_ranks(self, ranks: &[u8], steps: &[(u32, u8)]) -> [u128; LANES] {
         let mut marks = [[0u8; 16]; LANES];
         for (half, marks) in marks.chunks_mut(16).enumerate() {
             let mut planes = [[0u8; 16]; 16];
-            // SAFETY: the target has NEON. Each load and store is of a slice or an array of 16 bytes.
+            // SAFETY: the target has NEON. Each load and store is of a slice or an array of 16
+            // bytes.
             unsafe {
                 let mut sums = [vdupq_n_u8(0); 16];
                 for &(distance, rank) in steps {
@@ -96,9 +98,9 @@ pub(crate) fn find_16<const N: usize>(bytes: &[u8; 16], wanted: [u8; N], floor: 
 }
 
 #[inline(always)]
-pub(crate) fn prefetch<T>(place: &T) {
+pub(crate) fn prefetch<T>(value: &T) {
     // SAFETY: a prefetch is only a hint, and the reference is valid.
     unsafe {
-        std::arch::asm!("prfm pldl1keep, [{0}]", in(reg) place, options(nostack, readonly, preserves_flags));
+        std::arch::asm!("prfm pldl1keep, [{0}]", in(reg) value, options(nostack, readonly, preserves_flags));
     }
 }

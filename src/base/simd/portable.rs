@@ -1,6 +1,6 @@
 //! The kernels in plain Rust, for any processor.
 
-/// The runs that the kernels for long sequences work on side by side.
+/// The runs that the kernels for long sequences work on at once.
 pub(crate) const LANES: usize = 32;
 
 pub(crate) type Half = [u128; 2];
@@ -60,7 +60,7 @@ pub(super) fn mark_ranks(ranks: &[u8], steps: &[(u32, u8)]) -> [u128; LANES] {
     marks
 }
 
-pub(crate) fn prefetch<T>(_place: &T) {}
+pub(crate) fn prefetch<T>(_value: &T) {}
 
 #[inline(always)]
 pub(crate) fn in_registers(words: [u64; 4]) -> [u64; 4] {

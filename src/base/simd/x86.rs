@@ -89,9 +89,9 @@ pub(crate) fn find_16<const N: usize>(bytes: &[u8; 16], wanted: [u8; N], floor: 
 }
 
 #[inline(always)]
-pub(crate) fn prefetch<T>(place: &T) {
+pub(crate) fn prefetch<T>(value: &T) {
     // SAFETY: a prefetch is only a hint, and the reference is valid.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(place).cast()) }
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast()) }
 }
 
 /// Keeps one byte of every lane's marks in each register, and so makes no store for a mark.

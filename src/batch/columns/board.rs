@@ -1,11 +1,11 @@
 //! The columns that are computed from a board. One table declares and computes each of them.
 
 use super::boards::{Boards, Task};
-use super::lessons;
+use super::prompts;
 use crate::base::{Error, Result, quoted};
 use crate::batch::next_boards::NextBoards;
 use crate::batch::rows::Batch;
-use crate::batch::schema::{Heading, Kind, Words};
+use crate::batch::schema::{ColumnSchema, Kind, Words};
 use crate::batch::values::{ColumnValues, Item, OUTCOMES, words};
 use crate::game::{Evaluator, KeyEntry, Needs};
 
@@ -32,7 +32,7 @@ impl std::fmt::Debug for Column {
 }
 
 macro_rules! columns {
-    (|$boards:ident, $batch:ident, $found:ident| $($name:ident $kind:ident $needs:ident $meaning:literal => $values:expr;)*) => {
+    (|$boards:ident, $batch:ident, $evaluator:ident| $($name:ident $kind:ident $needs:ident $meaning:literal => $values:expr;)*) => {
         &[$(Column {
             name: stringify!($name),
             kind: Kind::$kind,
@@ -40,7 +40,7 @@ macro_rules! columns {
             meaning: $meaning,
             #[allow(unused_variables)]
             compute: |$boards| {
-                let Boards { batch: $batch, found: $found, .. } = $boards;
+                let Boards { batch: $batch, evaluator: $evaluator, .. } = $boards;
                 $values
             },
         }),*]
@@ -50,7 +50,7 @@ macro_rules! columns {
 impl Column {
     /// All of them. The default ones come first, and then those that `solve` adds.
     pub const ALL: &[Self] = columns! {
-        |boards, batch, found|
+        |boards, batch, evaluator|
         length Int NOTHING "cells on the board"
             => ColumnValues::Ints(batch.masks.lens[..].into());
         plus_count Int NOTHING "cells that are +"
@@ -60,63 +60,63 @@ impl Column {
         longest_run Int NOTHING "cells in the longest run"
             => ColumnValues::Ints(batch.masks.longest_runs().into());
         move_count Int NOTHING "legal moves"
-            => ColumnValues::Ints(found.moves.counts().into());
+            => ColumnValues::Ints(evaluator.moves.counts().into());
         moves Boards MOVES "the board after each move, left to right"
-            => batch.next_boards(&found.moves);
+            => batch.next_boards(&evaluator.moves);
         outcome Word OUTCOME "win or lose, for the player to move"
-            => ColumnValues::outcomes(&found.values);
+            => ColumnValues::outcomes(&evaluator.values);
         grundy Int GRUNDY "the Grundy value, which is 0 when the player to move loses"
-            => ColumnValues::Ints(found.values[..].into());
+            => ColumnValues::Ints(evaluator.values[..].into());
         winning_move_count Int WINNING_MOVES "moves that win"
-            => ColumnValues::Ints(found.winning_moves.counts().into());
+            => ColumnValues::Ints(evaluator.winning_moves.counts().into());
         winning_moves Boards WINNING_MOVES "the board after each winning move"
-            => batch.next_boards(&found.winning_moves);
+            => batch.next_boards(&evaluator.winning_moves);
         key Word KEY "the lengths of the runs that have a move, longest first"
-            => by_key(found, |entry| &entry.text);
+            => by_key(evaluator, |entry| &entry.text);
         game_key Word GAME_KEY "the key, simplified so that boards that play alike share it"
-            => by_key(found, |entry| &entry.game_text);
+            => by_key(evaluator, |entry| &entry.game_text);
         move_starts Ints MOVES "where each move starts, from 0"
-            => batch.lists(&found.moves, Item::Start);
+            => batch.lists(&evaluator.moves, Item::Start);
         move_widths Ints MOVES "how many cells each move flips"
-            => batch.lists(&found.moves, Item::Width);
+            => batch.lists(&evaluator.moves, Item::Width);
         move_grundies Ints NEXT_VALUES "the Grundy value after each move"
-            => batch.lists(&found.moves, Item::Number(&found.next_values, found.moves.firsts().into()));
+            => batch.lists(&evaluator.moves, Item::Number(&evaluator.next_values, evaluator.moves.firsts().into()));
         winning_starts Ints WINNING_MOVES "where each winning move starts"
-            => batch.lists(&found.winning_moves, Item::Start);
+            => batch.lists(&evaluator.winning_moves, Item::Start);
         winning_widths Ints WINNING_MOVES "how many cells each winning move flips"
-            => batch.lists(&found.winning_moves, Item::Width);
+            => batch.lists(&evaluator.winning_moves, Item::Width);
         remoteness Int REMOTENESS "moves in the game if the winner hurries and the loser delays"
-            => ColumnValues::Ints(found.remoteness().into());
+            => ColumnValues::Ints(evaluator.remoteness().into());
         best_move Board BEST_MOVE "the board after the first move of that game"
             => best_moves(boards);
         min_plies Int PLIES "moves in the shortest possible game"
-            => ColumnValues::ints(found.keys().map(|entry| entry.facts.min_plies as u64));
+            => ColumnValues::ints(evaluator.keys().map(|entry| entry.closed_forms.min_plies as u64));
         max_plies Int PLIES "moves in the longest possible game"
-            => ColumnValues::ints(found.keys().map(|entry| entry.facts.max_plies as u64));
+            => ColumnValues::ints(evaluator.keys().map(|entry| entry.closed_forms.max_plies as u64));
         reachable_count Word REACHABLE "boards that can arise, this one included"
-            => by_key(found, |entry| &entry.facts.reachable_count);
+            => by_key(evaluator, |entry| &entry.closed_forms.reachable_count);
         terminal_count Word TERMINAL "final boards that can arise"
-            => by_key(found, |entry| &entry.facts.terminal_count);
+            => by_key(evaluator, |entry| &entry.closed_forms.terminal_count);
         game_count Word GAMES "different games that can be played"
-            => by_key(found, |entry| &entry.facts.game_count);
+            => by_key(evaluator, |entry| &entry.closed_forms.game_count);
         random_win_chance Float RANDOM_WIN "the chance that the player to move wins if both move at random"
-            => ColumnValues::floats(found.keys().map(|entry| Some(entry.facts.random_win_chance)));
+            => ColumnValues::floats(evaluator.keys().map(|entry| Some(entry.closed_forms.random_win_chance)));
         random_mean_plies Float RANDOM_PLIES "mean moves in the game if both move at random"
-            => ColumnValues::floats(found.keys().map(|entry| Some(entry.facts.random_mean_plies)));
+            => ColumnValues::floats(evaluator.keys().map(|entry| Some(entry.closed_forms.random_mean_plies)));
         position_counts Words POSITION_COUNTS "boards that are first reached after 0, 1, 2, … moves"
-            => by_key(found, |entry| &entry.facts.position_counts);
+            => by_key(evaluator, |entry| &entry.closed_forms.position_counts);
         perft Words PERFT "sequences of 0, 1, 2, … legal moves"
-            => by_key(found, |entry| &entry.facts.perft);
+            => by_key(evaluator, |entry| &entry.closed_forms.perft);
         best_line Words BEST_LINE "the board after each move of the game that best_move begins"
             => best_lines(boards);
         prompt Carried NOTHING "a question about the board for a language model"
-            => lessons::prompts(boards);
+            => prompts::prompts(boards);
         explanation Carried WINNING_MOVES "a worked solution to that question"
-            => lessons::explanations(boards);
+            => prompts::explanations(boards);
     };
-    /// Those that are written unless others are asked for.
+    /// The columns that are written unless others are asked for.
     pub const DEFAULT: &[Self] = Self::ALL.split_at(6).0;
-    /// Those that `solve` adds.
+    /// The columns that `solve` adds.
     pub const SOLVE: &[Self] = Self::ALL.split_at(6).1.split_at(4).0;
 
     /// Its name in the header.
@@ -129,8 +129,8 @@ impl Column {
         self.meaning
     }
 
-    pub(crate) fn heading(self) -> Heading {
-        Heading::new(self.name, self.kind)
+    pub(crate) fn column_schema(self) -> ColumnSchema {
+        ColumnSchema::new(self.name, self.kind)
     }
 
     pub(crate) fn needs(self, task: Task) -> Needs {
@@ -141,7 +141,9 @@ impl Column {
     pub(crate) fn words(self) -> Words {
         match self.name {
             "outcome" => Words::OneOf(OUTCOMES.iter().map(|&word| word.into()).collect()),
-            _ if self.kind == Kind::Word && self.needs.intersects(Needs::FACTS) => Words::Digits,
+            _ if self.kind == Kind::Word && self.needs.intersects(Needs::CLOSED_FORMS) => {
+                Words::Digits
+            }
             _ => Words::Any,
         }
     }
@@ -189,21 +191,21 @@ impl PartialEq for Column {
     }
 }
 
-fn by_key(found: &Evaluator, text: fn(&KeyEntry) -> &String) -> ColumnValues<'static> {
-    words(found.keys().map(text))
+fn by_key(evaluator: &Evaluator, text: fn(&KeyEntry) -> &String) -> ColumnValues<'static> {
+    words(evaluator.keys().map(text))
 }
 
-fn best_moves(Boards { batch, found, .. }: Boards) -> ColumnValues<'static> {
+fn best_moves(Boards { batch, evaluator, .. }: Boards) -> ColumnValues<'static> {
     let cells = batch.fields(Batch::BOARD);
-    let moves = (0..batch.rows).map(|row| found.best_moves.first(row));
+    let moves = (0..batch.rows).map(|row| evaluator.best_moves.first(row));
     ColumnValues::Text(
         NextBoards::new(&cells, batch.symbols.minus).after_moves(batch.all_rows(), moves),
     )
 }
 
-fn best_lines(Boards { batch, found, .. }: Boards) -> ColumnValues<'static> {
+fn best_lines(Boards { batch, evaluator, .. }: Boards) -> ColumnValues<'static> {
     let boards = batch.fields(Batch::BOARD);
-    words(found.best_lines.iter().enumerate().map(|(row, moves)| {
+    words(evaluator.best_lines.iter().enumerate().map(|(row, moves)| {
         let (mut cells, mut line) = (boards.field(row).to_vec(), Vec::new());
         for step in moves {
             step.flip(&mut cells, batch.masks.lens[row] as usize, batch.symbols.minus);

@@ -9,7 +9,7 @@ use crate::game::{Evaluator, Needs};
 #[derive(Clone, Copy)]
 pub(crate) struct Boards<'a> {
     pub(crate) batch: &'a Batch,
-    pub(crate) found: &'a Evaluator,
+    pub(crate) evaluator: &'a Evaluator,
     /// What `prompt` asks, and `explanation` answers.
     pub(crate) task: Task,
 }

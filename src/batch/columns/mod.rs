@@ -4,6 +4,6 @@
 
 pub(super) mod board;
 pub(super) mod boards;
-mod lessons;
+pub(super) mod prompts;
 pub(super) mod rows;
 pub(super) mod split;

@@ -2,7 +2,7 @@
 
 use super::board::Column;
 use super::boards::{Boards, Task};
-use crate::batch::schema::{Heading, Kind, Words};
+use crate::batch::schema::{ColumnSchema, Kind, Words};
 use crate::batch::values::ColumnValues;
 use crate::game::Needs;
 
@@ -13,13 +13,13 @@ pub(crate) enum ColumnRef {
     Input(usize),
     Board(Column),
     /// One that the command computes itself, by a number of the command's choice.
-    Own(usize),
+    Command(usize),
 }
 
 impl ColumnRef {
     /// Whether its values come from the input row and its board alone.
     pub(crate) fn is_of_board(self) -> bool {
-        !matches!(self, Self::Own(_))
+        !matches!(self, Self::Command(_))
     }
 }
 
@@ -27,21 +27,21 @@ impl ColumnRef {
 #[derive(Clone, Debug)]
 pub(crate) struct NamedColumn {
     pub(crate) column: ColumnRef,
-    pub(crate) field: Heading,
+    pub(crate) field: ColumnSchema,
     /// What the evaluator has to find for it.
     pub(crate) needs: Needs,
     pub(crate) words: Words,
 }
 
 impl NamedColumn {
-    pub(crate) fn of_input(slot: usize, field: Heading) -> Self {
+    pub(crate) fn of_input(slot: usize, field: ColumnSchema) -> Self {
         Self { column: ColumnRef::Input(slot), field, needs: Needs::NOTHING, words: Words::Any }
     }
 
     pub(crate) fn of_board(column: Column, task: Task) -> Self {
         Self {
             column: ColumnRef::Board(column),
-            field: column.heading(),
+            field: column.column_schema(),
             needs: column.needs(task),
             words: column.words(),
         }
@@ -49,8 +49,8 @@ impl NamedColumn {
 
     pub(crate) fn own(number: usize, name: &str, kind: Kind, needs: Needs) -> Self {
         Self {
-            column: ColumnRef::Own(number),
-            field: Heading::new(name, kind),
+            column: ColumnRef::Command(number),
+            field: ColumnSchema::new(name, kind),
             needs,
             words: Words::Any,
         }
@@ -65,25 +65,25 @@ impl NamedColumn {
 }
 
 /// The columns that a command adds to some output rows.
-pub(crate) trait OwnColumns {
+pub(crate) trait CommandColumns {
     /// The board of each row, or `None` if each board has one row.
     fn board_of_row(&self) -> Option<&[usize]> {
         None
     }
 
-    /// The values of `ColumnRef::Own(number)`.
+    /// The values of `ColumnRef::Command(number)`.
     fn values<'a>(&'a self, number: usize, _boards: Boards<'a>) -> ColumnValues<'a> {
         unreachable!("the command has declared no column {number}")
     }
 }
 
-impl OwnColumns for () {}
+impl CommandColumns for () {}
 
 /// Some output rows.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows<'a> {
     pub(crate) boards: Boards<'a>,
-    pub(crate) own: &'a dyn OwnColumns,
+    pub(crate) own: &'a dyn CommandColumns,
 }
 
 impl<'a> Rows<'a> {
@@ -103,7 +103,7 @@ impl<'a> Rows<'a> {
         match column {
             ColumnRef::Input(slot) => self.spread(self.boards.batch.values(slot)),
             ColumnRef::Board(column) => self.spread((column.compute)(self.boards)),
-            ColumnRef::Own(number) => self.own.values(number, self.boards),
+            ColumnRef::Command(number) => self.own.values(number, self.boards),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Train and test splits, decided by a fixed hash so that no game stands on two sides.
+//! Train and test splits, decided by a fixed hash so that no game is in two splits.
 
 use std::str::FromStr;
 
@@ -148,20 +148,20 @@ impl Splits {
     }
 
     /// The split of each board of a batch.
-    pub(crate) fn indices(&self, batch: &Batch, found: &Evaluator) -> Vec<u64> {
-        let hashes: Vec<u64> = match self.by {
-            SplitBy::Board => {
-                let boards = batch.fields(Batch::BOARD);
-                let usual = |&cell: &u8| if cell == batch.symbols.plus { b'+' } else { b'-' };
-                (0..batch.rows).map(|row| fnv_hash(boards.field(row).iter().map(usual))).collect()
-            }
-            SplitBy::Key => found.keys().map(|key| key.hash).collect(),
-            SplitBy::Game => found.keys().map(|key| key.game_hash).collect(),
-        };
+    pub(crate) fn indices(&self, batch: &Batch, evaluator: &Evaluator) -> Vec<u64> {
         let seed = mix(self.seed);
         let point_of =
             |hash: u64| ((u128::from(mix(hash ^ seed)) * u128::from(WHOLE)) >> 64) as u64;
-        let points: Vec<_> = hashes.into_iter().map(point_of).collect();
+        let points: Vec<u64> = match self.by {
+            SplitBy::Board => {
+                let boards = batch.fields(Batch::BOARD);
+                let usual = |&cell: &u8| if cell == batch.symbols.plus { b'+' } else { b'-' };
+                let hash_of = |row| fnv_hash(boards.field(row).iter().map(usual));
+                (0..batch.rows).map(hash_of).map(point_of).collect()
+            }
+            SplitBy::Key => evaluator.keys().map(|key| point_of(key.hash)).collect(),
+            SplitBy::Game => evaluator.keys().map(|key| point_of(key.game_hash)).collect(),
+        };
         // A board's index is the number of splits that end at or before its point. All points are
         // below `WHOLE`, so they fit in 32 bits, which the compiler compares many at a time.
         let mut indices = vec![0; points.len()];
@@ -173,7 +173,7 @@ impl Splits {
         indices
     }
 
-    /// Shares out `total`, each split within one of its exact share.
+    /// Divides `total` among the splits, each within one of its exact share.
     pub(crate) fn quotas(&self, total: u64) -> Vec<u64> {
         let up_to = |&end: &u64| {
             ((u128::from(total) * u128::from(end) + u128::from(WHOLE / 2)) / u128::from(WHOLE))

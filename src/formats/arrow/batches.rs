@@ -1,4 +1,4 @@
-//! A table's columns, and its record batches cut again into parts of blocks.
+//! Reads Arrow record batches from any source, and cuts them into the segments of blocks.
 
 use std::sync::Arc;
 
@@ -6,35 +6,38 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader};
 use arrow_schema::{DataType, FieldRef, SchemaRef};
 
-use super::decoder::TableDecoder;
+use super::decode_queue::DecodeQueue;
+use super::decoder::ArrowBlockDecoder;
 use super::old_calendar::OldCalendar;
 use super::paths::{array_at, field_at};
 use super::printing::bytes_of;
 use super::types::{is_text, unreadable};
-use crate::base::{Buffer, Error, Place, Result, literal, quoted};
+use crate::base::{Buffer, Error, Location, Result, literal, quoted};
 use crate::batch::Batch;
 use crate::formats::binding::{Binding, SlotSource};
 use crate::formats::board_column::{BoardSearch, Candidate, Evidence, is_board_name};
 use crate::formats::input_options::InputOptions;
 use crate::formats::layout::{Layout, Syntax, TopRows};
-use crate::formats::reading::{BlockSize, InputStart, RawRows, TableReader};
+use crate::formats::reading::{BlockSize, BlockSource, InputStart, ReadAhead, UndecodedRows};
 use crate::game::Symbols;
 
 pub(crate) const SAMPLE_ROWS: usize = 1000;
 /// Batches with fewer rows are joined, as each costs about as much as a thousand rows.
 const FEW_ROWS: usize = 1024;
+/// What each thread may decode ahead, beyond the rows for its next block.
+const READ_AHEAD_BYTES: usize = 2 << 20;
 
 pub(crate) type BatchStream = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
-/// Where batches come from.
-pub(crate) trait Store: Send {
+/// The source of the record batches: a Parquet file, an Arrow file or a stream.
+pub(crate) trait BatchSource: Send {
     /// The first rows of one column.
     fn sample(&self, column: usize) -> Result<Option<ArrayRef>>;
     /// All rows of these columns. It is called once.
-    fn read(&mut self, columns: &[usize], reads_ahead: bool) -> Result<BatchStream>;
+    fn read(&mut self, columns: &[usize]) -> Result<BatchStream>;
 }
 
-pub(crate) struct Batches {
+pub(crate) struct ArrowInput {
     pub(crate) schema: SchemaRef,
     format: &'static str,
     /// For each column that cannot be read unchanged, the name of its type.
@@ -44,19 +47,21 @@ pub(crate) struct Batches {
     pub(crate) stored_bytes_per_row: f64,
     /// Where the file's dates differ from ours, if Spark wrote them in its old calendar.
     pub(crate) old_calendar: Option<OldCalendar>,
-    store: Box<dyn Store>,
+    /// The queue through which the source decodes, if threads can share that work.
+    pub(crate) queue: Option<Arc<DecodeQueue>>,
+    source: Box<dyn BatchSource>,
     stream: Option<BatchStream>,
     /// The rest of a batch that was too large for one block, and the bytes of its mean row.
     held: Option<(RecordBatch, usize)>,
 }
 
 /// A stream that can be read only once. Its first batch is kept as the sample.
-struct Streamed {
+struct OneTimeStream {
     first: Option<RecordBatch>,
     rest: Option<BatchStream>,
 }
 
-impl Store for Streamed {
+impl BatchSource for OneTimeStream {
     fn sample(&self, column: usize) -> Result<Option<ArrayRef>> {
         Ok(self
             .first
@@ -64,7 +69,7 @@ impl Store for Streamed {
             .map(|batch| batch.column(column).slice(0, batch.num_rows().min(SAMPLE_ROWS))))
     }
 
-    fn read(&mut self, columns: &[usize], _reads_ahead: bool) -> Result<BatchStream> {
+    fn read(&mut self, columns: &[usize]) -> Result<BatchStream> {
         let (batches, columns) = (
             self.first.take().map(Ok).into_iter().chain(self.rest.take().into_iter().flatten()),
             columns.to_vec(),
@@ -73,12 +78,12 @@ impl Store for Streamed {
     }
 }
 
-impl Batches {
+impl ArrowInput {
     pub(crate) fn new(
         schema: SchemaRef,
         format: &'static str,
         has_rows: bool,
-        store: Box<dyn Store>,
+        source: Box<dyn BatchSource>,
     ) -> Self {
         let unreadable = vec![None; schema.fields().len()];
         Self {
@@ -88,7 +93,8 @@ impl Batches {
             has_rows,
             stored_bytes_per_row: 0.0,
             old_calendar: None,
-            store,
+            queue: None,
+            source,
             stream: None,
             held: None,
         }
@@ -122,14 +128,14 @@ impl Batches {
             schema,
             format,
             first.is_some(),
-            Box::new(Streamed { first, rest: Some(Box::new(joined)) }),
+            Box::new(OneTimeStream { first, rest: Some(Box::new(joined)) }),
         ))
     }
 
-    /// What the first values of a column, or of a field inside it, look like.
+    /// Counts how many of the first values of a column, or of a field inside it, look like boards.
     fn weigh(&self, column: usize, steps: &[String], symbols: Symbols) -> Result<Evidence> {
         let mut evidence = Evidence::default();
-        let Some(sample) = self.store.sample(column)? else { return Ok(evidence) };
+        let Some(sample) = self.source.sample(column)? else { return Ok(evidence) };
         let sample = array_at(&sample, steps).map_err(unreadable)?;
         if let Some(bytes) = bytes_of(&sample) {
             for row in (0..sample.len()).filter(|&row| sample.is_valid(row)) {
@@ -139,7 +145,8 @@ impl Batches {
         Ok(evidence)
     }
 
-    /// Decoding a sample costs time, so columns without a name such as `board` come last, if at all.
+    /// Decoding a sample costs time, so columns without a name such as `board` come last, if at
+    /// all.
     fn weigh_columns(&self, search: &mut BoardSearch) -> Result<()> {
         let symbols = search.options.symbols;
         for takes_named in [true, false] {
@@ -163,16 +170,16 @@ impl Batches {
         Ok(())
     }
 
-    pub(crate) fn into_reader(
+    pub(crate) fn into_block_source(
         self,
         options: &InputOptions,
-        leader: Option<&Arc<Layout>>,
-    ) -> Result<Box<dyn TableReader>> {
-        let layout = self.detect(options, leader.map(Arc::as_ref))?.into();
-        Ok(Box::new(ArrowReader { layout, batches: self }))
+        reference: Option<&Arc<Layout>>,
+    ) -> Result<Box<dyn BlockSource>> {
+        let layout = self.detect(options, reference.map(Arc::as_ref))?.into();
+        Ok(Box::new(ArrowBlockSource { layout, batches: self }))
     }
 
-    fn detect(&self, options: &InputOptions, leader: Option<&Layout>) -> Result<Layout> {
+    fn detect(&self, options: &InputOptions, reference: Option<&Layout>) -> Result<Layout> {
         let fields = self.schema.fields();
         let mut search = BoardSearch {
             written_names: fields.iter().map(|field| field.name().clone()).collect(),
@@ -180,7 +187,7 @@ impl Batches {
             nested: Vec::new(),
             has_rows: self.has_rows,
             options,
-            leader,
+            reference,
         };
         let syntax = Syntax::Table {
             format: self.format,
@@ -188,10 +195,10 @@ impl Batches {
             unreadable: self.unreadable.clone(),
             old_calendar: self.old_calendar,
         };
-        let layout = match leader
-            .filter(|leader| leader.is_table() && leader.names == search.written_names)
+        let layout = match reference
+            .filter(|reference| reference.is_table() && reference.names == search.written_names)
         {
-            Some(leader) => Layout { syntax, has_rows: self.has_rows, ..leader.clone() },
+            Some(reference) => Layout { syntax, has_rows: self.has_rows, ..reference.clone() },
             None if options.board_column.is_some() => search.layout(syntax)?,
             None => {
                 self.weigh_columns(&mut search)?;
@@ -209,16 +216,16 @@ impl Batches {
         }
     }
 
-    /// Rows for about `room` bytes of output, and those bytes.
+    /// Rows for about `output_left` bytes of output, and those bytes.
     fn next(
         &mut self,
         binding: &Binding,
-        room: usize,
+        output_left: usize,
         size: BlockSize,
     ) -> Result<Option<(RecordBatch, usize)>> {
         let stream = match &mut self.stream {
             Some(stream) => stream,
-            none => none.insert(self.store.read(&binding.decoded, size.reads_ahead)?),
+            none => none.insert(self.source.read(&binding.decoded)?),
         };
         let measured = |batch: RecordBatch| {
             let row_bytes = mean_row_bytes(&batch);
@@ -230,8 +237,12 @@ impl Batches {
         };
         let cells = mean_board_len(&batch, binding)?;
         let row_output = row_bytes.max((cells + 8 * batch.num_columns()) * size.growth(cells / 2));
-        // Equal parts leave no stub at the end of each batch.
-        let parts = (batch.num_rows() / (room / row_output).max(1)).max(1);
+        if let Some(queue) = &self.queue {
+            let block_input = size.output_bytes / row_output * row_bytes;
+            queue.set_limit(size.threads * (block_input + READ_AHEAD_BYTES));
+        }
+        // Equal slices avoid a tiny one at the end of each batch.
+        let parts = (batch.num_rows() / (output_left / row_output).max(1)).max(1);
         let rows = batch.num_rows().div_ceil(parts);
         if rows < batch.num_rows() {
             self.held = Some((batch.slice(rows, batch.num_rows() - rows), row_bytes));
@@ -240,17 +251,17 @@ impl Batches {
     }
 }
 
-struct ArrowReader {
+struct ArrowBlockSource {
     layout: Arc<Layout>,
-    batches: Batches,
+    batches: ArrowInput,
 }
 
-impl TableReader for ArrowReader {
+impl BlockSource for ArrowBlockSource {
     fn start(&self) -> InputStart {
         InputStart {
             layout: Some(self.layout.clone()),
             top: TopRows::default(),
-            first_place: Place::Row(1),
+            first_location: Location::Row(1),
         }
     }
 
@@ -259,17 +270,21 @@ impl TableReader for ArrowReader {
         binding: &Binding,
         _: &mut Buffer,
         size: BlockSize,
-        room: usize,
-    ) -> Result<Option<RawRows>> {
-        let Some((rows, expected_output)) = self.batches.next(binding, room, size)? else {
+        output_left: usize,
+    ) -> Result<Option<UndecodedRows>> {
+        let Some((rows, expected_output)) = self.batches.next(binding, output_left, size)? else {
             return Ok(None);
         };
         let stored_bytes = (self.batches.stored_bytes_per_row * rows.num_rows() as f64) as u64;
-        Ok(Some(RawRows {
-            decoder: Box::new(TableDecoder::new(rows)),
+        Ok(Some(UndecodedRows {
+            decoder: Box::new(ArrowBlockDecoder::new(rows)),
             stored_bytes,
             expected_output,
         }))
+    }
+
+    fn read_ahead(&self) -> Option<Arc<dyn ReadAhead>> {
+        Some(self.batches.queue.clone()?)
     }
 }
 

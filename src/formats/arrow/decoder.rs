@@ -1,4 +1,5 @@
-//! A record batch to batches: boards and compared fields as text, carried ones with their types.
+//! Decodes a record batch. Boards and compared fields become text, and carried fields keep their
+//! types.
 
 use std::sync::Arc;
 
@@ -11,16 +12,16 @@ use super::old_calendar::OldCalendar;
 use super::paths::{array_at, field_at};
 use super::printing::{bytes_of, for_printing, printer};
 use super::types::unreadable;
-use crate::base::{Buffer, Error, Result, append_int, literal};
+use crate::base::{Buffer, Error, Result, literal, simd, zero_padded};
 use crate::batch::{BadRow, Batch, FieldKind, RowPosition, Span, cast, with_leaves};
-use crate::formats::binding::{Binding, Purpose, SlotSource};
+use crate::formats::binding::{Binding, Purpose, Slot, SlotSource};
 use crate::formats::layout::Syntax;
-use crate::formats::reading::{Passed, RowDecoder};
+use crate::formats::reading::{BlockDecoder, DecodeProgress};
 
 /// The text at which a batch should be full.
 const BATCH_BYTES: usize = 256 << 10;
 
-pub(crate) struct TableDecoder {
+pub(crate) struct ArrowBlockDecoder {
     rows: RecordBatch,
     /// For each slot: its values with the output's type, and the values to print.
     typed: Vec<Option<(ArrayRef, u32)>>,
@@ -29,10 +30,10 @@ pub(crate) struct TableDecoder {
     early_dates: Vec<Option<usize>>,
     /// How many rows the next batch takes.
     step: usize,
-    passed: u32,
+    decoded_rows: u32,
 }
 
-impl TableDecoder {
+impl ArrowBlockDecoder {
     pub(crate) fn new(rows: RecordBatch) -> Self {
         Self {
             rows,
@@ -40,7 +41,7 @@ impl TableDecoder {
             printed: Vec::new(),
             early_dates: Vec::new(),
             step: 16,
-            passed: 0,
+            decoded_rows: 0,
         }
     }
 
@@ -65,21 +66,16 @@ impl TableDecoder {
                     early_dates[row] = Some(index);
                 }
             }
-            if let Some(wanted) = &slot.typed {
-                let widened = widened(&array, wanted.data_type()).map_err(|error| {
-                    let cause = format!(
-                        "its values do not fit {}, the type of all inputs together: {}",
-                        literal(wanted.data_type()),
-                        literal(error)
-                    );
-                    Error::data(cause)
-                        .in_column(&slot.path.column)
-                        .help("leave it out with `keep`, or write text")
-                })?;
-                typed[index] = Some((widened, 0));
-            }
             if slot.typed.is_none() || index == Batch::BOARD {
                 printed[index] = Some(for_printing(&field, &array).map_err(unreadable)?);
+            }
+            let Some(wanted) = &slot.typed else { continue };
+            let widened = widened(&array, wanted.data_type())
+                .map_err(|error| type_mismatch(slot, wanted.data_type(), error))?;
+            if slot.stays_typed() {
+                typed[index] = Some((widened, 0));
+            } else {
+                printed[index] = Some(for_printing(wanted, &widened).map_err(unreadable)?);
             }
         }
         (self.typed, self.printed, self.early_dates) = (typed, printed, early_dates);
@@ -87,19 +83,32 @@ impl TableDecoder {
     }
 }
 
-impl RowDecoder for TableDecoder {
+fn type_mismatch(slot: &Slot, common_type: &DataType, error: ArrowError) -> Error {
+    let cause = format!(
+        "its values do not fit {}, the type of all inputs together: {}",
+        literal(common_type),
+        literal(error)
+    );
+    let help = match slot.purpose {
+        Purpose::Carry => "leave it out with `keep`, or write text",
+        _ => "give it a type with `types`, such as text",
+    };
+    Error::data(cause).in_column(&slot.path.column).help(help)
+}
+
+impl BlockDecoder for ArrowBlockDecoder {
     fn fill(&mut self, binding: &Binding, batch: &mut Batch) -> Result<bool> {
-        let (first, before) = (self.passed as usize, batch.text.len());
+        let (first, before) = (self.decoded_rows as usize, batch.text.len());
         if first == self.rows.num_rows() {
             return Ok(false);
         } else if first == 0 {
             self.select_columns(binding)?;
         }
         batch.rows = self.step.min(batch.capacity).min(self.rows.num_rows() - first);
-        for (position, offset) in batch.positions.iter_mut().zip(self.passed..) {
+        for (position, offset) in batch.positions.iter_mut().zip(self.decoded_rows..) {
             *position = RowPosition { offset, start: 0 };
         }
-        self.passed += batch.rows as u32;
+        self.decoded_rows += batch.rows as u32;
         batch.arrays.clone_from(&self.typed);
         batch.is_plain = true;
         let mut keeps = vec![true; batch.rows];
@@ -150,9 +159,9 @@ impl RowDecoder for TableDecoder {
         retype_boards(batch, is_good)
     }
 
-    fn passed(&self) -> Passed {
-        let share = f64::from(self.passed) / self.rows.num_rows().max(1) as f64;
-        Passed { lines: self.passed.into(), share, ..Passed::default() }
+    fn progress(&self) -> DecodeProgress {
+        let share = f64::from(self.decoded_rows) / self.rows.num_rows().max(1) as f64;
+        DecodeProgress { lines: self.decoded_rows.into(), share, ..DecodeProgress::default() }
     }
 
     /// The row as JSON.
@@ -188,15 +197,7 @@ fn print(
         return Ok(Vec::new());
     }
     if let Some(numbers) = array.as_primitive_opt::<Int64Type>().filter(|_| nulls.is_none()) {
-        for (span, &number) in spans.iter_mut().zip(numbers.values()) {
-            *span = Span::written(text, |text| {
-                if number < 0 {
-                    text.push(b'-');
-                }
-                append_int(number.unsigned_abs(), text);
-                FieldKind::Json
-            });
-        }
+        print_integers(numbers.values(), spans, text);
         return Ok(Vec::new());
     }
     let mut unprintable = Vec::new();
@@ -219,6 +220,36 @@ fn print(
         *span = Span::new(start, text.len(), kind);
     }
     Ok(unprintable)
+}
+
+fn print_integers(numbers: &[i64], spans: &mut [Span], text: &mut Buffer) {
+    let largest = numbers.iter().fold(0, |largest, &number| largest.max(number as u64));
+    if largest >= 100_000_000 {
+        for (span, &number) in spans.iter_mut().zip(numbers) {
+            *span = Span::appended(
+                text,
+                itoa::Buffer::new().format(number).as_bytes(),
+                FieldKind::Json,
+            );
+        }
+        return;
+    }
+    // Each number gets eight bytes, so that none has to wait for the length of the one before.
+    let base = text.len();
+    let slots = text.spare(8 * numbers.len()).as_chunks_mut().0;
+    simd::tuned(
+        #[inline(always)]
+        |_| {
+            for (row, ((slot, span), &number)) in
+                slots.iter_mut().zip(spans).zip(numbers).enumerate()
+            {
+                let (digits, zeros) = zero_padded(number as u32);
+                *slot = digits;
+                *span = Span::new(base + 8 * row + zeros, base + 8 * (row + 1), FieldKind::Json);
+            }
+        },
+    );
+    text.advance(8 * numbers.len());
 }
 
 /// A cast that changes no value. Only a large integer in a float would change without an error.

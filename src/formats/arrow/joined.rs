@@ -1,8 +1,8 @@
 //! Files that were joined end to end, as by `cat`.
 //!
 //! A Parquet or Arrow file is read from the footer at its end, whose offsets count from its start.
-//! After a join they point into the first file. If that has the same shape, its rows would pass
-//! for the whole.
+//! After a join they point into the first file. If that has the same shape, its rows would be taken
+//! for the whole input.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -20,10 +20,7 @@ pub(crate) fn joined_files() -> Error {
 /// `used` is the end of all that the footer refers to. A file begins and ends with `magic`, so a
 /// join shows as two of them in the unused bytes between there and the footer.
 pub(crate) fn refuse_joined(file: &File, used: u64, magic: &[u8]) -> Result<()> {
-    match has_seam(file, used, magic).map_err(read_error)? {
-        true => Err(joined_files()),
-        false => Ok(()),
-    }
+    if has_seam(file, used, magic).map_err(read_error)? { Err(joined_files()) } else { Ok(()) }
 }
 
 fn has_seam(mut file: &File, used: u64, magic: &[u8]) -> io::Result<bool> {

@@ -23,10 +23,10 @@ pub(crate) fn field_at(field: &FieldRef, path: &[String]) -> Option<FieldRef> {
 /// The path must be one that `field_at` finds. A row is null where any step is missing.
 pub(crate) fn array_at(array: &ArrayRef, path: &[String]) -> Result<ArrayRef, ArrowError> {
     path.iter().try_fold(array.clone(), |array, step| {
-        let take = |values: &ArrayRef, place: &dyn Fn(usize) -> Option<usize>| {
-            let places = (0..array.len())
-                .map(|row| place(row).filter(|_| array.is_valid(row)).map(|place| place as u64));
-            arrow_select::take::take(values, &places.collect::<UInt64Array>(), None)
+        let take = |values: &ArrayRef, index: &dyn Fn(usize) -> Option<usize>| {
+            let indices = (0..array.len())
+                .map(|row| index(row).filter(|_| array.is_valid(row)).map(|index| index as u64));
+            arrow_select::take::take(values, &indices.collect::<UInt64Array>(), None)
         };
         match array.data_type() {
             DataType::Struct(_) => {

@@ -129,13 +129,14 @@ pub(crate) fn printer<'a>(
         }
         DataType::FixedSizeBinary(16) if is_uuid(field) => {
             appending(FieldKind::Text, |row, text| {
-                let uuid = text.room(36);
+                let uuid = text.spare(36);
                 uuid.fill(b'-');
-                let places = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
-                for (place, byte) in places.into_iter().zip(array.as_fixed_size_binary().value(row))
+                let indices = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
+                for (index, byte) in
+                    indices.into_iter().zip(array.as_fixed_size_binary().value(row))
                 {
-                    uuid[place] = b"0123456789abcdef"[usize::from(byte >> 4)];
-                    uuid[place + 1] = b"0123456789abcdef"[usize::from(byte & 15)];
+                    uuid[index] = b"0123456789abcdef"[usize::from(byte >> 4)];
+                    uuid[index + 1] = b"0123456789abcdef"[usize::from(byte & 15)];
                 }
                 text.advance(36);
                 Ok(())
@@ -181,7 +182,7 @@ fn is_uuid(field: &Field) -> bool {
 /// valid JSON never holds this byte.
 const UNPRINTABLE: u8 = 0;
 
-/// Takes over the nested values that the library would print wrongly or refuse.
+/// Prints the nested values that the library would print wrongly or refuse.
 #[derive(Debug)]
 struct NestedValues;
 
@@ -258,9 +259,10 @@ impl Encoder for MapWithAnyKeys<'_> {
             }
             json.extend(key);
             json.push(b':');
-            match self.values.is_null(entry) {
-                true => json.extend(b"null"),
-                false => self.values.encode(entry, json),
+            if self.values.is_null(entry) {
+                json.extend(b"null")
+            } else {
+                self.values.encode(entry, json)
             }
         }
         json.push(b'}');

@@ -23,9 +23,18 @@ pub(crate) fn is_text(data_type: &DataType) -> bool {
     }
 }
 
+/// The type of the values themselves, without a dictionary or run-end encoding around them.
+pub(crate) fn unpacked(data_type: &DataType) -> &DataType {
+    match data_type {
+        DataType::Dictionary(_, values) => unpacked(values),
+        DataType::RunEndEncoded(_, values) => unpacked(values.data_type()),
+        other => other,
+    }
+}
+
 /// `None` if only text holds them all. The order of the fields decides nothing but names and notes.
 pub(crate) fn widest(mut fields: Vec<FieldRef>) -> Option<FieldRef> {
-    // Text has to win over a dictionary, and a float over two integers, wherever they stand.
+    // Text has to win over a dictionary, and a float over two integers, in any order.
     fields.sort_by_key(|field| (field.data_type().is_null(), !field.data_type().is_floating()));
     let first = fields.first()?.clone();
     fields.iter().try_fold(first, |wide, field| wider_field(&wide, field))

@@ -15,7 +15,7 @@ use crate::batch::{
     ColumnValues, FieldKind, Item, Kind, Lists, NULL, NextBoards, OutputSchema, Text, cast,
     in_arrow,
 };
-use crate::formats::writing::{Channel, RowEncoder, Sink, TableWriter};
+use crate::formats::writing::{RowEncoder, Sink, SinkTarget, TableWriter};
 
 pub(crate) fn unwritable(error: impl std::fmt::Display) -> Error {
     Error::data(format!("cannot build the typed output: {}", literal(error)))
@@ -50,7 +50,7 @@ impl BatchWriter {
 }
 
 fn hand_over(batches: impl IntoIterator<Item = RecordBatch>, sink: &mut Sink) -> Result<()> {
-    let Channel::Arrow(taken) = &mut sink.channel else {
+    let SinkTarget::Arrow(taken) = &mut sink.target else {
         unreachable!("only memory takes record batches")
     };
     taken.extend(batches);
@@ -175,7 +175,8 @@ struct Builder {
 }
 
 impl Builder {
-    /// An empty builder with room for a little more than `last` held, so that it seldom moves.
+    /// An empty builder with room for a little more than `last` held, so that it seldom
+    /// reallocates.
     fn like(last: &Self) -> Self {
         let ample = |len: usize| (len + len / 8).min(32 << 20);
         let offsets = |last: &Vec<i32>| {
@@ -194,8 +195,8 @@ impl Builder {
 
     fn extend(&mut self, kind: Kind, values: &ColumnValues, first_row: usize) {
         match values {
-            ColumnValues::Choices(words, places) if kind != Kind::Bool => {
-                self.extend_text(&Text::of_choices(words).take_choices(places), first_row);
+            ColumnValues::Choices(words, indices) if kind != Kind::Bool => {
+                self.extend_text(&Text::of_choices(words).take_choices(indices), first_row);
             }
             ColumnValues::Ints(numbers) | ColumnValues::Choices(_, numbers) => {
                 if numbers.iter().fold(0, |all, number| all | number) == NULL {
@@ -284,8 +285,8 @@ impl Builder {
             let values = if is_range {
                 source.slice(numbers[0] as usize, rows)
             } else {
-                let places = UInt64Array::from_iter_values(numbers.iter().map(|&row| row as u64));
-                arrow_select::take::take(&source, &places, None)?
+                let indices = UInt64Array::from_iter_values(numbers.iter().map(|&row| row as u64));
+                arrow_select::take::take(&source, &indices, None)?
             };
             return if values.data_type() == wanted { Ok(values) } else { cast(&values, wanted) };
         }

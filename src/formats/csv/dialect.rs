@@ -29,7 +29,8 @@ impl Dialect {
         self.quote != Some(Quote::None)
     }
 
-    /// Many writers of TSV never quote, so a quote in TSV may be text unless the user says otherwise.
+    /// Many writers of TSV never quote, so a quote in TSV may be text unless the user says
+    /// otherwise.
     pub(crate) fn doubts_quotes(self) -> bool {
         self.delimiter == b'\t' && self.quote.is_none()
     }
@@ -101,7 +102,7 @@ mod tests {
         for number in 0..4u32.pow(8) {
             let text =
                 [0, 1, 2, 3, 4, 5, 6, 7].map(|at| b"a,\"\n"[(number >> (2 * at)) as usize % 4]);
-            // A line end closes a record if a marker behind it is parsed as a record of its own.
+            // A line end closes a record if a marker after it is parsed as a record of its own.
             let ends_record = |&end: &usize| {
                 let marked = [&text[..end], b"#"].concat();
                 let mut reader = csv::ReaderBuilder::new();

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Which fields of CSV and TSV output get a `'` in front, which makes a spreadsheet show them as text.
+/// Which fields of CSV and TSV output get a `'` in front, which makes a spreadsheet show them as
+/// text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -41,6 +42,14 @@ impl FormulaGuard {
             _ => false,
         }
     }
+}
+
+/// A field as it was before it was guarded. The quotes around a board, as in `'+--+'`, stay.
+pub(crate) fn without_guard(field: &str) -> &str {
+    let Some(rest) = field.strip_prefix('\'') else { return field };
+    let is_guarded = rest.bytes().next().is_some_and(FormulaGuard::may_concern);
+    let is_quoted_board = rest.trim_start_matches(['+', '-', ' ']).starts_with('\'');
+    if is_guarded && !is_quoted_board { rest } else { field }
 }
 
 fn is_plain_number(field: &[u8]) -> bool {

@@ -1,9 +1,10 @@
-//! The rules that tell titles, the header, a ruler and the rows apart.
+//! The rules that tell titles, the header and the rows apart.
 //!
-//! The risk is to take a row for a title or for the header, and so lose it. A line that looks like a
-//! row therefore counts as one: if it is not, it fails loudly as a bad row.
+//! The risk is to take a row for a title or for the header, and so lose it. A line that looks like
+//! a row therefore counts as one: if it is not, it fails loudly as a bad row.
 
-use super::sample::{Line, Sample};
+use super::ruler::{check_first_row, has_ruler, is_underline};
+use super::sample::{Line, Sample, is_number};
 use super::width::commonest_width;
 use crate::base::{Error, Result};
 use crate::formats::layout::Layout;
@@ -11,12 +12,12 @@ use crate::game::unwrap_field;
 
 /// Indices into the sample's lines.
 #[derive(Clone, Copy)]
-pub(crate) struct Top {
+pub(crate) struct HeaderPosition {
     pub(crate) header: Option<usize>,
     pub(crate) first_row: usize,
 }
 
-impl Top {
+impl HeaderPosition {
     fn with_header(header: usize) -> Self {
         Self { header: Some(header), first_row: header + 1 }
     }
@@ -30,19 +31,18 @@ impl Top {
     }
 }
 
-/// `leader` is the layout of the job's first input with boards, if this input is another one.
-pub(crate) fn find_top(sample: &Sample, leader: Option<&Layout>) -> Result<Top> {
+/// `reference` is the layout of the job's first input with boards, if this input is another one.
+pub(crate) fn find_top(sample: &Sample, reference: Option<&Layout>) -> Result<HeaderPosition> {
     if sample.options.no_header {
-        return Ok(Top::without_header(0));
+        return Ok(HeaderPosition::without_header(0));
     }
     let mut top = match BoardLines::of(sample) {
-        Some(rows) => top_above(&rows, leader)?,
-        None => top_without_boards(sample, leader),
+        Some(rows) => top_above(&rows, reference)?,
+        None => top_without_boards(sample, reference),
     };
-    if let Some(header) = top.header
-        && has_ruler(sample, header)?
-    {
-        top.first_row += 1;
+    match top.header {
+        Some(header) => top.first_row += usize::from(has_ruler(sample, header)?),
+        None => check_first_row(sample, top.first_row)?,
     }
     Ok(top)
 }
@@ -63,8 +63,10 @@ impl<'a> BoardLines<'a> {
     fn of(sample: &'a Sample) -> Option<Self> {
         let mut with_board: Vec<_> =
             sample.lines.iter().enumerate().filter(|(_, line)| sample.holds_board(line)).collect();
-        // Above a table of several columns, a line of dashes may underline a title.
-        let underlines = with_board.iter().take_while(|(_, line)| is_underline(line)).count();
+        // Above a table of several columns, a line of dashes does not end the search for the
+        // header.
+        let underlines =
+            with_board.iter().take_while(|(_, line)| is_underline(sample, line)).count();
         if with_board.get(underlines).is_some_and(|(_, line)| line.filled > 1) {
             with_board.drain(..underlines);
         }
@@ -80,8 +82,8 @@ impl<'a> BoardLines<'a> {
         self.lines.iter().any(|row| self.sample.has_board_at(row, column))
     }
 
-    /// Whether a line names a board column, and the boards stand under that name. R's header lacks
-    /// a name for the first column.
+    /// Whether a line names a board column, and the boards are under that name. R's header lacks a
+    /// name for the first column.
     fn are_named_by(&self, line: &Line) -> bool {
         let is_from_r =
             self.sample.dialect.delimiter == b'\t' && self.width == line.fields.len() + 1;
@@ -91,7 +93,7 @@ impl<'a> BoardLines<'a> {
         })
     }
 
-    /// Whether a line looks like one of them whose board is missing or wrong.
+    /// Whether a line looks like one of these lines, but with a missing or wrong board.
     fn are_resembled_by(&self, line: &Line) -> bool {
         let model =
             self.lines.iter().find(|row| row.fields.len() == self.width).unwrap_or(&self.lines[0]);
@@ -112,16 +114,8 @@ impl<'a> BoardLines<'a> {
         let has_numbers = !filled.is_empty() && filled.iter().all(|field| is_number(field));
         let is_from_pandas = line.filled > 1
             && line.columns().all(|column| line.field(column) == column.to_string());
-        !is_from_pandas && (lacks_board || has_numbers || self.sample.holds_board(line))
+        !is_from_pandas && (lacks_board || has_numbers)
     }
-}
-
-fn is_number(field: &str) -> bool {
-    field.contains(|c: char| c.is_ascii_digit()) && field.parse::<f64>().is_ok()
-}
-
-fn is_underline(line: &Line) -> bool {
-    line.filled == 1 && line.field(0).bytes().all(|byte| byte == b'-')
 }
 
 /// Of the lines that name a board column, the first with the most fields.
@@ -129,23 +123,23 @@ fn best_named(sample: &Sample, named: impl DoubleEndedIterator<Item = usize>) ->
     named.rev().max_by_key(|&index| (!sample.lines[index].is_comment, sample.lines[index].filled))
 }
 
-fn top_above(rows: &BoardLines, leader: Option<&Layout>) -> Result<Top> {
+fn top_above(rows: &BoardLines, reference: Option<&Layout>) -> Result<HeaderPosition> {
     let (sample, lines) = (rows.sample, &rows.sample.lines);
     let above = || (0..rows.first).filter(|&index| !lines[index].is_comment);
     let is_wide_enough = |&index: &usize| lines[index].filled > 1 || rows.have_one_column;
 
     let named = above().filter(is_wide_enough).filter(|&index| rows.are_named_by(&lines[index]));
     if let Some(header) = best_named(sample, named) {
-        return Ok(Top::with_header(header));
+        return Ok(HeaderPosition::with_header(header));
     }
-    if leader.is_some_and(|leader| leader.dialect().is_some() && leader.top.header_line.is_none()) {
-        return Ok(Top::without_header(above().next().unwrap_or(rows.first)));
+    if reference.is_some_and(Layout::lacks_header) {
+        return Ok(HeaderPosition::without_header(above().next().unwrap_or(rows.first)));
     }
     let (row_like, others): (Vec<_>, Vec<_>) =
         above().partition(|&index| rows.are_resembled_by(&lines[index]));
     let candidates: Vec<_> = others.iter().copied().filter(is_wide_enough).collect();
     if let Some(header) = only_header(rows, &candidates)? {
-        return Ok(Top::with_header(header));
+        return Ok(HeaderPosition::with_header(header));
     }
     // NumPy writes its header as a comment, and R gives a single column a single name.
     let may_be_header = |&index: &usize| match &lines[index] {
@@ -155,7 +149,7 @@ fn top_above(rows: &BoardLines, leader: Option<&Layout>) -> Result<Top> {
     let is_named = |&index: &usize| sample.named_columns(&lines[index]).next().is_some();
     if let Some(header) = best_named(sample, (0..rows.first).filter(may_be_header).filter(is_named))
     {
-        return Ok(Top::with_header(header));
+        return Ok(HeaderPosition::with_header(header));
     }
     let first_row = row_like.first().copied().unwrap_or(rows.first);
     // Under a header of one column, a single row with a field too many would look the same.
@@ -169,10 +163,10 @@ fn top_above(rows: &BoardLines, leader: Option<&Layout>) -> Result<Top> {
             "a title, or a header with too few fields",
         ));
     }
-    Ok(Top::without_header(first_row))
+    Ok(HeaderPosition::without_header(first_row))
 }
 
-/// The first of the lines that could be the header, once the titles among them are passed over.
+/// The first of the lines that could be the header, once the titles among them are skipped.
 fn only_header(rows: &BoardLines, candidates: &[usize]) -> Result<Option<usize>> {
     let lines = &rows.sample.lines;
     for pair in candidates.windows(2) {
@@ -194,62 +188,29 @@ fn only_header(rows: &BoardLines, candidates: &[usize]) -> Result<Option<usize>>
 }
 
 fn two_readings(sample: &Sample, line: &Line, readings: &str) -> Error {
-    let error = Error::data(format!("this line could be {readings}")).help(
-        "name the column of the boards with `board_column`, or pass over titles with `skip_rows`",
-    );
+    let error = Error::data(format!("this line could be {readings}"))
+        .help("name the column of the boards with `board_column`, or skip titles with `skip_rows`");
     sample.error_at(line, error)
 }
 
-/// Without a board to go by, only a name or the other shards' header marks a header.
-fn top_without_boards(sample: &Sample, leader: Option<&Layout>) -> Top {
-    let repeats_leader = |line: &Line| {
-        let Some(leader) = leader.filter(|leader| leader.top.header_line.is_some()) else {
+/// If the sample has no board, only a name or the other shards' header marks a header.
+fn top_without_boards(sample: &Sample, reference: Option<&Layout>) -> HeaderPosition {
+    let repeats_reference = |line: &Line| {
+        let Some(reference) = reference.filter(|reference| reference.top.header_line.is_some())
+        else {
             return false;
         };
         let has_name = |name: &String| line.columns().any(|column| line.field(column) == name);
-        line.filled == leader.names.len() && leader.names.iter().all(has_name)
+        line.filled == reference.names.len() && reference.names.iter().all(has_name)
     };
     let is_header = |line: &Line| {
-        !line.is_comment && (sample.named_columns(line).next().is_some() || repeats_leader(line))
+        !line.is_comment && (sample.named_columns(line).next().is_some() || repeats_reference(line))
     };
     let lines = &sample.lines;
     match best_named(sample, (0..lines.len()).filter(|&index| is_header(&lines[index]))) {
-        Some(header) => Top::with_header(header),
-        None => Top::without_header(lines.iter().take_while(|line| line.is_comment).count()),
+        Some(header) => HeaderPosition::with_header(header),
+        None => {
+            HeaderPosition::without_header(lines.iter().take_while(|line| line.is_comment).count())
+        }
     }
-}
-
-/// Whether the line under the header is the ruler that a database or Markdown draws there.
-fn has_ruler(sample: &Sample, header: usize) -> Result<bool> {
-    let [names, line, below @ ..] = &sample.lines[header..] else { return Ok(false) };
-    let length = |text: &str| text.chars().count();
-    let is_as_wide = |column: usize, dashes: &str| {
-        let name = names.fields.get(column).map_or("", String::as_str);
-        [length(name), length(name.trim())].contains(&length(dashes))
-            || length(name.trim()) == length(dashes.trim())
-    };
-    // psql draws a + where the header has its separators.
-    let pieces: Vec<&str> = match &line.fields[..] {
-        [whole] if sample.dialect.delimiter == b'|' => whole.split('+').collect(),
-        fields => fields.iter().map(String::as_str).collect(),
-    };
-    let is_dashes = |piece: &&str| piece.trim().bytes().all(|byte| byte == b'-' || byte == b':');
-    if pieces.len() != names.fields.len() || !pieces.iter().all(is_dashes) {
-        return Ok(false);
-    }
-    let underlines = pieces.iter().enumerate().all(|(column, dashes)| is_as_wide(column, dashes));
-    if names.filled == 1 && underlines && sample.holds_clean_board(line) {
-        let header_line = sample.line_number(names.start);
-        let error =
-            Error::data("this line of dashes could be a board, or the ruler under the header")
-                .help(format!("pass `skip_rows={header_line}` and `no_header` if it is a board"))
-                .or_help(&format!("`skip_rows={}` if it is not", sample.line_number(line.start)));
-        return Err(sample.error_at(line, error));
-    }
-    let stands_over_text = |column: usize| {
-        let is_text =
-            |row: &Line| !row.field(column).is_empty() && !sample.has_board_at(row, column);
-        pieces[column].trim().len() >= 3 && !below.is_empty() && below.iter().all(is_text)
-    };
-    Ok(underlines || (names.filled > 1 && (0..pieces.len()).any(stands_over_text)))
 }

@@ -1,7 +1,7 @@
 //! Applies the rules to the sample of a delimited file, and describes what they found.
 
 use super::dialect::Dialect;
-use super::header::{Top, find_top};
+use super::header::{HeaderPosition, find_top};
 use super::record::QuoteFault;
 use super::row_width::RowWidth;
 use super::sample::{Line, MAX_COLUMNS, Sample};
@@ -14,9 +14,9 @@ use crate::formats::column_names::numbered_name;
 use crate::formats::layout::{Layout, Syntax, TopRows};
 use crate::formats::text::lines::{count_lines, line_at};
 
-/// Whether a shard begins as the leading input does, so that it needs no detection of its own.
-pub(crate) fn shares_header(text: &[u8], leader: &Layout) -> bool {
-    let Syntax::Delimited { dialect, shared_top: Some(top), .. } = &leader.syntax else {
+/// Whether a shard begins as the reference input does, so that it needs no detection of its own.
+pub(crate) fn shares_header(text: &[u8], reference: &Layout) -> bool {
+    let Syntax::Delimited { dialect, shared_top: Some(top), .. } = &reference.syntax else {
         return false;
     };
     let Some(rows) = text.strip_prefix(&top[..]) else { return false };
@@ -24,22 +24,22 @@ pub(crate) fn shares_header(text: &[u8], leader: &Layout) -> bool {
     let first_row = line_at(rows, 0).0;
     let is_ruler_part = |byte: &u8| *byte == dialect.delimiter || b"-: \"".contains(byte);
     let separators = memchr::memchr_iter(dialect.delimiter, first_row).count();
-    separators + 1 == leader.names.len() && !first_row.iter().all(is_ruler_part)
+    separators + 1 == reference.names.len() && !first_row.iter().all(is_ruler_part)
 }
 
 /// The layout of a file, or `None` if it holds only empty lines and comments.
 ///
-/// `leader` is the layout of the job's first input with boards, if this input is another one.
-pub(crate) fn detect(samples: Vec<Sample>, leader: Option<&Layout>) -> Result<Option<Layout>> {
+/// `reference` is the layout of the job's first input with boards, if this input is another one.
+pub(crate) fn detect(samples: Vec<Sample>, reference: Option<&Layout>) -> Result<Option<Layout>> {
     let mut sample = separator::choose(samples)?;
     if sample.lines.is_empty() {
         return Ok(None);
     }
-    let mut top = find_top(&sample, leader)?;
+    let mut top = find_top(&sample, reference)?;
     if has_spaced_separators(&sample, top) {
         let dialect = Dialect { is_spaced: true, ..sample.dialect };
-        sample = Sample::parse(sample.head, sample.start, dialect, sample.options);
-        top = find_top(&sample, leader)?;
+        sample = Sample::parse(sample.prefix, sample.start, dialect, sample.options);
+        top = find_top(&sample, reference)?;
     }
     if top.header.is_none() && top.first_row == sample.lines.len() {
         return Ok(None);
@@ -51,11 +51,11 @@ pub(crate) fn detect(samples: Vec<Sample>, leader: Option<&Layout>) -> Result<Op
     let is_shareable = !top.has_ruler()
         && header.is_some_and(|header| width == RowWidth::exactly(header.fields.len()));
     let last_above = sample.lines[..top.first_row].last();
-    let top_text = &sample.head.text[..last_above.map_or(sample.start, |line| line.end)];
+    let top_text = &sample.prefix.text[..last_above.map_or(sample.start, |line| line.end)];
     let shared_top = (is_shareable && top_text.ends_with(b"\n")).then(|| top_text.to_vec());
     let syntax = Syntax::Delimited { dialect: sample.dialect, width, shared_top };
 
-    let mut layout = with_board_column(&sample, top, names, width, syntax, leader)?;
+    let mut layout = with_board_column(&sample, top, names, width, syntax, reference)?;
     let lines_above = last_above.map_or(0, |line| line.number + 1) + u64::from(sample.start > 0);
     layout.top = TopRows {
         lines: count_lines(top_text),
@@ -67,7 +67,7 @@ pub(crate) fn detect(samples: Vec<Sample>, leader: Option<&Layout>) -> Result<Op
 }
 
 /// The header decides, or without one most rows.
-fn has_spaced_separators(sample: &Sample, top: Top) -> bool {
+fn has_spaced_separators(sample: &Sample, top: HeaderPosition) -> bool {
     let lines = match top.header {
         Some(header) => &sample.lines[header..=header],
         None => &sample.lines[top.first_row..],
@@ -75,7 +75,7 @@ fn has_spaced_separators(sample: &Sample, top: Top) -> bool {
     2 * lines.iter().filter(|line| is_spaced(sample, line)).count() > lines.len()
 }
 
-fn check_top(sample: &Sample, top: Top) -> Result<()> {
+fn check_top(sample: &Sample, top: HeaderPosition) -> Result<()> {
     // A stray quote above the rows may hide any number of them.
     for (index, line) in sample.lines[..top.first_row].iter().enumerate() {
         let matters = |fault: &QuoteFault| fault.swallows_lines || Some(index) == top.header;
@@ -89,11 +89,11 @@ fn check_top(sample: &Sample, top: Top) -> Result<()> {
             .help("cut the file down to the columns that you need"))
     } else if top.header.is_none() {
         Ok(())
-    } else if sample.is_cut_by_head(first.end, None) {
+    } else if sample.is_cut_by_prefix(first.end, None) {
         Err(Error::limit("the first row holds no board and is too long for a header")
             .help("check that the file has line ends, or pass `no_header`"))
     } else {
-        sample.head.charset.check(sample.text_of(first))
+        sample.prefix.charset.check(sample.text_of(first))
     };
     checked.map_err(|error| sample.error_at(first, error))
 }
@@ -115,7 +115,8 @@ fn names_and_width(
     Ok((names, width))
 }
 
-/// R leaves its row names out of the header, so the boards stand one field right of their name.
+/// R leaves its row names out of the header, so the boards are one field to the right of their
+/// name.
 fn is_from_r(sample: &Sample, header: &Line, rows: &[Line]) -> bool {
     let holds_boards = |column| {
         2 * rows.iter().filter(|row| sample.has_board_at(row, column)).count() >= rows.len()
@@ -129,15 +130,15 @@ fn is_from_r(sample: &Sample, header: &Line, rows: &[Line]) -> bool {
 
 fn with_board_column(
     sample: &Sample,
-    top: Top,
+    top: HeaderPosition,
     names: Vec<String>,
     width: RowWidth,
     syntax: Syntax,
-    leader: Option<&Layout>,
+    reference: Option<&Layout>,
 ) -> Result<Layout> {
     let rows = &sample.lines[top.first_row..];
     let mut evidence = vec![Evidence::default(); names.len()];
-    // A row with too many fields has them in the wrong columns, so it has no say.
+    // A row with too many fields has them in the wrong columns, so it is ignored here.
     let mut first_bad_row = None;
     for row in rows {
         if let Some(fault) = row.fault {
@@ -154,13 +155,14 @@ fn with_board_column(
     let mut options = sample.options.clone();
     let mut written_names = names;
     if top.header.is_none() {
-        options.board_column.take_if(|name| name == "board");
-        // A shard without a header has its boards where the leading one has them.
-        if let Some(leader) =
-            leader.filter(|leader| leader.dialect().is_some() && leader.top.header_line.is_none())
-            && leader.names.len() == written_names.len()
+        if options.board_column.as_deref() == Some("board") {
+            options.board_column = None;
+        }
+        // A shard without a header has its boards where the reference input has them.
+        if let Some(reference) = reference.filter(|reference| reference.lacks_header())
+            && reference.names.len() == written_names.len()
         {
-            written_names.clone_from(&leader.names);
+            written_names.clone_from(&reference.names);
         }
     }
     let has_rows = !rows.is_empty();
@@ -170,7 +172,7 @@ fn with_board_column(
         nested: Vec::new(),
         has_rows,
         options: &options,
-        leader,
+        reference,
     };
     let first_line = &sample.lines[top.header.unwrap_or(top.first_row)];
     let mut layout = search.layout(syntax).map_err(|error| {
@@ -194,7 +196,7 @@ fn no_boards(sample: &Sample, first_line: &Line) -> Error {
         .help("name one with `board_column`, or check `delimiter`, `skip_rows` and `symbols`")
 }
 
-fn add_notices(sample: &Sample, top: Top, layout: &mut Layout) {
+fn add_notices(sample: &Sample, top: HeaderPosition, layout: &mut Layout) {
     let Dialect { delimiter, is_spaced, .. } = sample.dialect;
     let notices = &mut layout.notices;
     if top.header.is_some_and(|header| sample.lines[header].fields.len() < layout.names.len()) {

@@ -9,7 +9,7 @@ use crate::game::{Move, MoveSet};
 pub(crate) const MAX_CELLS: usize = 32;
 pub(crate) const MAX_PREFIX: usize = 4 * WINDOW;
 /// All that writing one row may touch.
-const ROW_ROOM: usize = MAX_PREFIX + 2 * WINDOW;
+const SPARE_PER_ROW: usize = MAX_PREFIX + 2 * WINDOW;
 
 pub(crate) struct MoveLines<'a> {
     /// The fields of each board as one line, in a padded buffer, and where each line ends.
@@ -25,7 +25,7 @@ impl MoveLines<'_> {
     /// Appends the prefix, `move_start`, `move_width` and `next_board` for each move.
     pub(crate) fn write(&self, out: &mut Buffer) {
         let Self { minus, separator, .. } = *self;
-        // Each number stands between two separators. Its length counts only the first.
+        // Each number is between two separators. Its length counts only the first.
         let numbers: [([u8; 4], usize); MAX_CELLS + 1] =
             std::array::from_fn(|number| match number as u8 {
                 digit @ ..10 => ([separator, b'0' + digit, separator, 0], 2),
@@ -50,15 +50,15 @@ impl MoveLines<'_> {
                         out.append(&[separator, separator, separator, b'\n']);
                         continue;
                     }
-                    let (room, mut written) =
-                        (out.room(count * (prefix_len + len + 8) + ROW_ROOM), 0);
+                    let (spare, mut written) =
+                        (out.spare(count * (prefix_len + len + 8) + SPARE_PER_ROW), 0);
                     self.moves.for_each(
                         board,
                         #[inline(always)]
                         |step: Move| {
-                            let row: &mut [u8; ROW_ROOM] = room[written..]
+                            let row: &mut [u8; SPARE_PER_ROW] = spare[written..]
                                 .first_chunk_mut()
-                                .expect("the room holds every row");
+                                .expect("the spare bytes hold every row");
                             row[..WINDOW].copy_from_slice(&window);
                             if prefix_len > WINDOW {
                                 row[..prefix_len].copy_from_slice(&prefix[..prefix_len]);

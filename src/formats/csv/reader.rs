@@ -9,20 +9,20 @@ use crate::base::Result;
 use crate::formats::format::Format;
 use crate::formats::input_options::InputOptions;
 use crate::formats::layout::{Layout, Syntax};
-use crate::formats::reading::TableReader;
-use crate::formats::text::head::HeadReader;
-use crate::formats::text::reader::TextReader;
+use crate::formats::reading::BlockSource;
+use crate::formats::text::blocks::TextBlockSource;
+use crate::formats::text::prefix::PrefixReader;
 
 /// `named` is the format that the user or the file's name gives.
 pub(crate) fn open<'a>(
-    mut head: HeadReader<'a>,
+    mut reader: PrefixReader<'a>,
     named: Option<Format>,
     options: &InputOptions,
-    leader: Option<&Arc<Layout>>,
-) -> Result<Box<dyn TableReader + 'a>> {
-    let layout = match leader {
-        Some(leader) if shares_header(&head.head, leader) => Ok(Some(leader.clone())),
-        _ => find_layout(&mut head, named, options, leader.map(Arc::as_ref))
+    reference: Option<&Arc<Layout>>,
+) -> Result<Box<dyn BlockSource + 'a>> {
+    let layout = match reference {
+        Some(reference) if shares_header(&reader.prefix, reference) => Ok(Some(reference.clone())),
+        _ => find_layout(&mut reader, named, options, reference.map(Arc::as_ref))
             .map(|found| found.map(Arc::new)),
     };
     let with_parser = |layout: Arc<Layout>| {
@@ -31,25 +31,26 @@ pub(crate) fn open<'a>(
         Some((layout, parser))
     };
     let found = layout.map(|layout| layout.and_then(with_parser));
-    Ok(Box::new(TextReader::new(head, found, options)?))
+    Ok(Box::new(TextBlockSource::new(reader, found, options)?))
 }
 
-/// Makes the head longer until it holds enough rows to go by.
+/// Makes the prefix longer until it holds enough rows to find the layout.
 fn find_layout(
-    head: &mut HeadReader,
+    reader: &mut PrefixReader,
     named: Option<Format>,
     options: &InputOptions,
-    leader: Option<&Layout>,
+    reference: Option<&Layout>,
 ) -> Result<Option<Layout>> {
     let mut options = options.clone();
     if options.format == Some(Format::Tsv) {
         options.delimiter.get_or_insert(b'\t');
     }
     loop {
-        let text = head.sample();
-        let samples = samples(head.head_of(&text, &options), named == Some(Format::Tsv), &options);
-        if samples.iter().any(|sample| sample.is_sufficient) || !head.grow() {
-            return detect(samples, leader);
+        let text = reader.sample();
+        let samples =
+            samples(reader.prefix_of(&text, &options), named == Some(Format::Tsv), &options);
+        if samples.iter().any(|sample| sample.is_sufficient) || !reader.grow() {
+            return detect(samples, reference);
         }
     }
 }

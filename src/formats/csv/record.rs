@@ -1,4 +1,4 @@
-//! Parses one record at a time, for the header and for rows that the fast scan cannot settle.
+//! Parses one record at a time, for the header and for rows that the fast scan cannot split.
 //!
 //! The `csv` crate's parser reads each field. It accepts any bytes, so this file adds the checks
 //! for broken quotes. It is driven field by field, since a dialect may treat some quotes as text.
@@ -19,7 +19,7 @@ pub(crate) struct RecordParser {
     pub(crate) text: Buffer,
     /// The fields of the latest record.
     pub(crate) spans: Vec<Span>,
-    /// The number of fields up to the last that is not blank, even past the room in `spans`.
+    /// The number of fields up to the last that is not blank, even if they do not fit in `spans`.
     pub(crate) filled: usize,
     /// The number of all its fields.
     pub(crate) count: usize,
@@ -48,7 +48,8 @@ impl RecordParser {
         Self { dialect, parser: None, text, spans, filled: 0, count: 0, fault: None }
     }
 
-    /// Parses the record at `at`, and keeps up to `max_fields` of it. Returns where the next begins.
+    /// Parses the record at `at`, and keeps up to `max_fields` of it. Returns where the next
+    /// begins.
     pub(crate) fn read(&mut self, text: &[u8], mut at: usize, max_fields: usize) -> usize {
         self.spans.clear();
         self.filled = 0;
@@ -118,7 +119,7 @@ impl RecordParser {
         }
         let mut len = 0;
         while len < rest.len() {
-            let (result, read, written) = parser.read_field(&rest[len..], self.text.room(1024));
+            let (result, read, written) = parser.read_field(&rest[len..], self.text.spare(1024));
             self.text.advance(written);
             len += read;
             if let ReadFieldResult::Field { .. } = result {

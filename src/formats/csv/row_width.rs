@@ -18,14 +18,15 @@ impl RowWidth {
         Self { columns, most: columns, whole: columns }
     }
 
-    /// Checks a row of `text` that has so many `fields`, of which the first `filled` hold something.
+    /// Checks a row of `text` that has so many `fields`, of which the first `filled` hold
+    /// something.
     pub(crate) fn check_surplus(self, text: &[u8], fields: usize, filled: usize) -> Result<()> {
         if filled > self.columns || fields > self.most {
             let (has, may_have) =
                 if fields > self.most { (fields, self.most) } else { (filled, self.columns) };
             let cause = format!("the row has {has} fields, more than the {may_have} of the table");
             let help = "put quotes around a field that holds the separator, name the extra columns \
-                        in the header, or pass over a title with `skip_rows`";
+                        in the header, or skip a title with `skip_rows`";
             return Err(backslash_error(text).unwrap_or_else(|| Error::data(cause).help(help)));
         }
         Ok(())

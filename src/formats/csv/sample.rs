@@ -2,11 +2,11 @@
 
 use super::dialect::Dialect;
 use super::record::{QuoteFault, RecordParser};
-use crate::base::{Error, Place, quoted};
-use crate::formats::board_column::is_board_name;
+use crate::base::{Error, Location, quoted};
+use crate::formats::board_column::{Evidence, is_board_name};
 use crate::formats::input_options::InputOptions;
-use crate::formats::text::head::Head;
 use crate::formats::text::lines::{count_line_ends, line_at};
+use crate::formats::text::prefix::Prefix;
 use crate::game::{Symbols, clean, resembles_board};
 
 /// The sample ends this many lines after the first board.
@@ -19,7 +19,7 @@ const SAMPLE_FIELD_BYTES: usize = 64 << 10;
 
 /// A line that is not empty. Quotes may have joined several into one.
 pub(crate) struct Line {
-    /// Its byte range in the head of the file.
+    /// Its byte range in the prefix of the file.
     pub(crate) start: usize,
     pub(crate) end: usize,
     /// The number of lines before it, empty ones included.
@@ -28,6 +28,8 @@ pub(crate) struct Line {
     /// The number of fields up to the last that is not blank.
     pub(crate) filled: usize,
     pub(crate) is_comment: bool,
+    /// Whether it is a header in which a name looks like a board, as `+/-` and `C++` do.
+    has_names_like_boards: bool,
     pub(crate) fault: Option<QuoteFault>,
 }
 
@@ -44,17 +46,18 @@ impl Line {
 }
 
 pub(crate) struct Sample<'a> {
-    pub(crate) head: Head<'a>,
+    pub(crate) prefix: Prefix<'a>,
     pub(crate) options: &'a InputOptions,
     pub(crate) dialect: Dialect,
-    /// Where the lines begin: behind a `sep=;` line, if there is one.
+    /// Where the lines begin: after a `sep=;` line, if there is one.
     pub(crate) start: usize,
     pub(crate) lines: Vec<Line>,
-    /// Whether a longer head would add nothing that matters.
+    /// Whether a longer prefix would add nothing that matters.
     pub(crate) is_sufficient: bool,
 }
 
-/// `# see ++` and `#TYPE x` are comments, but `#,board` and `#1,++` are not, and neither is `#NAME?`.
+/// `# see ++` and `#TYPE x` are comments, but `#,board` and `#1,++` are not, and neither is
+/// `#NAME?`.
 fn is_comment(line: &[u8], delimiter: u8, symbols: Symbols) -> bool {
     let is_one_field = || !line.contains(&delimiter);
     let is_damaged_board = || resembles_board(&String::from_utf8_lossy(line), symbols);
@@ -63,23 +66,23 @@ fn is_comment(line: &[u8], delimiter: u8, symbols: Symbols) -> bool {
 
 impl<'a> Sample<'a> {
     pub(crate) fn parse(
-        head: Head<'a>,
+        prefix: Prefix<'a>,
         start: usize,
         dialect: Dialect,
         options: &'a InputOptions,
     ) -> Self {
         let mut sample =
-            Self { head, options, dialect, start, lines: Vec::new(), is_sufficient: false };
+            Self { prefix, options, dialect, start, lines: Vec::new(), is_sufficient: false };
         let mut parser = RecordParser::new(dialect);
         let (mut at, mut number, mut rows, mut fields) = (start, 0, 0, 0);
-        while at < head.text.len() && rows < SAMPLE_ROWS && fields < 4 * MAX_COLUMNS {
-            let (text, line_end) = line_at(head.text, at);
+        while at < prefix.text.len() && rows < SAMPLE_ROWS && fields < 4 * MAX_COLUMNS {
+            let (text, line_end) = line_at(prefix.text, at);
             let is_comment = is_comment(text, dialect.delimiter, options.symbols);
             // A quote in a comment must not swallow the lines below it.
-            let limit = if is_comment { at + text.len() } else { head.text.len() };
+            let limit = if is_comment { at + text.len() } else { prefix.text.len() };
             parser.text.truncate(0);
-            let end = parser.read(&head.text[..limit], at, MAX_COLUMNS + 1).max(line_end);
-            if rows > 0 && sample.is_cut_by_head(end, parser.fault) {
+            let end = parser.read(&prefix.text[..limit], at, MAX_COLUMNS + 1).max(line_end);
+            if rows > 0 && sample.is_cut_by_prefix(end, parser.fault) {
                 break;
             }
             if parser.filled > 0 || parser.fault.is_some() {
@@ -94,6 +97,7 @@ impl<'a> Sample<'a> {
                         .collect(),
                     filled: parser.filled.min(MAX_COLUMNS + 1),
                     is_comment,
+                    has_names_like_boards: false,
                     fault: parser.fault.filter(|_| !is_comment),
                 };
                 rows += usize::from(rows > 0 || sample.holds_board(&line));
@@ -104,38 +108,59 @@ impl<'a> Sample<'a> {
             number += 1;
         }
         sample.is_sufficient = rows >= ENOUGH_ROWS || fields >= 4 * MAX_COLUMNS;
+        for index in 0..sample.lines.len() {
+            sample.lines[index].has_names_like_boards =
+                sample.holds_board(&sample.lines[index]) && sample.names_boards_below(index);
+        }
         sample
     }
 
-    /// Whether a line that was read up to `end` goes on behind the head.
-    pub(crate) fn is_cut_by_head(&self, end: usize, fault: Option<QuoteFault>) -> bool {
-        let text = self.head.text;
+    /// Whether a line has a board name above a column of boards, or is a header without rows.
+    fn names_boards_below(&self, index: usize) -> bool {
+        let (line, below) = (&self.lines[index], &self.lines[index + 1..]);
+        self.named_columns(line).any(|named| {
+            if below.is_empty() {
+                let is_long_board =
+                    |column| self.has_clean_board_at(line, column) && line.field(column).len() > 1;
+                return !line.columns().any(is_long_board);
+            }
+            let mut evidence = Evidence::default();
+            for row in below {
+                evidence.add(row.field(named), self.options.symbols);
+            }
+            evidence.holds_boards()
+        })
+    }
+
+    /// Whether a line that was read up to `end` goes on past the prefix.
+    pub(crate) fn is_cut_by_prefix(&self, end: usize, fault: Option<QuoteFault>) -> bool {
+        let text = self.prefix.text;
         let is_open = !text.ends_with(b"\n") || fault.is_some_and(|fault| fault.is_unclosed);
-        !self.head.is_whole && end == text.len() && is_open
+        !self.prefix.is_whole && end == text.len() && is_open
     }
 
     pub(crate) fn has_board_at(&self, line: &Line, column: usize) -> bool {
         resembles_board(line.field(column), self.options.symbols)
     }
 
-    /// Whether some field is a board, be it damaged. In a header, `+` and `-` may name columns.
-    pub(crate) fn holds_board(&self, line: &Line) -> bool {
-        let mut boards =
-            line.columns().filter(|&column| self.has_board_at(line, column)).peekable();
-        if line.is_comment || boards.peek().is_none() {
-            return false;
-        }
-        boards.any(|column| line.field(column).len() > 1)
-            || self.named_columns(line).next().is_none()
+    pub(crate) fn has_clean_board_at(&self, line: &Line, column: usize) -> bool {
+        self.has_board_at(line, column)
+            && clean(line.field(column).as_bytes(), self.options.symbols, &mut Vec::new()).is_ok()
     }
 
-    /// Whether some field is a board without any damage. Under the wrong separator, `1;++++` is not.
+    /// Whether some field is a board, even a damaged one.
+    pub(crate) fn holds_board(&self, line: &Line) -> bool {
+        !line.is_comment
+            && !line.has_names_like_boards
+            && line.columns().any(|column| self.has_board_at(line, column))
+    }
+
+    /// Whether some field is a board without any damage. Under the wrong separator, `1;++++` is
+    /// not.
     pub(crate) fn holds_clean_board(&self, line: &Line) -> bool {
-        let is_clean = |field: &String| {
-            resembles_board(field, self.options.symbols)
-                && clean(field.as_bytes(), self.options.symbols, &mut Vec::new()).is_ok()
-        };
-        line.fault.is_none() && !line.is_comment && line.fields.iter().any(is_clean)
+        line.fault.is_none()
+            && self.holds_board(line)
+            && line.columns().any(|column| self.has_clean_board_at(line, column))
     }
 
     /// The columns in which a line has the name of a board column.
@@ -149,28 +174,32 @@ impl<'a> Sample<'a> {
     }
 
     pub(crate) fn text_of(&self, line: &Line) -> &[u8] {
-        &self.head.text[line.start..line.end]
+        &self.prefix.text[line.start..line.end]
     }
 
     /// A line's text, as a message shows it.
     pub(crate) fn shown(&self, line: &Line) -> String {
-        quoted(line_at(self.head.text, line.start).0)
+        quoted(line_at(self.prefix.text, line.start).0)
     }
 
-    /// The number that an editor shows for the line in which a byte of the head stands.
+    /// The line number, as an editor shows it, of a byte of the prefix.
     pub(crate) fn line_number(&self, at: usize) -> u64 {
-        self.head.first_line + count_line_ends(&self.head.text[..at])
+        self.prefix.first_line + count_line_ends(&self.prefix.text[..at])
     }
 
     pub(crate) fn error_at(&self, line: &Line, error: Error) -> Error {
-        error.at(Place::Line(self.line_number(line.start)))
+        error.at(Location::Line(self.line_number(line.start)))
     }
 
     pub(crate) fn quote_error(&self, fault: QuoteFault) -> Error {
-        fault.error(self.head.text).at(Place::Line(self.line_number(fault.at)))
+        fault.error(self.prefix.text).at(Location::Line(self.line_number(fault.at)))
     }
 }
 
 fn shortened(field: &[u8]) -> String {
     String::from_utf8_lossy(&field[..field.len().min(SAMPLE_FIELD_BYTES)]).into()
+}
+
+pub(crate) fn is_number(field: &str) -> bool {
+    field.contains(|c: char| c.is_ascii_digit()) && field.parse::<f64>().is_ok()
 }

@@ -4,16 +4,16 @@ use super::dialect::Dialect;
 use super::sample::{Line, Sample};
 use crate::base::{Error, Result};
 use crate::formats::input_options::InputOptions;
-use crate::formats::text::head::Head;
 use crate::formats::text::lines::line_at;
+use crate::formats::text::prefix::Prefix;
 
-/// The head, parsed with each separator that it may have. The usual one for its name comes first.
+/// The prefix, parsed with each separator that it may have. The usual one for its name comes first.
 pub(crate) fn samples<'a>(
-    head: Head<'a>,
+    prefix: Prefix<'a>,
     is_named_tsv: bool,
     options: &'a InputOptions,
 ) -> Vec<Sample<'a>> {
-    let (declared, start) = declared_delimiter(head.text).unzip();
+    let (declared, start) = declared_delimiter(prefix.text).unzip();
     let candidates = match options.delimiter.or(declared) {
         Some(delimiter) => vec![delimiter],
         None if is_named_tsv => b"\t,;|".to_vec(),
@@ -21,9 +21,9 @@ pub(crate) fn samples<'a>(
     };
     let mut samples = Vec::new();
     for delimiter in candidates {
-        if samples.is_empty() || memchr::memchr(delimiter, head.text).is_some() {
+        if samples.is_empty() || memchr::memchr(delimiter, prefix.text).is_some() {
             let dialect = Dialect { delimiter, is_spaced: false, quote: options.quote };
-            samples.push(Sample::parse(head, start.unwrap_or(0), dialect, options));
+            samples.push(Sample::parse(prefix, start.unwrap_or(0), dialect, options));
         }
     }
     samples
@@ -41,8 +41,8 @@ fn declared_delimiter(text: &[u8]) -> Option<(u8, usize)> {
 
 /// How well a separator explains a file. An earlier field outweighs all later ones.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Fit {
-    /// Whether it sets apart the name of a board column, above the first board.
+struct SeparatorScore {
+    /// Whether it separates the name of a board column from its neighbours, above the first board.
     splits_a_header: bool,
     lines_with_a_board: usize,
     splits_those_lines: bool,
@@ -50,7 +50,7 @@ struct Fit {
     other_split_lines: usize,
 }
 
-fn fit(sample: &Sample) -> Fit {
+fn fit(sample: &Sample) -> SeparatorScore {
     let has_fields = |line: &&Line| line.fields.len() > 1 && !line.is_comment;
     let is_split = |line: &&Line| has_fields(line) && line.fault.is_none();
     let with_board: Vec<_> =
@@ -60,7 +60,7 @@ fn fit(sample: &Sample) -> Fit {
     // Prose such as "Board, week 3" is no header unless the rows have its separator too.
     let stands_alone = sample.lines.len() > 1 && sample.lines.iter().filter(is_split).count() == 1;
     let is_header = |line: &Line| is_named(line) && !(stands_alone && is_spaced(sample, line));
-    Fit {
+    SeparatorScore {
         splits_a_header: above_boards.filter(is_split).any(is_header),
         lines_with_a_board: with_board.len(),
         splits_those_lines: with_board.iter().any(is_split),
@@ -86,7 +86,7 @@ pub(crate) fn choose(samples: Vec<Sample>) -> Result<Sample> {
     Ok(ranked.swap_remove(0).1)
 }
 
-/// Whether a line has a space behind each separator, as in `id, board`.
+/// Whether a line has a space after each separator, as in `id, board`.
 pub(crate) fn is_spaced(sample: &Sample, line: &Line) -> bool {
     let (text, delimiter) = (sample.text_of(line), sample.dialect.delimiter);
     let followers = || memchr::memchr_iter(delimiter, text).filter_map(|at| text.get(at + 1));

@@ -5,26 +5,29 @@ use std::sync::Arc;
 
 use super::guard::FormulaGuard;
 use super::move_lines::{MAX_CELLS, MAX_PREFIX, MoveLines};
+use super::short_quotes::{ShortQuoting, quote_short_fields};
 use crate::base::{Buffer, Error, Result};
-use crate::batch::{ColumnValues, FieldKind, Heading, Item, Kind, Lists, OutputSchema, Span, Text};
+use crate::batch::{
+    ColumnSchema, ColumnValues, FieldKind, Item, Kind, Lists, OutputSchema, Span, Text,
+};
 use crate::formats::text::assembly::RowParts;
-use crate::formats::text::output::{Spelling, TEXT_BLOCK_BYTES, TextOutput, TextStyle, has_any};
+use crate::formats::text::output::{Literals, TEXT_BLOCK_BYTES, TextOutput, TextStyle, has_any};
 use crate::formats::text::short_fields::{PACKED_BYTES, ShortColumn, ShortFields};
 use crate::formats::writing::{RowEncoder, Sink, TableWriter};
 
-const SPELLING: Spelling = Spelling { null: b"", list: (b"", b' ', b"") };
+const LITERALS: Literals = Literals { null: b"", list: (b"", b' ', b"") };
 /// Rewritten fields are addressed with 32 bits.
 const MAX_REWRITTEN_BYTES: u64 = 3 << 30;
 
 pub(crate) struct CsvWriter {
-    headings: Vec<Heading>,
+    column_schemas: Vec<ColumnSchema>,
     separator: u8,
     style: TextStyle,
 }
 
 impl CsvWriter {
     pub(crate) fn new(schema: &OutputSchema, separator: u8, style: TextStyle) -> Self {
-        Self { headings: schema.fields.clone(), separator, style }
+        Self { column_schemas: schema.fields.clone(), separator, style }
     }
 
     fn encoder_of(&self, kinds: Vec<Kind>) -> CsvEncoder {
@@ -46,18 +49,18 @@ impl TableWriter for CsvWriter {
     }
 
     fn encoder(self: Arc<Self>) -> Box<dyn RowEncoder> {
-        Box::new(self.encoder_of(self.headings.iter().map(|heading| heading.kind).collect()))
+        Box::new(self.encoder_of(self.column_schemas.iter().map(|column| column.kind).collect()))
     }
 
     fn write_header(&self, sink: &mut Sink) -> Result<()> {
-        let mut encoder = self.encoder_of(vec![Kind::Carried; self.headings.len()]);
+        let mut encoder = self.encoder_of(vec![Kind::Carried; self.column_schemas.len()]);
         if self.style.has_bom {
             encoder.output.open.append("\u{feff}".as_bytes());
         }
-        let name = |heading: &Heading| {
-            ColumnValues::Text(Text::of([(&*heading.name, FieldKind::Text)].into_iter()))
+        let name = |column: &ColumnSchema| {
+            ColumnValues::Text(Text::of([(&*column.name, FieldKind::Text)].into_iter()))
         };
-        encoder.encode(&self.headings.iter().map(name).collect::<Vec<_>>())?;
+        encoder.encode(&self.column_schemas.iter().map(name).collect::<Vec<_>>())?;
         encoder.seal()?;
         encoder.write_to(sink)
     }
@@ -70,7 +73,7 @@ struct CsvEncoder {
     separator: u8,
     guard: FormulaGuard,
     kinds: Vec<Kind>,
-    /// Each holds some neighbouring short columns. They are kept for their memory.
+    /// Each holds some neighbouring short columns. They are kept so that their memory is reused.
     packs: Vec<ShortFields>,
     /// The memory for the fields that the moves of a board share.
     prefixes: Buffer,
@@ -90,17 +93,17 @@ impl RowEncoder for CsvEncoder {
         let prepared = self.prepare(columns)?;
         let end = Some(self.separator);
         let mut parts = RowParts::new(columns[0].rows(), columns.len());
-        // The place in the input's row of the column before, if it is copied from there.
-        let mut place_before = None;
+        // The index in the input row of the previous column, if it is copied from there.
+        let mut previous_index = None;
         for (values, prepared) in columns.iter().zip(&prepared) {
-            let mut place = None;
+            let mut input_index = None;
             match (prepared, values) {
                 (CsvColumn::StartsPack(pack), _) => parts.short(&self.packs[*pack]),
                 (CsvColumn::JoinsPack, _) => {}
                 (CsvColumn::Rewritten(text), _) | (CsvColumn::AsItIs, ColumnValues::Text(text)) => {
-                    place = self.place_in_row(text);
-                    // Fields that stand side by side in the input are copied as one.
-                    match (place_before, place) {
+                    input_index = self.index_in_row(text);
+                    // Fields that are adjacent in the input are copied as one.
+                    match (previous_index, input_index) {
                         (Some(before), Some(here)) if before + 1 == here => {
                             parts.extend_fields(text)
                         }
@@ -112,7 +115,7 @@ impl RowEncoder for CsvEncoder {
                     unreachable!("only text and lists of boards go out as they are")
                 }
             }
-            place_before = place;
+            previous_index = input_index;
         }
         parts.write(false, self.separator, &mut self.output.open);
         Ok(())
@@ -170,10 +173,11 @@ impl CsvEncoder {
         self.kinds.len() == 1
     }
 
-    /// A column's place in the input's rows, if its fields stand there as they are to go out.
-    fn place_in_row(&self, text: &Text) -> Option<usize> {
-        let (place, separator) = text.in_row?;
-        (separator == self.separator).then_some(place)
+    /// A column's index in the input rows, if its fields appear there exactly as they are to be
+    /// written.
+    fn index_in_row(&self, text: &Text) -> Option<usize> {
+        let (input_index, separator) = text.in_row?;
+        (separator == self.separator).then_some(input_index)
     }
 
     fn prepare<'a>(&mut self, columns: &'a [ColumnValues]) -> Result<Vec<CsvColumn<'a>>> {
@@ -202,7 +206,7 @@ impl CsvEncoder {
         Ok(prepared)
     }
 
-    /// The fields as they go out, unless the column can be copied as it is.
+    /// The fields as they are to be written, unless the column can be copied unchanged.
     fn rewritten<'a>(&mut self, kind: Kind, values: &'a ColumnValues) -> Result<Option<Text<'a>>> {
         let is_alone = self.quotes_empty_fields();
         let holds_boards = matches!(kind, Kind::Board | Kind::Boards | Kind::Words);
@@ -213,8 +217,13 @@ impl CsvEncoder {
                 if text.is_plain {
                     return Ok(None);
                 }
-                if self.place_in_row(text).is_some() {
+                if self.index_in_row(text).is_some() {
                     return Ok(Some(as_in_row(text)));
+                }
+                match quote_short_fields(text, self.separator) {
+                    ShortQuoting::NoneNeeded => return Ok(None),
+                    ShortQuoting::Quoted(quoted) => return Ok(Some(quoted)),
+                    ShortQuoting::DoesNotApply => {}
                 }
                 if !text.spans.iter().any(|span| self.needs_quotes(text.bytes.padded(), span)) {
                     return Ok(None);
@@ -238,14 +247,14 @@ impl CsvEncoder {
                     "lower `max_row_bytes` to set such rows aside, or pass `formula_guard=auto`",
                 ));
             }
-            ColumnValues::Choices(words, places) if !is_alone => {
+            ColumnValues::Choices(words, indices) if !is_alone => {
                 return Ok(Some(
-                    self.escaped(&Text::of_choices(words), guard).take_choices(places),
+                    self.escaped(&Text::of_choices(words), guard).take_choices(indices),
                 ));
             }
             _ => {}
         }
-        Ok(Some(match SPELLING.numbers(values) {
+        Ok(Some(match LITERALS.numbers(values) {
             Some(numbers) if !is_alone => numbers,
             Some(numbers) => self.escaped(&numbers, guard),
             None => self.escaped(
@@ -260,7 +269,8 @@ impl CsvEncoder {
         has_any(&padded[span.start as usize..], span.len(), [b'"', b'\n', b'\r', self.separator], 0)
     }
 
-    /// Takes in the quotes that stand around a field in the input, if that settles every field.
+    /// Extends each field over the quotes that it has in the input, if that gives every field the
+    /// right quotes.
     fn with_own_quotes<'a>(&self, text: &'a Text) -> Option<Text<'a>> {
         let (bytes, mut spans) = (text.bytes.padded(), text.spans.to_vec());
         for span in spans.iter_mut().filter(|span| self.needs_quotes(bytes, span)) {
@@ -297,7 +307,7 @@ impl CsvEncoder {
             }
             if is_quoted && has_any(&bytes[span.start as usize..], field.len(), [b'"'], 0) {
                 let (_, _, written) =
-                    csv_core::quote(field, text.room(2 * field.len()), b'"', b'\\', true);
+                    csv_core::quote(field, text.spare(2 * field.len()), b'"', b'\\', true);
                 text.advance(written);
             } else {
                 text.append_padded(&bytes[span.start as usize..], field.len());
@@ -312,7 +322,7 @@ impl CsvEncoder {
     }
 }
 
-/// The fields of a verbatim column with their quotes. Only a quoted one has a quote behind it.
+/// The fields of a verbatim column with their quotes. Only a quoted one has a quote after it.
 fn as_in_row<'a>(text: &'a Text) -> Text<'a> {
     let bytes = text.bytes.padded();
     let with_quotes = |span: &Span| {
@@ -325,7 +335,7 @@ fn as_in_row<'a>(text: &'a Text) -> Text<'a> {
 
 fn needs_guard(text: &Text, guard: FormulaGuard) -> bool {
     let (bytes, spans) = (text.bytes.padded(), &text.spans);
-    // This test has no branch, and settles nearly every column.
+    // This test has no branch, and is enough for nearly every column.
     let may_concern =
         |any, span: &Span| any | FormulaGuard::may_concern(bytes[span.start as usize]);
     guard != FormulaGuard::Off

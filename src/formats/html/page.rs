@@ -22,7 +22,7 @@ pub(crate) struct Page {
 }
 
 impl Page {
-    /// A longer table makes a browser crawl. The page says how many groups it leaves out.
+    /// A longer table makes a browser slow. The page says how many groups it leaves out.
     pub(crate) const MAX_ROWS: usize = 5000;
 
     /// `groups` counts the table's rows, shown or not.

@@ -9,8 +9,8 @@ use crate::formats::format::Format;
 use crate::game::{Symbols, resembles_board};
 use crate::storage::Bytes;
 
-pub(crate) fn begins_as_array(head: &[u8], named: Option<Format>, symbols: Symbols) -> bool {
-    let Some(items) = head.trim_ascii_start().strip_prefix(b"[").map(<[u8]>::trim_ascii_start)
+pub(crate) fn begins_as_array(prefix: &[u8], named: Option<Format>, symbols: Symbols) -> bool {
+    let Some(items) = prefix.trim_ascii_start().strip_prefix(b"[").map(<[u8]>::trim_ascii_start)
     else {
         return false;
     };
@@ -29,7 +29,7 @@ pub(crate) struct ArrayAsLines<'a> {
     is_in_string: bool,
     is_escaped: bool,
     is_in_line_break: bool,
-    /// What ends the item at hand, once it has begun.
+    /// What ends the current item, once it has begun.
     closing: Option<&'static [u8]>,
 }
 

@@ -13,18 +13,18 @@ use crate::base::{Buffer, Error, Result, quoted};
 use crate::batch::{BadRow, Batch, FieldKind, Span};
 use crate::formats::binding::{Binding, LateKeys, SlotSource};
 use crate::formats::board_column::is_board_name;
+use crate::formats::text::blocks::TextParser;
 use crate::formats::text::cursor::TextCursor;
 use crate::formats::text::lines::{after_line_end, is_blank, last_line_end, line_at};
-use crate::formats::text::reader::RowParser;
 use crate::game::{Symbols, resembles_board};
 
 #[derive(Clone, Default)]
 pub(crate) struct JsonParser {
     members: Vec<Member>,
-    /// For each column, its value in the row at hand.
+    /// For each column, its value in the current row.
     values: Vec<Range<usize>>,
     columns: FxHashMap<String, usize>,
-    /// Fields that do not stand in the text as they are.
+    /// Fields that differ from their source text, such as strings with escapes.
     rewritten: Buffer,
     /// Whether a late key has shown that the board column may be the wrong one.
     has_wrong_guess: bool,
@@ -32,7 +32,7 @@ pub(crate) struct JsonParser {
     template: Template,
 }
 
-impl RowParser for JsonParser {
+impl TextParser for JsonParser {
     fn last_row_end(&self, text: &[u8]) -> Option<usize> {
         last_line_end(text)
     }
@@ -47,7 +47,8 @@ impl RowParser for JsonParser {
         self.rewritten.clear();
         let mut template_slots = plain_slots(binding);
         while cursor.has_more_for(batch, first) {
-            // The template is tried once in a batch: if a row does not fit, later ones probably will not.
+            // The template is tried once in a batch: if a row does not fit, later ones probably
+            // will not.
             if let Some(slots) = template_slots.take_if(|_| !self.template.is_empty()) {
                 self.read_by_template(cursor, &slots, batch, first);
                 continue;
@@ -131,7 +132,7 @@ impl JsonParser {
             let earlier = std::mem::replace(&mut self.values[column], value);
             if !matches!(&text[earlier], b"" | b"null") {
                 return Err(Error::data(format!(
-                    "the key {} stands twice",
+                    "the key {} appears twice",
                     quoted(&names[column])
                 ))
                 .help("remove one"));
@@ -226,7 +227,10 @@ fn plain_slots(binding: &Binding) -> Option<Vec<Option<usize>>> {
         match *source {
             SlotSource::Column(column) => {
                 let is_whole = binding.selection.slots[slot].path.steps.is_empty();
-                (is_whole && slots[column].replace(slot).is_none()).then_some(())?;
+                if !is_whole || slots[column].is_some() {
+                    return None;
+                }
+                slots[column] = Some(slot);
             }
             SlotSource::LateKeys => return None,
             SlotSource::Constant(_) => {}

@@ -4,14 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::scan;
 use super::scan::{field_of, name_of};
-use crate::base::{Error, Place, Result};
+use crate::base::{Error, Location, Result};
 use crate::batch::FieldKind;
 use crate::formats::board_column::{BoardSearch, Candidate, Evidence, is_board_name};
 use crate::formats::column_names::ColumnNames;
 use crate::formats::input_options::InputOptions;
 use crate::formats::layout::{Layout, Syntax};
-use crate::formats::text::head::Head;
 use crate::formats::text::lines::{is_blank, line_at};
+use crate::formats::text::prefix::Prefix;
 use crate::game::Symbols;
 
 /// How deep inside objects a board is looked for.
@@ -24,34 +24,34 @@ pub(crate) fn begins_as_object(text: &[u8]) -> bool {
 
 /// The keys of the sampled rows, and what their values look like.
 #[derive(Default)]
-struct Keys {
+struct SampledKeys {
     symbols: Symbols,
     names: Vec<String>,
-    places: FxHashMap<String, usize>,
+    indices: FxHashMap<String, usize>,
     evidence: Vec<Evidence>,
     samples: Vec<Vec<String>>,
     nested: Vec<Candidate>,
-    nested_places: FxHashMap<(usize, Vec<String>), usize>,
+    nested_indices: FxHashMap<(usize, Vec<String>), usize>,
 }
 
-/// The layout of a head, or `None` if it holds only blank lines.
+/// The layout of a prefix, or `None` if it holds only blank lines.
 pub(crate) fn detect_keys(
-    head: Head,
+    prefix: Prefix,
     options: &InputOptions,
-    leader: Option<&Layout>,
+    reference: Option<&Layout>,
 ) -> Result<Option<Layout>> {
-    let mut keys = Keys { symbols: options.symbols, ..Keys::default() };
+    let mut keys = SampledKeys { symbols: options.symbols, ..SampledKeys::default() };
     let mut members = Vec::new();
     let mut first_error = None;
-    let (mut at, mut number) = (0, head.first_line);
-    while at < head.text.len() {
-        let (line, next) = line_at(head.text, at);
+    let (mut at, mut number) = (0, prefix.first_line);
+    while at < prefix.text.len() {
+        let (line, next) = line_at(prefix.text, at);
         if let (Err(error), false) =
             (scan::members(line, 0..line.len(), &mut members), is_blank(line))
         {
-            first_error.get_or_insert(error.at(Place::Line(number)));
+            first_error.get_or_insert(error.at(Location::Line(number)));
             // A first row that is too long for the sample still shows its first keys.
-            members.retain(|_| next == head.text.len() && !head.is_whole);
+            members.retain(|_| next == prefix.text.len() && !prefix.is_whole);
         }
         for (key, value) in members.drain(..) {
             keys.add(name_of(&line[key]), &line[value]);
@@ -62,19 +62,19 @@ pub(crate) fn detect_keys(
     if keys.names.is_empty() {
         return match first_error {
             Some(error) => Err(error),
-            None if is_blank(head.text) => Ok(None),
+            None if is_blank(prefix.text) => Ok(None),
             None => Err(Error::data("the objects have no keys").help("give each a \"board\"")),
         };
     }
     let is_by_column = keys.is_saved_by_column();
     let shows_failures = ["\"error", "null"]
         .iter()
-        .any(|word| memchr::memmem::find(head.text, word.as_bytes()).is_some());
+        .any(|word| memchr::memmem::find(prefix.text, word.as_bytes()).is_some());
     let text_column = options.text_column.as_deref().filter(|_| shows_failures);
     let expects_late_text = text_column.is_some_and(|path| keys.make_room_for(path));
-    let Keys { names, evidence, nested, samples, .. } = keys;
+    let SampledKeys { names, evidence, nested, samples, .. } = keys;
     let search =
-        BoardSearch { written_names: names, evidence, nested, has_rows: true, options, leader };
+        BoardSearch { written_names: names, evidence, nested, has_rows: true, options, reference };
     match search.layout(Syntax::Json { samples, expects_late_text }) {
         layout if is_by_column && !layout.as_ref().is_ok_and(|layout| layout.has_boards) => Err(
             Error::data("this JSON holds a table column by column, as pandas saves it by default")
@@ -90,9 +90,9 @@ fn weigh(value: &[u8], evidence: &mut Evidence, symbols: Symbols) {
     }
 }
 
-impl Keys {
+impl SampledKeys {
     fn add(&mut self, name: String, value: &[u8]) {
-        let column = *self.places.entry(name).or_insert_with_key(|name| {
+        let column = *self.indices.entry(name).or_insert_with_key(|name| {
             self.names.push(name.clone());
             self.evidence.push(Evidence::default());
             self.samples.push(Vec::new());
@@ -118,13 +118,13 @@ impl Keys {
             let is_candidate = is_board_name(&name);
             steps.push(name);
             if is_candidate {
-                let place =
-                    *self.nested_places.entry((column, steps.clone())).or_insert_with(|| {
+                let index =
+                    *self.nested_indices.entry((column, steps.clone())).or_insert_with(|| {
                         let evidence = Evidence::default();
                         self.nested.push(Candidate { column, steps: steps.clone(), evidence });
                         self.nested.len() - 1
                     });
-                weigh(&object[value.clone()], &mut self.nested[place].evidence, self.symbols);
+                weigh(&object[value.clone()], &mut self.nested[index].evidence, self.symbols);
             }
             self.add_nested(&object[value], column, steps);
             steps.pop();

@@ -1,4 +1,5 @@
-//! Finds the members of JSON objects where they stand. `serde_json` settles all but the flattest.
+//! Finds the members of JSON objects without copying them. `serde_json` parses all but the
+//! flattest.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -75,7 +76,7 @@ pub(crate) fn integer_end(text: &[u8], start: usize) -> Option<usize> {
     (digits == 1 || (digits > 1 && text[start] != b'0')).then_some(start + digits)
 }
 
-/// Reads the object that fills a stretch of `text`.
+/// Reads the object that fills a range of `text`.
 pub(crate) fn members(text: &[u8], stretch: Range<usize>, members: &mut Vec<Member>) -> Result<()> {
     let parse = |object: &[u8], members: &mut Vec<Member>| {
         members.clear();
@@ -107,7 +108,7 @@ fn with_finite_numbers(text: &[u8]) -> Vec<u8> {
     text
 }
 
-/// Where the value at the end of a path stands inside `value`.
+/// The byte range, inside `value`, of the value at the end of a path.
 pub(crate) fn find(value: &[u8], path: &[String]) -> Option<Range<usize>> {
     let Some((step, rest)) = path.split_first() else { return Some(0..value.len()) };
     let mut named = None;
@@ -145,7 +146,8 @@ pub(crate) fn field_of(source: &[u8]) -> Result<(Cow<'_, [u8]>, FieldKind)> {
         [b'"', text @ .., b'"'] if !text.contains(&b'\\') => (text.into(), FieldKind::Text),
         [b'"', ..] => match serde_json::from_slice::<String>(source) {
             Ok(text) => (text.into_bytes().into(), FieldKind::Text),
-            // UTF-8 cannot hold half of a surrogate pair, so such a string is carried as its source.
+            // UTF-8 cannot hold half of a surrogate pair, so such a string is carried as its
+            // source.
             Err(_) if serde_json::from_slice::<&RawValue>(source).is_ok() => {
                 (source.into(), FieldKind::Json)
             }

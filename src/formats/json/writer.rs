@@ -5,11 +5,11 @@ use std::sync::Arc;
 use crate::base::{Buffer, Result};
 use crate::batch::{ColumnValues, FieldKind, Item, Kind, Lists, OutputSchema, Span, Text};
 use crate::formats::text::assembly::RowParts;
-use crate::formats::text::output::{Spelling, TEXT_BLOCK_BYTES, TextOutput, TextStyle, has_any};
+use crate::formats::text::output::{Literals, TEXT_BLOCK_BYTES, TextOutput, TextStyle, has_any};
 use crate::formats::text::short_fields::{PACKED_BYTES, ShortColumn, ShortFields};
 use crate::formats::writing::{RowEncoder, Sink, TableWriter};
 
-const SPELLING: Spelling = Spelling { null: b"null", list: (b"[", b',', b"]") };
+const LITERALS: Literals = Literals { null: b"null", list: (b"[", b',', b"]") };
 
 pub(crate) struct JsonWriter {
     kinds: Vec<Kind>,
@@ -24,16 +24,16 @@ pub(crate) struct JsonWriter {
 impl JsonWriter {
     pub(crate) fn new(schema: &OutputSchema, style: TextStyle) -> Self {
         let mut keys = Vec::new();
-        for (index, heading) in schema.fields.iter().enumerate() {
+        for (index, column) in schema.fields.iter().enumerate() {
             let opening = if index == 0 { "{" } else { "" };
-            let key = match heading.kind {
+            let key = match column.kind {
                 Kind::Members => String::new(),
-                _ => format!("{opening}{}:", serde_json::Value::from(&*heading.name)),
+                _ => format!("{opening}{}:", serde_json::Value::from(&*column.name)),
             };
             keys.push(key.as_bytes().chunks(PACKED_BYTES).map(ShortFields::constant).collect());
         }
         let [quote, comma, bracket] = b"\",[".map(|mark| ShortFields::constant(&[mark]));
-        let kinds = schema.fields.iter().map(|heading| heading.kind).collect();
+        let kinds = schema.fields.iter().map(|column| column.kind).collect();
         Self { kinds, keys, quote, comma, bracket, style }
     }
 }
@@ -122,7 +122,7 @@ impl RowEncoder for JsonEncoder {
 
 fn prepare(kind: Kind, values: &ColumnValues, pack: &mut ShortFields) -> JsonColumn {
     let quote: &[u8] = if kind == Kind::Bool { b"" } else { b"\"" };
-    if let Some(short) = ShortColumn::of(values, quote, SPELLING.null, b',') {
+    if let Some(short) = ShortColumn::of(values, quote, LITERALS.null, b',') {
         pack.reset(values.rows());
         pack.add_column(&short);
         return JsonColumn::Packed;
@@ -134,10 +134,10 @@ fn prepare(kind: Kind, values: &ColumnValues, pack: &mut ShortFields) -> JsonCol
         }
         ColumnValues::Lists(Lists { item: Item::NextBoard(..), .. }) => return JsonColumn::AsItIs,
         ColumnValues::Text(text) => escaped(text),
-        ColumnValues::Choices(words, places) => {
-            escaped(&Text::of_choices(words)).take_choices(places)
+        ColumnValues::Choices(words, indices) => {
+            escaped(&Text::of_choices(words)).take_choices(indices)
         }
-        _ => SPELLING.numbers(values).expect("text output has no typed columns"),
+        _ => LITERALS.numbers(values).expect("text output has no typed columns"),
     };
     JsonColumn::Rewritten(rewritten.into())
 }
@@ -161,7 +161,7 @@ fn needs_escapes(padded: &[u8], span: &Span) -> bool {
     has_any(&padded[span.start as usize..], span.len(), *b"\"\\", b' ')
 }
 
-/// Whether every field can go out between quotes as it stands.
+/// Whether every field can be written between quotes without escapes.
 fn are_plain_strings(text: &Text) -> bool {
     text.spans.iter().all(|span| span.kind == FieldKind::Text)
         && (text.is_plain
@@ -173,7 +173,7 @@ fn escaped(fields: &Text) -> Text<'static> {
     Text::build(fields.spans.iter(), |span, text| {
         let padded = &bytes[span.start as usize..];
         match span.kind {
-            FieldKind::Null => text.append(SPELLING.null),
+            FieldKind::Null => text.append(LITERALS.null),
             FieldKind::Json => text.append_padded(padded, span.len()),
             FieldKind::Text if needs_escapes(bytes, span) => {
                 let string = String::from_utf8_lossy(span.of(bytes));

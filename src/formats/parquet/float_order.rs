@@ -8,7 +8,7 @@ use parquet::errors::Result;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::statistics::{Statistics, ValueStatistics};
 
-/// The orders are the footer's last field, each as three bytes of compact Thrift. Behind them come
+/// The orders are the footer's last field, each as three bytes of compact Thrift. After them come
 /// the footer's end, its length and the magic number.
 pub(crate) fn relabel(file_end: &mut [u8], leaves: usize) {
     const TYPE_ORDER: [u8; 3] = [0x1c, 0, 0];

@@ -1,4 +1,5 @@
-//! The Arrow types under which a Parquet file's values do not change, and the types that have none.
+//! The Arrow types that hold a Parquet file's values unchanged, and the Parquet types that have no
+//! such type.
 
 use std::fs::File;
 use std::sync::Arc;
@@ -53,7 +54,8 @@ pub(crate) fn faithful_types(
         fields.push(with_leaves(field, &mut |field| {
             let Some((leaf, column)) = leaves.next() else { return field };
             refusal = refusal.take().or(unfit_type(column, &field, has_unknown_types));
-            // A writer that stores its Arrow schema, as pyarrow does, has named the unit and the zone.
+            // A writer that stores its Arrow schema, as pyarrow does, has named the unit and the
+            // zone.
             if column.physical_type() != Type::INT96 || stored.get(leaf).is_some() {
                 return faithful_leaf(field, column, stored.get(leaf));
             }
@@ -83,7 +85,7 @@ pub(crate) fn faithful_types(
     Ok((faithful.unwrap_or(usual), refusals))
 }
 
-/// The Arrow types that the writer had. The reader heeds them only where they match exactly.
+/// The Arrow types that the writer had. The reader uses them only where they match exactly.
 fn stored_schema(footer: &ParquetMetaData) -> Option<Schema> {
     let pair = footer
         .file_metadata()

@@ -1,6 +1,6 @@
 //! The Parquet pages of a result column of integers, such as `length`.
 //!
-//! Most values are small, so each one's place in the dictionary is looked up in an array. The
+//! Most values are small, so each one's index in the dictionary is looked up in an array. The
 //! library would hash every value.
 
 use parquet::basic::Encoding;
@@ -9,21 +9,21 @@ use parquet::errors::Result;
 use parquet::file::statistics::{Statistics, ValueStatistics};
 use parquet::schema::types::ColumnDescPtr;
 
-use super::pages::{OwnChunk, chunk, data_page, dictionary_page, push_keys, push_presence};
+use super::pages::{EncodedChunk, chunk, data_page, dictionary_page, push_keys, push_presence};
 use crate::batch::NULL;
 
 const PAGE_ROWS: usize = 16 << 10;
 /// Once a value reaches this, the rest of the row group is written without the dictionary.
 const SMALL: u64 = 1 << 12;
-const NO_PLACE: u16 = u16::MAX;
+const NO_INDEX: u16 = u16::MAX;
 
 #[derive(Default)]
-pub(crate) struct Integers {
-    /// The rows of the page at hand.
+pub(crate) struct IntegerPages {
+    /// The rows of the current page.
     open: Vec<u64>,
-    /// The dictionary, and each value's place in it.
+    /// The dictionary, and each value's index in it.
     entries: Vec<u64>,
-    places: Vec<u16>,
+    indices: Vec<u16>,
     /// The least and the greatest value of the closed pages.
     bounds: Option<(u64, u64)>,
     pages: Vec<CompressedPage>,
@@ -31,7 +31,7 @@ pub(crate) struct Integers {
     nulls: usize,
 }
 
-impl Integers {
+impl IntegerPages {
     /// Returns the plain size of what it has added.
     pub(crate) fn add(&mut self, numbers: &[u64]) -> Result<usize> {
         self.open.extend_from_slice(numbers);
@@ -54,8 +54,8 @@ impl Integers {
         }
         let max = self.bounds.map_or(0, |(_, max)| max);
         let encoding = if max < SMALL {
-            self.places.resize(max as usize + 1, NO_PLACE);
-            self.replace_by_places();
+            self.indices.resize(max as usize + 1, NO_INDEX);
+            self.replace_by_indices();
             push_keys(&self.open, self.entries.len(), &mut page);
             Encoding::RLE_DICTIONARY
         } else {
@@ -69,18 +69,18 @@ impl Integers {
         Ok(())
     }
 
-    fn replace_by_places(&mut self) {
+    fn replace_by_indices(&mut self) {
         for number in &mut self.open {
-            let place = &mut self.places[*number as usize];
-            if *place == NO_PLACE {
-                *place = self.entries.len() as u16;
+            let index = &mut self.indices[*number as usize];
+            if *index == NO_INDEX {
+                *index = self.entries.len() as u16;
                 self.entries.push(*number);
             }
-            *number = u64::from(*place);
+            *number = u64::from(*index);
         }
     }
 
-    pub(crate) fn close(mut self, column: &ColumnDescPtr) -> Result<OwnChunk> {
+    pub(crate) fn close(mut self, column: &ColumnDescPtr) -> Result<EncodedChunk> {
         if !self.open.is_empty() {
             self.close_page()?;
         }

@@ -8,7 +8,7 @@ use parquet::column::page::CompressedPage;
 use parquet::errors::{ParquetError, Result};
 use parquet::schema::types::ColumnDescPtr;
 
-use super::pages::{OwnChunk, chunk, push_levels, push_varint, snappy_data_page};
+use super::pages::{EncodedChunk, chunk, push_levels, push_varint, snappy_data_page};
 use crate::base::simd::{WINDOW, bits};
 use crate::base::{Buffer, simd};
 use crate::batch::{Item, Lists};
@@ -24,7 +24,8 @@ const SHORT_BOARD: usize = SHORT_LITERAL - PREFIX;
 
 #[derive(Default)]
 pub(crate) struct BoardPages {
-    /// The page at hand: its values compressed, their plain size, and its entries with their levels.
+    /// The current page: its values compressed, their plain size, and its entries with their
+    /// levels.
     snappy: Buffer,
     plain_len: usize,
     entries: usize,
@@ -101,7 +102,7 @@ impl BoardPages {
         Ok(())
     }
 
-    pub(crate) fn close(mut self, column: &ColumnDescPtr) -> Result<OwnChunk> {
+    pub(crate) fn close(mut self, column: &ColumnDescPtr) -> Result<EncodedChunk> {
         if self.entries > 0 {
             self.close_page()?;
         }
@@ -164,24 +165,24 @@ fn push_pair_moves(starts: u64, (padded, len): (&[u8], usize), minus: u8, snappy
 
     // A move takes four bytes of tags, its own two cells and those since the move before it. So
     // all moves together take at most seven bytes for each cell.
-    let room = snappy.room(1 + back + 7 * len + 2 * WINDOW);
-    room[0] = short_literal_tag(back);
-    room[1..][..PREFIX].copy_from_slice(&(len as u32).to_le_bytes());
-    room[1 + PREFIX..][..WINDOW].copy_from_slice(&padded[..WINDOW]);
-    room[1 + PREFIX + last..][..2].fill(minus);
+    let spare = snappy.spare(1 + back + 7 * len + 2 * WINDOW);
+    spare[0] = short_literal_tag(back);
+    spare[1..][..PREFIX].copy_from_slice(&(len as u32).to_le_bytes());
+    spare[1 + PREFIX..][..WINDOW].copy_from_slice(&padded[..WINDOW]);
+    spare[1 + PREFIX + last..][..2].fill(minus);
     let (mut end, mut written) = (1 + back, len);
     for start in starts {
         let literal = start + 2 - last;
         let tags =
             copy_tag(len - written + PREFIX + last) | u32::from(short_literal_tag(literal)) << 24;
-        let next = &mut room[end..][..4 + WINDOW + 2];
+        let next = &mut spare[end..][..4 + WINDOW + 2];
         next[..4].copy_from_slice(&tags.to_le_bytes());
         next[4..][..WINDOW].copy_from_slice(&padded[last..][..WINDOW]);
         next[4 + (start - last) % WINDOW..][..2].fill(minus);
         (end, written, last) = (end + 4 + literal, start + 2, start);
     }
     // The rest of the last board, which may be nothing.
-    room[end..][..4].copy_from_slice(&copy_tag(len - written).to_le_bytes());
+    spare[end..][..4].copy_from_slice(&copy_tag(len - written).to_le_bytes());
     snappy.advance(end + 3 * usize::from(written < len));
 }
 
@@ -207,9 +208,9 @@ fn literal_tag(len: usize, snappy: &mut Buffer) {
 fn copy(mut len: usize, back: usize, snappy: &mut Buffer) {
     let is_far = back > usize::from(u16::MAX);
     while len > 0 {
-        let (part, room) = (len.min(WINDOW), snappy.room(5));
-        room[0] = ((part - 1) << 2) as u8 | 2 | u8::from(is_far);
-        room[1..].copy_from_slice(&(back as u32).to_le_bytes());
+        let (part, spare) = (len.min(WINDOW), snappy.spare(5));
+        spare[0] = ((part - 1) << 2) as u8 | 2 | u8::from(is_far);
+        spare[1..].copy_from_slice(&(back as u32).to_le_bytes());
         snappy.advance(if is_far { 5 } else { 3 });
         len -= part;
     }

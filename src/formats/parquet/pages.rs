@@ -10,7 +10,7 @@ use parquet::file::statistics::Statistics;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 
-pub(crate) type OwnChunk = (Bytes, ColumnCloseResult);
+pub(crate) type EncodedChunk = (Bytes, ColumnCloseResult);
 
 pub(crate) fn push_varint(mut value: usize, bytes: &mut Vec<u8>) {
     while value >= 0x80 {
@@ -48,7 +48,7 @@ pub(crate) fn push_presence(
     push_levels(packed.len(), &packed, bytes);
 }
 
-/// Appends places in a dictionary of so many entries: their width in bits, and one packed run.
+/// Appends indices into a dictionary of so many entries: their width in bits, and one packed run.
 pub(crate) fn push_keys(keys: &[u64], entries: usize, bytes: &mut Vec<u8>) {
     let (width, groups) = ((entries.max(2) - 1).ilog2() as usize + 1, keys.len().div_ceil(8));
     bytes.push(width as u8);
@@ -113,7 +113,7 @@ pub(crate) fn chunk(
     pages: Vec<CompressedPage>,
     rows: usize,
     statistics: Option<Statistics>,
-) -> Result<OwnChunk> {
+) -> Result<EncodedChunk> {
     let mut sink = TrackedWrite::new(Vec::with_capacity(
         pages.iter().map(|page| page.compressed_size() + 64).sum(),
     ));

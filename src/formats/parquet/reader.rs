@@ -1,49 +1,42 @@
 //! Parquet files as a stream of Arrow batches.
 
-use std::fs::File;
-use std::sync::{Arc, mpsc};
+use std::collections::VecDeque;
+use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch};
-use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
-};
-use parquet::basic::Type;
-use parquet::column::page::{Page, PageReader};
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use arrow_schema::SchemaRef;
+use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use parquet::file::metadata::{
     ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
 };
-use parquet::file::serialized_reader::SerializedPageReader;
 
-use super::damage::{damaged, guarded};
+use super::damage::guarded;
+use super::group_tasks::Projection;
 use super::input_types::faithful_types;
-use crate::base::{Error, Result};
-use crate::formats::arrow::batches::{BatchStream, Batches, SAMPLE_ROWS, Store};
+use crate::base::Result;
+use crate::formats::arrow::batches::{ArrowInput, BatchSource, BatchStream, SAMPLE_ROWS};
+use crate::formats::arrow::decode_queue::{BatchPosition, DecodeQueue};
 use crate::formats::arrow::joined::refuse_joined;
 use crate::formats::arrow::old_calendar::OldCalendar;
-use crate::storage::{Opened, read_error};
+use crate::storage::{OpenedInput, SharedFile};
 
-/// The decoded size that a batch aims at.
-const BATCH_BYTES: usize = 1 << 20;
-/// The size that a batch would have if every row repeated the longest entry of its dictionaries.
-const WORST_BATCH_BYTES: usize = 4 << 20;
-
-#[derive(Clone)]
 struct ParquetFile {
-    file: Arc<File>,
+    file: SharedFile,
     metadata: ArrowReaderMetadata,
+    queue: Arc<DecodeQueue>,
 }
 
-pub(crate) fn open(opened: Opened) -> Result<Batches> {
-    let file = Arc::new(opened.into_seekable()?);
-    let size = file.metadata().map_err(read_error)?.len();
-    let footer = Arc::new(guarded(|| ParquetMetaDataReader::new().parse_and_finish(&*file))?);
-    refuse_joined(&file, end_of_contents(&footer), b"PAR1")?;
-    let (metadata, unreadable) = faithful_types(&file, &footer)?;
+pub(crate) fn open(opened: OpenedInput) -> Result<ArrowInput> {
+    let file = opened.into_seekable()?;
+    let size = file.len;
+    let footer = Arc::new(guarded(|| ParquetMetaDataReader::new().parse_and_finish(&*file.file))?);
+    refuse_joined(&file.file, end_of_contents(&footer), b"PAR1")?;
+    let (metadata, unreadable) = faithful_types(&file.file, &footer)?;
     let has_rows = footer.row_groups().iter().any(|group| group.num_rows() > 0);
-    let schema = metadata.schema().clone();
-    let file = ParquetFile { file, metadata };
-    let mut batches = Batches::new(schema, "Parquet", has_rows, Box::new(file));
+    let (schema, queue) = (metadata.schema().clone(), Arc::<DecodeQueue>::default());
+    let file = ParquetFile { file, metadata, queue: queue.clone() };
+    let mut batches = ArrowInput::new(schema, "Parquet", has_rows, Box::new(file));
+    batches.queue = Some(queue);
     batches.unreadable = unreadable;
     let notes = footer.file_metadata().key_value_metadata().map_or(&[][..], |notes| notes);
     batches.old_calendar = OldCalendar::of(|key| {
@@ -69,133 +62,79 @@ fn end_of_contents(footer: &ParquetMetaData) -> u64 {
 }
 
 impl ParquetFile {
-    fn reader(
-        &self,
-        columns: &[usize],
-        groups: Vec<usize>,
-        rows: usize,
-    ) -> Result<ParquetRecordBatchReader> {
-        let file = self.file.try_clone().map_err(read_error)?;
-        let builder =
-            ParquetRecordBatchReaderBuilder::new_with_metadata(file, self.metadata.clone());
-        let projection = ProjectionMask::roots(builder.parquet_schema(), columns.iter().copied());
-        guarded(|| {
-            builder
-                .with_projection(projection)
-                .with_row_groups(groups)
-                .with_batch_size(rows)
-                .build()
-        })
-    }
-
-    /// How many rows of a row group make one batch.
-    fn batch_rows(&self, columns: &[usize], group: &RowGroupMetaData) -> Result<usize> {
-        let rows = group.num_rows().max(1) as usize;
-        let (mut mean_row, mut worst_row) = (0usize, 0usize);
-        for (leaf, chunk) in group.columns().iter().enumerate() {
-            if columns.binary_search(&group.schema_descr().get_column_root_idx(leaf)).is_ok() {
-                let bytes = chunk
-                    .uncompressed_size()
-                    .max(chunk.unencoded_byte_array_data_bytes().unwrap_or(0));
-                mean_row = mean_row.saturating_add(bytes.max(0) as usize / rows);
-                let values_per_row = (chunk.num_values().max(0) as usize).div_ceil(rows);
-                worst_row = worst_row.saturating_add(
-                    values_per_row.saturating_mul(self.longest_entry(chunk, rows)?),
-                );
-            }
-        }
-        Ok((BATCH_BYTES / mean_row.max(16)).min(WORST_BATCH_BYTES / worst_row.max(1)).max(1))
-    }
-
-    /// The longest value in a chunk's dictionary. The metadata does not show how often it repeats.
-    fn longest_entry(&self, chunk: &ColumnChunkMetaData, rows: usize) -> Result<usize> {
-        if chunk.column_type() != Type::BYTE_ARRAY {
-            return Ok(chunk.column_descr().type_length().max(8) as usize);
-        }
-        let first_page = guarded(|| {
-            let mut pages = SerializedPageReader::new(self.file.clone(), chunk, rows, None)?;
-            let has_dictionary = pages.peek_next_page()?.is_some_and(|page| page.is_dict);
-            if has_dictionary { pages.get_next_page() } else { Ok(None) }
-        })?;
-        let Some(Page::DictionaryPage { buf, .. }) = first_page else { return Ok(0) };
-        // Each entry is its length in four bytes, and then its bytes.
-        let (mut entries, mut longest) = (&buf[..], 0);
-        while let Some((len, rest)) = entries.split_first_chunk() {
-            let len = (u32::from_le_bytes(*len) as usize).min(rest.len());
-            longest = longest.max(len);
-            entries = &rest[len..];
-        }
-        Ok(longest)
-    }
-
-    /// Each row group has its own reader: a batch across two would lose their dictionaries' order.
-    fn read_group(&self, columns: &[usize], index: usize) -> Result<BatchStream> {
-        let group = self.metadata.metadata().row_group(index);
-        let mut reader = self.reader(columns, vec![index], self.batch_rows(columns, group)?)?;
-        let mut missing = group.num_rows();
-        let mut next = move || {
-            let batch = guarded(|| reader.next().transpose())?;
-            missing -= batch.as_ref().map_or(0, RecordBatch::num_rows) as i64;
-            match batch {
-                None if missing != 0 => {
-                    Err(damaged("a row group does not hold the rows that it states"))
-                }
-                batch => Ok(batch),
-            }
+    /// The number and the rows of each row group that is not empty.
+    fn filled_groups(&self) -> impl Iterator<Item = (usize, usize)> {
+        let is_filled = |group: &RowGroupMetaData| {
+            group.num_rows() != 0 || group.columns().iter().any(|chunk| chunk.num_values() != 0)
         };
-        Ok(Box::new(std::iter::from_fn(move || next().transpose())))
+        let groups = self.metadata.metadata().row_groups().iter().enumerate();
+        groups
+            .filter(move |(_, group)| is_filled(group))
+            .map(|(index, group)| (index, group.num_rows() as usize))
     }
 }
 
-impl Store for ParquetFile {
+impl BatchSource for ParquetFile {
     fn sample(&self, column: usize) -> Result<Option<ArrayRef>> {
-        let groups = self.metadata.metadata().row_groups();
-        let Some(first) = groups.iter().position(|group| group.num_rows() > 0) else {
-            return Ok(None);
-        };
-        let rows = self.batch_rows(&[column], &groups[first])?.min(SAMPLE_ROWS);
-        let mut reader = self.reader(&[column], vec![first], rows)?;
-        Ok(guarded(|| reader.next().transpose())?.map(|batch| batch.column(0).clone()))
+        let Some((group, _)) = self.filled_groups().next() else { return Ok(None) };
+        let projection = Projection::new(&self.file, &self.metadata, &[column])?;
+        let mut first = projection.segments(group)?.swap_remove(0);
+        first.batch_rows = first.batch_rows.min(SAMPLE_ROWS);
+        Ok(first.decode_next()?.columns().first().cloned())
     }
 
-    fn read(&mut self, columns: &[usize], reads_ahead: bool) -> Result<BatchStream> {
-        let (file, columns) = (self.clone(), columns.to_vec());
-        let footer = self.metadata.metadata();
-        let batches = (0..footer.num_row_groups()).flat_map(move |index| {
-            file.read_group(&columns, index)
-                .unwrap_or_else(|error| Box::new([Err(error)].into_iter()))
-        });
-        let bytes = footer
-            .row_groups()
-            .iter()
-            .map(RowGroupMetaData::total_byte_size)
-            .fold(0, i64::saturating_add);
-        if reads_ahead && bytes > BATCH_BYTES as i64 {
-            read_ahead(batches)
-        } else {
-            Ok(Box::new(batches))
+    fn read(&mut self, columns: &[usize]) -> Result<BatchStream> {
+        let projection = Projection::new(&self.file, &self.metadata, columns)?;
+        for (group, _) in self.filled_groups() {
+            projection.add_group(group, &self.queue);
         }
+        let mut rows = JoinedColumns {
+            queue: self.queue.clone(),
+            schema: guarded(|| self.metadata.schema().project(columns))?.into(),
+            groups: self.filled_groups().collect(),
+            row: 0,
+            decoded: vec![None; projection.column_sets.len()],
+        };
+        Ok(Box::new(std::iter::from_fn(move || rows.next().transpose())))
     }
 }
 
-/// Decompresses and decodes on a thread of its own, so that the workers do not wait in turn for that.
-fn read_ahead(
-    batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
-) -> Result<BatchStream> {
-    let (sender, receiver) = mpsc::sync_channel(2);
-    let decode = move || {
-        for batch in batches.map(Some).chain([None]) {
-            let has_failed = matches!(batch, Some(Err(_)));
-            if sender.send(batch).is_err() || has_failed {
-                break;
-            }
+/// Puts columns that were decoded separately together again. Their batches end at different rows.
+struct JoinedColumns {
+    queue: Arc<DecodeQueue>,
+    schema: SchemaRef,
+    /// The number and the rows of each row group that is left.
+    groups: VecDeque<(usize, usize)>,
+    /// The next row of the first of them.
+    row: usize,
+    /// For each column set, the rows from there on that have been taken from the queue.
+    decoded: Vec<Option<RecordBatch>>,
+}
+
+impl JoinedColumns {
+    fn next(&mut self) -> Result<Option<RecordBatch>> {
+        let Some(&(group, group_rows)) = self.groups.front() else { return Ok(None) };
+        let mut batches = Vec::new();
+        for (column_set, decoded) in self.decoded.iter_mut().enumerate() {
+            batches.push(match decoded.take() {
+                Some(batch) => batch,
+                None => self.queue.take(BatchPosition { group, row: self.row, column_set })?,
+            });
         }
-    };
-    std::thread::Builder::new()
-        .spawn(decode)
-        .map_err(|error| Error::io("start a thread", error))?;
-    // The end is a message of its own, so that a thread that dies cannot pass for it.
-    let next =
-        move || receiver.recv().unwrap_or_else(|_| Some(Err(damaged("its decoder stopped"))));
-    Ok(Box::new(std::iter::from_fn(next)))
+        let rows = batches.iter().map(RecordBatch::num_rows).min().unwrap_or(group_rows);
+        let mut columns = Vec::new();
+        for (batch, decoded) in batches.iter().zip(&mut self.decoded) {
+            columns.extend(batch.columns().iter().map(|column| column.slice(0, rows)));
+            let rows_left = batch.num_rows() - rows;
+            *decoded = (rows_left > 0).then(|| batch.slice(rows, rows_left));
+        }
+        self.row += rows;
+        if self.row == group_rows {
+            self.groups.pop_front();
+            self.row = 0;
+        }
+        let options = RecordBatchOptions::new().with_row_count(Some(rows));
+        guarded(|| RecordBatch::try_new_with_options(self.schema.clone(), columns, &options))
+            .map(Some)
+    }
 }

@@ -16,10 +16,10 @@ use parquet::schema::types::{ColumnDescPtr, ColumnPath};
 
 use super::categories::Categories;
 use super::float_order;
-use super::integers::Integers;
+use super::integers::IntegerPages;
 use super::next_boards::BoardPages;
 use super::output_types::storable;
-use super::pages::OwnChunk;
+use super::pages::EncodedChunk;
 use crate::base::Result;
 use crate::batch::{ColumnValues, Kind, OutputSchema};
 use crate::formats::arrow::writer::{ArrowEncoder, arrow_schema_of, unwritable};
@@ -42,8 +42,10 @@ pub(crate) struct ParquetWriter {
 }
 
 enum ColumnChunk {
+    /// A chunk that the parquet crate has encoded.
     Library(ArrowColumnChunk),
-    Own(OwnChunk),
+    /// A chunk that one of our own page writers has encoded.
+    Encoded(EncodedChunk),
 }
 
 fn open(
@@ -143,13 +145,13 @@ impl FileWriter {
     fn append(&mut self, row_group: Vec<ColumnChunk>) -> Result<Vec<u8>> {
         let len = |chunk: &ColumnChunk| match chunk {
             ColumnChunk::Library(chunk) => chunk.close().bytes_written,
-            ColumnChunk::Own((_, close)) => close.bytes_written,
+            ColumnChunk::Encoded((_, close)) => close.bytes_written,
         };
         self.0.inner_mut().reserve(row_group.iter().map(len).sum::<u64>() as usize + (8 << 10));
         let mut writer = self.0.next_row_group().map_err(unwritable)?;
         let append = |chunk| match chunk {
             ColumnChunk::Library(chunk) => chunk.append_to_row_group(&mut writer),
-            ColumnChunk::Own((bytes, close)) => writer.append_column(&bytes, close),
+            ColumnChunk::Encoded((bytes, close)) => writer.append_column(&bytes, close),
         };
         row_group
             .into_iter()
@@ -170,14 +172,17 @@ impl FileWriter {
 
 enum ColumnWriter {
     /// `None` until the column's first values are encoded. Such a writer takes much memory, and a
-    /// partitioned output has thousands of row groups under way.
+    /// partitioned output has thousands of row groups open.
     Library(Option<Box<ArrowColumnWriter>>),
     Categories(Categories),
-    Integers(Integers),
+    IntegerPages(IntegerPages),
     BoardPages(BoardPages),
 }
 
 /// Whether a kind's writer takes its values as Arrow arrays, and not as they are computed.
+///
+/// Through the library, lists of boards make the default job take 2.5 times as long, and integers make
+/// a job that writes only integers take 1.3 times as long.
 fn goes_through_arrow(kind: Kind) -> bool {
     !matches!(kind, Kind::Int | Kind::Boards)
 }
@@ -213,7 +218,9 @@ impl RowGroupEncoder {
                 _ if kinds[field] == Kind::Boards => {
                     ColumnWriter::BoardPages(BoardPages::default())
                 }
-                _ if kinds[field] == Kind::Int => ColumnWriter::Integers(Integers::default()),
+                _ if kinds[field] == Kind::Int => {
+                    ColumnWriter::IntegerPages(IntegerPages::default())
+                }
                 DataType::Dictionary(_, values) if values.is_string() => ColumnWriter::Categories(
                     Categories::new(schema.field(field).dict_is_ordered() == Some(true)),
                 ),
@@ -224,7 +231,7 @@ impl RowGroupEncoder {
         for (writer, &(field, _)) in self.writers.iter_mut().zip(leaves) {
             let added = match (writer, &columns[field]) {
                 (ColumnWriter::BoardPages(writer), ColumnValues::Lists(lists)) => writer.add(lists),
-                (ColumnWriter::Integers(writer), ColumnValues::Ints(numbers)) => {
+                (ColumnWriter::IntegerPages(writer), ColumnValues::Ints(numbers)) => {
                     writer.add(numbers)
                 }
                 _ => Ok(0),
@@ -285,9 +292,9 @@ impl RowGroupEncoder {
                 float_order::adjust_statistics(&mut chunk.close_mut().metadata)?;
                 Ok(ColumnChunk::Library(chunk))
             }
-            ColumnWriter::Categories(writer) => writer.close(column).map(ColumnChunk::Own),
-            ColumnWriter::Integers(writer) => writer.close(column).map(ColumnChunk::Own),
-            ColumnWriter::BoardPages(writer) => writer.close(column).map(ColumnChunk::Own),
+            ColumnWriter::Categories(writer) => writer.close(column).map(ColumnChunk::Encoded),
+            ColumnWriter::IntegerPages(writer) => writer.close(column).map(ColumnChunk::Encoded),
+            ColumnWriter::BoardPages(writer) => writer.close(column).map(ColumnChunk::Encoded),
         };
         self.writers
             .drain(..)

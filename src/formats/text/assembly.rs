@@ -10,7 +10,7 @@ use crate::batch::next_boards::{OVERHANG, frame};
 use crate::batch::{Item, Lists, NextBoards, Span, Text};
 use crate::game::MoveSet;
 
-/// For each row, the text from the start of one field to the end of another, and a byte behind it.
+/// For each row, the text from the start of one field to the end of another, and a byte after it.
 #[derive(Clone, Copy)]
 pub(crate) struct CopiedFields<'a> {
     padded: &'a [u8],
@@ -19,10 +19,10 @@ pub(crate) struct CopiedFields<'a> {
     end: Option<u8>,
 }
 
-/// The three word arrays of some short fields, and a mask for the row number, which is 0 if all rows
-/// share one field.
+/// The three word arrays of some short fields, and a mask for the row number, which is 0 if all
+/// rows share one field.
 #[derive(Clone, Copy)]
-struct Short<'a>([&'a [u64]; 3], usize);
+struct ShortWords<'a>([&'a [u64]; 3], usize);
 
 /// For each row, a list of next boards.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ struct Segment<'a> {
 pub(crate) struct RowParts<'a> {
     rows: usize,
     segments: Vec<Segment<'a>>,
-    shorts: Vec<Short<'a>>,
+    shorts: Vec<ShortWords<'a>>,
 }
 
 impl<'a> RowParts<'a> {
@@ -82,7 +82,7 @@ impl<'a> RowParts<'a> {
         let parts =
             fields.parts.each_ref().map(|part| &part[..if is_constant { 1 } else { self.rows }]);
         self.segment(|last| last.boards.is_some()).shorts.1 += 1;
-        self.shorts.push(Short(parts, if is_constant { 0 } else { usize::MAX }));
+        self.shorts.push(ShortWords(parts, if is_constant { 0 } else { usize::MAX }));
     }
 
     pub(crate) fn boards(&mut self, Lists { moves, boards, item }: &'a Lists) {
@@ -101,37 +101,28 @@ impl<'a> RowParts<'a> {
             |_| {
                 let most = self.check();
                 let Self { rows, segments, shorts } = &self;
-                let room = out.room(most).as_mut_ptr();
-                // SAFETY: `check` has passed, and the room is as large as it said.
+                let spare = out.spare(most).as_mut_ptr();
+                // SAFETY: `check` has passed, and `spare` is as large as it said.
                 let written = unsafe {
-                    // The usual shapes get loops of their own, in which the compiler drops the inner ones.
-                    let copied = |fields| Segment { fields: Some(fields), ..Segment::default() };
-                    let ending =
-                        |fields, boards| Segment { fields: Some(fields), shorts: (0, 1), boards };
+                    // The usual shapes get loops of their own, in which the compiler drops the
+                    // inner ones.
+                    let ending = |fields, boards| [Segment { fields, shorts: (0, 1), boards }];
                     let has_pairs = |boards: &BoardLists| boards.moves.pairs().is_some();
                     match (&segments[..], &shorts[..]) {
-                        _ if is_json => assemble::<1>(&[], segments, shorts, *rows, b']', room),
+                        _ if is_json => {
+                            assemble::<1>(RowShape::of(segments, shorts), *rows, b']', spare)
+                        }
                         (&[Segment { fields: Some(fields), boards: None, .. }], &[short]) => {
-                            assemble::<0>(
-                                &[],
-                                &[ending(fields, None)],
-                                &[short],
-                                *rows,
-                                separator,
-                                room,
-                            )
+                            let (segments, shorts) = (ending(Some(fields), None), [short]);
+                            assemble::<0>(RowShape::of(&segments, &shorts), *rows, separator, spare)
                         }
                         (
                             &[Segment { fields: Some(fields), boards: Some(boards), .. }],
                             &[short],
-                        ) if has_pairs(&boards) => assemble::<0>(
-                            &[],
-                            &[ending(fields, Some(boards))],
-                            &[short],
-                            *rows,
-                            separator,
-                            room,
-                        ),
+                        ) if has_pairs(&boards) => {
+                            let (segments, shorts) = (ending(Some(fields), Some(boards)), [short]);
+                            assemble::<0>(RowShape::of(&segments, &shorts), *rows, separator, spare)
+                        }
                         (
                             &[
                                 ref first @ ..,
@@ -145,30 +136,44 @@ impl<'a> RowParts<'a> {
                         ) if has_pairs(&boards)
                             && let Some(leading) = only_fields(first) =>
                         {
-                            assemble::<0>(
-                                &leading,
-                                &[ending(fields, Some(boards))],
-                                &[short],
-                                *rows,
-                                separator,
-                                room,
-                            )
+                            let (segments, shorts) = (ending(Some(fields), Some(boards)), [short]);
+                            let shape =
+                                RowShape { leading: &leading, ..RowShape::of(&segments, &shorts) };
+                            assemble::<0>(shape, *rows, separator, spare)
                         }
                         (
                             &[
-                                Segment { fields: Some(fields), shorts: (0, 1), boards: None },
-                                Segment { fields: Some(next_board), boards: None, .. },
+                                Segment { fields, shorts: (0, 1), boards: None },
+                                Segment { fields: Some(last), boards: None, .. },
                             ],
                             &[short],
-                        ) => assemble::<0>(
-                            &[],
-                            &[ending(fields, None), copied(next_board)],
-                            &[short],
-                            *rows,
-                            separator,
-                            room,
-                        ),
-                        _ => assemble::<0>(&[], segments, shorts, *rows, separator, room),
+                        ) => {
+                            let (segments, shorts) = (ending(fields, None), [short]);
+                            let shape = RowShape {
+                                last_fields: Some(last),
+                                ..RowShape::of(&segments, &shorts)
+                            };
+                            assemble::<0>(shape, *rows, separator, spare)
+                        }
+                        (
+                            &[
+                                Segment {
+                                    fields: Some(fields),
+                                    shorts: (0, 1),
+                                    boards: Some(boards),
+                                },
+                                Segment { fields: None, boards: None, .. },
+                            ],
+                            &[short, last],
+                        ) if has_pairs(&boards) => {
+                            let (segments, shorts) = (ending(Some(fields), Some(boards)), [short]);
+                            let shape = RowShape {
+                                last_short: Some(last),
+                                ..RowShape::of(&segments, &shorts)
+                            };
+                            assemble::<0>(shape, *rows, separator, spare)
+                        }
+                        _ => assemble::<0>(RowShape::of(segments, shorts), *rows, separator, spare),
                     }
                 };
                 out.advance(written);
@@ -176,8 +181,8 @@ impl<'a> RowParts<'a> {
         );
     }
 
-    /// Asserts that every span has a window's room behind it, and that each row writes a byte at
-    /// least. Returns the most that can be written.
+    /// Asserts that every span is followed by a window of padding, and that each row writes at
+    /// least one byte. Returns the most that can be written.
     #[inline(always)]
     fn check(&self) -> usize {
         let mut most = self.rows * ((2 * PACKED_BYTES) * self.shorts.len() + 1) + 2 * OVERHANG;
@@ -216,7 +221,7 @@ impl CopiedFields<'_> {
     /// As for `assemble`, with `row` among its rows.
     #[inline(always)]
     unsafe fn write(&self, row: usize, is_mostly_short: bool, at: *mut u8) -> *mut u8 {
-        // SAFETY: `check` has bounded the span, and counted it and the byte behind it.
+        // SAFETY: `check` has bounded the span, and counted it and the byte after it.
         unsafe {
             let start = self.first.get_unchecked(row).start as usize;
             let len = self.last.get_unchecked(row).end as usize - start;
@@ -228,6 +233,26 @@ impl CopiedFields<'_> {
             }
             *at.add(len) = self.end.unwrap_or(0);
             at.add(len + usize::from(self.end.is_some()))
+        }
+    }
+}
+
+impl ShortWords<'_> {
+    /// Returns the end of what it has written.
+    ///
+    /// # Safety
+    /// As for `assemble`, with `row` among its rows.
+    #[inline(always)]
+    unsafe fn write(self, row: usize, at: *mut u8) -> *mut u8 {
+        let Self([lows, highs, lens], mask) = self;
+        let index = row & mask;
+        // SAFETY: each part has the masked row, and `check` has counted the most that the masked
+        // length can be.
+        unsafe {
+            let (low, high) = (*lows.get_unchecked(index), *highs.get_unchecked(index));
+            let len = *lens.get_unchecked(index) as usize;
+            at.cast::<[u64; 2]>().write_unaligned([low.to_le(), high.to_le()]);
+            at.add(len % (2 * PACKED_BYTES))
         }
     }
 }
@@ -255,16 +280,31 @@ unsafe fn copy(from: *const u8, len: usize, to: *mut u8) {
     }
 }
 
-/// Each row has the `leading` fields, and then the segments. Returns the bytes written.
-/// `QUOTES` is 1 for JSON, and `closing` ends a list of boards.
+/// The parts of each row, in order. The fields before and after the segments could be segments too,
+/// but the compiler would not unroll the loop over them.
+struct RowShape<'s, 'a> {
+    leading: &'s [CopiedFields<'a>],
+    segments: &'s [Segment<'a>],
+    /// The short fields that the segments refer to.
+    shorts: &'s [ShortWords<'a>],
+    last_fields: Option<CopiedFields<'a>>,
+    last_short: Option<ShortWords<'a>>,
+}
+
+impl<'s, 'a> RowShape<'s, 'a> {
+    #[inline(always)]
+    fn of(segments: &'s [Segment<'a>], shorts: &'s [ShortWords<'a>]) -> Self {
+        Self { leading: &[], segments, shorts, last_fields: None, last_short: None }
+    }
+}
+
+/// Returns the bytes written. `QUOTES` is 1 for JSON, and `closing` ends a list of boards.
 ///
 /// # Safety
 /// The parts must be those of a `RowParts` that has passed `check`, and `out` must have the room it asked for.
 #[inline(always)]
 unsafe fn assemble<const QUOTES: usize>(
-    leading: &[CopiedFields],
-    segments: &[Segment],
-    shorts: &[Short],
+    RowShape { leading, segments, shorts, last_fields, last_short }: RowShape,
     rows: usize,
     closing: u8,
     out: *mut u8,
@@ -281,14 +321,8 @@ unsafe fn assemble<const QUOTES: usize>(
                 if let Some(fields) = &segment.fields {
                     at = fields.write(row, !leading.is_empty(), at);
                 }
-                for &Short(parts, mask) in shorts.get_unchecked(segment.shorts.0..segment.shorts.1)
-                {
-                    let [low, high, len] = [0, 1, 2].map(
-                        #[inline(always)]
-                        |part| *parts[part].get_unchecked(row & mask),
-                    );
-                    at.cast::<[u64; 2]>().write_unaligned([low.to_le(), high.to_le()]);
-                    at = at.add(len as usize % (2 * PACKED_BYTES));
+                for short in shorts.get_unchecked(segment.shorts.0..segment.shorts.1) {
+                    at = short.write(row, at);
                 }
                 if let Some(BoardLists { next_boards, moves, board_of_row }) = &segment.boards {
                     let board = *board_of_row.get_unchecked(row);
@@ -299,6 +333,12 @@ unsafe fn assemble<const QUOTES: usize>(
                     at = end.add(usize::from(end == at));
                     *at.sub(1) = closing;
                 }
+            }
+            if let Some(fields) = &last_fields {
+                at = fields.write(row, false, at);
+            }
+            if let Some(short) = last_short {
+                at = short.write(row, at);
             }
             assert!(at > out);
             if QUOTES == 1 {
@@ -323,7 +363,7 @@ mod tests {
         Text { bytes: Cow::Owned(Buffer::tight(content)), spans, is_plain: true, in_row: None }
     }
 
-    /// The source and the room are allocated to the byte, so that valgrind sees any stray access.
+    /// The source and the output are allocated to the byte, so that valgrind sees any stray access.
     #[test]
     fn rows_stay_within_their_room_at_every_boundary() {
         for len in [0, 1, 63, 64, 65, 127, 128, 129, 300] {
@@ -336,14 +376,19 @@ mod tests {
                 let mut parts = RowParts::new(2, 2);
                 parts.fields(&text, Some(b','));
                 parts.short(&short);
-                let mut room = vec![0; parts.check()];
-                // SAFETY: `check` has passed, and the room is as large as it said.
+                let mut spare = vec![0; parts.check()];
+                // SAFETY: `check` has passed, and `spare` is as large as it said.
                 let written = unsafe {
-                    assemble::<0>(&[], &parts.segments, &parts.shorts, 2, b',', room.as_mut_ptr())
+                    assemble::<0>(
+                        RowShape::of(&parts.segments, &parts.shorts),
+                        2,
+                        b',',
+                        spare.as_mut_ptr(),
+                    )
                 };
                 let row =
                     [&field[..], b",", &[b'7'; PACKED_BYTES][..short_len - 1], b"\n"].concat();
-                assert_eq!(room[..written], row.repeat(2));
+                assert_eq!(spare[..written], row.repeat(2));
             }
         }
     }

@@ -34,14 +34,19 @@ impl Charset {
         Ok((Self(encoding), Box::new(text)))
     }
 
+    pub(crate) fn is_utf8(self) -> bool {
+        self.0 == UTF_8
+    }
+
     /// The length of the text up to its first bytes that were not valid in the encoding.
     pub(crate) fn valid_len(self, text: &[u8]) -> usize {
-        if self.0 == UTF_8 {
-            let checked = simdutf8::compat::from_utf8(text);
-            return checked.map_or_else(|error| error.valid_up_to(), str::len);
+        let checked = simdutf8::compat::from_utf8(text);
+        let utf8_len = checked.map_or_else(|error| error.valid_up_to(), str::len);
+        if self.is_utf8() {
+            return utf8_len;
         }
-        // The decoder has put U+FFFD in their place.
-        memchr::memmem::find(text, "\u{fffd}".as_bytes()).unwrap_or(text.len())
+        // The decoder writes U+FFFD for bytes that the encoding does not have.
+        memchr::memmem::find(&text[..utf8_len], "\u{fffd}".as_bytes()).unwrap_or(utf8_len)
     }
 
     pub(crate) fn check(self, row: &[u8]) -> Result<()> {

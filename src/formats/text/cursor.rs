@@ -1,6 +1,4 @@
-//! A decoder's place in the text of a block.
-
-use std::ops::Range;
+//! A decoder's position in the text of a block.
 
 use super::charset::Charset;
 use crate::base::{Error, Result};
@@ -9,7 +7,7 @@ use crate::batch::{BadRow, Batch, RowPosition};
 /// A batch is full once its rows take this much text.
 const BATCH_BYTES: usize = 64 << 10;
 
-/// A place in a part of a block. Lines count from 0 at the part's start.
+/// A position in a segment of a block. Lines count from 0 at the segment's start.
 #[derive(Debug, Default)]
 pub(crate) struct TextCursor {
     pub(crate) at: usize,
@@ -24,8 +22,8 @@ pub(crate) struct TextCursor {
 }
 
 impl TextCursor {
-    pub(crate) fn new(Range { start, end }: Range<usize>, charset: Charset) -> Self {
-        Self { at: start, end, valid_end: start, charset, ..Self::default() }
+    pub(crate) fn new(charset: Charset) -> Self {
+        Self { charset, ..Self::default() }
     }
 
     /// Finds how far the text from here on is valid.

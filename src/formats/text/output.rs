@@ -17,7 +17,7 @@ pub(crate) struct TextStyle {
     pub(crate) has_bom: bool,
 }
 
-/// Rows of text on their way to a sink.
+/// Rows of text that are encoded, and not yet written to a sink.
 pub(crate) struct TextOutput {
     pub(crate) open: Buffer,
     compressor: Option<Compressor>,
@@ -47,14 +47,14 @@ impl TextOutput {
     }
 }
 
-/// How a format spells what is no text.
-pub(crate) struct Spelling {
+/// How a format writes nulls and lists.
+pub(crate) struct Literals {
     pub(crate) null: &'static [u8],
-    /// What stands before the items of a list, between them and behind them.
+    /// What is written before the items of a list, between them and after them.
     pub(crate) list: (&'static [u8], u8, &'static [u8]),
 }
 
-impl Spelling {
+impl Literals {
     /// The text of a column of numbers or of lists of numbers, or `None` for any other column.
     pub(crate) fn numbers(&self, values: &ColumnValues) -> Option<Text<'static>> {
         Some(match values {

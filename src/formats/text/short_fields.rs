@@ -20,10 +20,10 @@ pub(crate) struct ShortFields {
 /// Up to seven bytes, with their number in the top byte.
 fn word(parts: &[&[u8]]) -> u64 {
     let bytes = parts.iter().copied().flatten().zip(0..7);
-    bytes.fold(0, |word, (&byte, place)| word + (u64::from(byte) << (8 * place)) + (1 << 56))
+    bytes.fold(0, |word, (&byte, index)| word + (u64::from(byte) << (8 * index)) + (1 << 56))
 }
 
-/// Makes the word of a number below 100, with `end` behind it.
+/// Makes the word of a number below 100, with `end` after it.
 fn number_word(end: u8) -> impl Fn(u64) -> u64 + Copy {
     let (short, long) = (word(&[b"0", &[end]]), word(&[b"00", &[end]]));
     #[inline(always)]
@@ -52,12 +52,12 @@ pub(crate) enum ShortColumn<'a> {
     SmallNumbers(&'a [u64], u8),
     /// The same, but some are null, which is written as this word.
     SmallNumbersOrNull(&'a [u64], u8, u64),
-    /// Each word that it can hold, then that for null, and the place of each row among them.
+    /// Each word that it can hold, then that for null, and the index of each row among them.
     Words(Vec<u64>, &'a [u64]),
 }
 
 impl<'a> ShortColumn<'a> {
-    /// Words stand between two `quote`s, and every field is followed by `end`.
+    /// Words are put between two `quote`s, and every field is followed by `end`.
     pub(crate) fn of(values: &'a ColumnValues, quote: &[u8], null: &[u8], end: u8) -> Option<Self> {
         match values {
             ColumnValues::Ints(numbers) if are_below_100(numbers, 0) => {
@@ -67,11 +67,11 @@ impl<'a> ShortColumn<'a> {
             ColumnValues::Ints(numbers) if are_below_100(numbers, 1) => {
                 Some(Self::SmallNumbersOrNull(numbers, end, word(&[null, &[end]])))
             }
-            ColumnValues::Choices(words, places)
+            ColumnValues::Choices(words, indices)
                 if words.iter().all(|text| text.len() + 2 * quote.len() < 7) =>
             {
                 let words = words.iter().map(|text| word(&[quote, text.as_bytes(), quote, &[end]]));
-                Some(Self::Words(words.chain([word(&[null, &[end]])]).collect(), places))
+                Some(Self::Words(words.chain([word(&[null, &[end]])]).collect(), indices))
             }
             _ => None,
         }
@@ -104,7 +104,7 @@ impl ShortFields {
                     move |number| if number == NULL { null } else { word_of(number) },
                 );
             }
-            ShortColumn::Words(words, places) => self.add_words(column.most(), words, places),
+            ShortColumn::Words(words, indices) => self.add_words(column.most(), words, indices),
         }
     }
 
@@ -123,17 +123,17 @@ impl ShortFields {
         self.parts.iter_mut().for_each(|part| part.resize(rows, 0));
     }
 
-    /// A place past the words is the last.
-    fn add_words(&mut self, most: usize, words: &[u64], places: &[u64]) {
+    /// An index past the end means the last word.
+    fn add_words(&mut self, most: usize, words: &[u64], indices: &[u64]) {
         match *words {
             [first, second, other] => self.add(
                 most,
-                places,
+                indices,
                 #[inline(always)]
-                move |place| {
-                    if place == 0 {
+                move |index| {
+                    if index == 0 {
                         first
-                    } else if place == 1 {
+                    } else if index == 1 {
                         second
                     } else {
                         other
@@ -142,9 +142,9 @@ impl ShortFields {
             ),
             _ => self.add(
                 most,
-                places,
+                indices,
                 #[inline(always)]
-                move |place| words[(place as usize).min(words.len() - 1)],
+                move |index| words[(index as usize).min(words.len() - 1)],
             ),
         }
     }

@@ -46,7 +46,8 @@ impl Board {
         self.moves_in(&Variant::default())
     }
 
-    /// The board after each move. `n` cells can give `n²` bytes, where [`moves`](Self::moves) is linear.
+    /// The board after each move. `n` cells can give `n²` bytes, where [`moves`](Self::moves) is
+    /// linear.
     ///
     /// ```
     /// for text in ["", "+-+"] {

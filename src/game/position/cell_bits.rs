@@ -1,6 +1,5 @@
 //! One board at a bit a cell, and the ways between its text and its bits.
 
-use super::masks::{run_end, run_start};
 use crate::base::Buffer;
 use crate::base::simd::{WINDOW, find_16};
 use crate::game::Symbols;
@@ -29,25 +28,14 @@ impl CellBits {
         &self.words
     }
 
-    /// Turns over `count` cells from `start` on. On a ring, cells are numbered on past its end.
+    /// Toggles `count` cells from `start` on. On a ring, the numbers of the cells continue past its
+    /// end.
     #[inline]
     pub(crate) fn turn_over(&mut self, start: usize, count: usize) {
         for cell in start..start + count {
             let cell = if cell < self.len { cell } else { cell % self.len };
             self.words[cell / 64] ^= 1 << (cell % 64);
         }
-    }
-
-    /// How many `+` stand in a row from `cell` on.
-    #[inline]
-    pub(crate) fn plus_from(&self, cell: usize) -> usize {
-        run_end(&self.words, cell) - cell
-    }
-
-    /// How many `+` stand in a row right before `cell`.
-    #[inline]
-    pub(crate) fn plus_before(&self, cell: usize) -> usize {
-        cell.checked_sub(1).map_or(0, |before| cell - run_start(&self.words, before))
     }
 }
 
@@ -82,12 +70,46 @@ impl BitsToCells {
     /// Appends `count` cells, from as many words as that takes.
     #[inline(always)]
     pub(crate) fn append(&self, count: usize, mut word: impl FnMut() -> u64, cells: &mut Buffer) {
-        for window in cells.room(count.next_multiple_of(64)).as_chunks_mut::<64>().0 {
+        for window in cells.spare(count.next_multiple_of(64)).as_chunks_mut::<64>().0 {
             for (eight, bits) in window.as_chunks_mut().0.iter_mut().zip(word().to_le_bytes()) {
                 *eight = self.0[usize::from(bits)];
             }
         }
         cells.advance(count);
+    }
+
+    /// Appends a board of `count` cells, which is 1 to 64, for each word.
+    #[inline]
+    pub(crate) fn append_short_boards(
+        &self,
+        count: usize,
+        words: impl ExactSizeIterator<Item = u64>,
+        cells: &mut Buffer,
+    ) {
+        match count {
+            ..=32 => self.append_in_eights::<4>(count, words, cells),
+            33..=48 => self.append_in_eights::<6>(count, words, cells),
+            49.. => self.append_in_eights::<8>(count, words, cells),
+        }
+    }
+
+    /// Each board is written as `8 * EIGHTS` cells, and the next overwrites those that are too
+    /// many.
+    fn append_in_eights<const EIGHTS: usize>(
+        &self,
+        count: usize,
+        words: impl ExactSizeIterator<Item = u64>,
+        cells: &mut Buffer,
+    ) {
+        let len = words.len() * count;
+        let spare = cells.spare(len + 8 * EIGHTS);
+        for (board, word) in words.enumerate() {
+            let eights = spare[board * count..][..8 * EIGHTS].as_chunks_mut().0;
+            for (eight, bits) in eights.iter_mut().zip(word.to_le_bytes()) {
+                *eight = self.0[usize::from(bits)];
+            }
+        }
+        cells.advance(len);
     }
 }
 
@@ -97,7 +119,7 @@ mod tests {
 
     #[test]
     fn bits_agree_with_the_text_at_every_word_boundary() {
-        for len in [1, 15, 16, 63, 64, 65, 127, 128, 200] {
+        for len in [1, 15, 16, 32, 33, 48, 49, 63, 64, 65, 127, 128, 200] {
             for start in 0..len {
                 let mut bits = CellBits::default();
                 let mut board = vec![b'+'; len];
@@ -113,16 +135,10 @@ mod tests {
                     &mut text,
                 );
                 assert_eq!(text[..], board);
-                for cell in 0..=len {
-                    let is_plus = |cell: &&u8| **cell == b'+';
-                    assert_eq!(
-                        bits.plus_from(cell),
-                        board[cell..].iter().take_while(is_plus).count()
-                    );
-                    assert_eq!(
-                        bits.plus_before(cell),
-                        board[..cell].iter().rev().take_while(is_plus).count()
-                    );
+                if len <= 64 {
+                    let twice = [bits.words()[0]; 2].into_iter();
+                    BitsToCells::new(Symbols::default()).append_short_boards(len, twice, &mut text);
+                    assert_eq!(text[..], board.repeat(3));
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! The text of a board: its two symbols, and how a cell as people write it becomes clean.
+//! The text of a board: its two symbols, and how a field as people write it is cleaned.
 
 use std::str::FromStr;
 
@@ -7,7 +7,7 @@ use crate::base::{Error, Result, grouped, quoted};
 /// The most cells that a board may have.
 pub const MAX_BOARD_CELLS: usize = 10_000_000;
 
-/// The two characters that stand for `+` and `-`, parsed from a text such as `10`.
+/// The two characters that represent `+` and `-`, parsed from a text such as `10`.
 ///
 /// Neither ever needs quoting in CSV or JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ impl Default for Symbols {
 }
 
 impl Symbols {
-    /// The symbol that a character stands for, if any.
+    /// The symbol that a character represents, if any.
     fn read(self, c: char) -> Option<u8> {
         let byte = match c {
             '\u{2212}' => b'-',
@@ -39,7 +39,7 @@ impl Symbols {
         (byte == self.plus) | (byte == self.minus)
     }
 
-    /// Whether `text` is a board exactly as it stands.
+    /// Whether `text` is a board that needs no cleaning.
     pub(crate) fn spell(self, text: &[u8]) -> bool {
         !text.is_empty() && text.iter().fold(true, |all, &byte| all & self.has(byte))
     }
@@ -58,14 +58,14 @@ impl FromStr for Symbols {
         let usable = |byte: u8| byte.is_ascii_graphic() && !b"\"',;|\\=[]{}:".contains(&byte);
         match *text.as_bytes() {
             [plus, minus] if plus != minus && usable(plus) && usable(minus) => Ok(Self { plus, minus }),
-            _ => Err(Error::usage(format!("{} cannot stand for + and -", quoted(text))).help(
+            _ => Err(Error::usage(format!("{} cannot represent + and -", quoted(text))).help(
                 "give two different ASCII characters, such as 10 or XO, and none of \" ' , ; : | \\ = [ ] { }",
             )),
         }
     }
 }
 
-/// Takes off what people and spreadsheets put around a value: spaces, quotes, `'` and `="…"`.
+/// Removes what people and spreadsheets put around a value: spaces, quotes, `'` and `="…"`.
 pub(crate) fn unwrap_field(cell: &str) -> &str {
     let trim = |text| {
         str::trim_matches(text, |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
@@ -136,7 +136,8 @@ fn stray_character(text: &str, index: usize, c: char, symbols: Symbols) -> Error
     .help(format!("correct {}; `symbols` reads boards written with other characters", quoted(text)))
 }
 
-/// Whether a cell was meant as a board, be it damaged. Such a cell is never taken for a header.
+/// Whether a field was meant as a board, even a misspelt one. Such a field is never taken for a
+/// header.
 pub(crate) fn resembles_board(cell: &str, symbols: Symbols) -> bool {
     if symbols.spell(cell.as_bytes()) {
         return true;

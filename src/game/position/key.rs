@@ -3,6 +3,10 @@
 
 use crate::game::{Masks, Rules, Symbols, Variant};
 
+/// The first word of a key's text.
+const RUNS: &str = "runs";
+const RING: &str = "ring";
+
 /// `count` runs of `len` cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Runs {
@@ -58,7 +62,7 @@ impl Key {
     pub(in crate::game) fn of_row(masks: &Masks, row: usize, rules: &Rules) -> Self {
         let len = masks.lens[row] as usize;
         match masks.is_full_ring(row) {
-            true if rules.ring_splits(len).next().is_some() => Self::of_ring(len),
+            true if rules.ring_has_move(len) => Self::of_ring(len),
             true => Self::default(),
             false => Self::of_runs(masks.runs(row).filter(|&run| rules.has_move(run))),
         }
@@ -90,11 +94,29 @@ impl Key {
 
     /// The `key` column: `runs:3:2` or `ring:5`.
     pub(crate) fn text(&self) -> String {
-        let mut text = String::from(if self.is_ring { "ring" } else { "runs" });
+        let mut text = String::from(if self.is_ring { RING } else { RUNS });
         for len in self.lengths() {
             text.push(':');
             text.push_str(itoa::Buffer::new().format(len));
         }
         text
+    }
+}
+
+/// A text that begins as `Key::text` does. Its lengths have not been checked.
+pub(crate) struct KeyText<'a> {
+    pub(crate) is_ring: bool,
+    pub(crate) lengths: Vec<&'a str>,
+}
+
+impl<'a> KeyText<'a> {
+    pub(crate) fn parse(text: &'a str) -> Option<Self> {
+        let mut parts = text.split(':');
+        let is_ring = match parts.next()? {
+            RUNS => false,
+            RING => true,
+            _ => return None,
+        };
+        Some(Self { is_ring, lengths: parts.collect() })
     }
 }

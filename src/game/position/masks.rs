@@ -73,7 +73,7 @@ impl MaskLayout {
 }
 
 impl Masks {
-    /// Takes each board from its place in `text`. Returns whether all are clean and not empty; the
+    /// Takes each board from its span in `text`. Returns whether all are clean and not empty; the
     /// masks of the others mean nothing.
     #[inline(always)]
     pub(crate) fn load(

@@ -4,7 +4,7 @@
 //! board        + + + - + +
 //! fits, k = 2  1 1 0 0 1 0     m & m >> 1 & … & m >> (k - 1)
 //! left         0 1 1 1 0 1     m << 1: the move leaves a piece before it
-//! right        1 0 0 0 0 0     where k + 1 cells fit: it leaves one behind it
+//! right        1 0 0 0 0 0     where k + 1 cells fit: it leaves one after it
 //! ```
 
 use serde::{Deserialize, Serialize};
@@ -52,7 +52,7 @@ impl Move {
 /// The moves of up to this many widths are visited in one interleaved mask.
 const INTERLEAVED: usize = 4;
 
-/// Moves each bit to `INTERLEAVED` times its place.
+/// Moves each bit to `INTERLEAVED` times its position.
 #[inline(always)]
 fn spread(bits: u32) -> u128 {
     static OF_BYTE: [u32; 256] = {
@@ -147,7 +147,7 @@ impl MoveSet {
             for &row in &masks.full_rings {
                 // Flipping a whole ring gives the same board from every start.
                 let len = masks.lens[row] as usize;
-                let places = match len.checked_sub(width) {
+                let start_count = match len.checked_sub(width) {
                     Some(rest) if flip.fits(0, rest) => {
                         if rest == 0 {
                             1
@@ -158,7 +158,7 @@ impl MoveSet {
                     _ => 0,
                 };
                 for (index, word) in starts[masks.layout.of(row)].iter_mut().enumerate() {
-                    *word = low_bits(places.saturating_sub(64 * index));
+                    *word = low_bits(start_count.saturating_sub(64 * index));
                 }
             }
             masks.layout.add_up(starts, &mut self.counts, u64::count_ones);
@@ -254,7 +254,7 @@ impl MoveSet {
         );
     }
 
-    /// Each board's starts, if each is one word and every move flips two cells side by side.
+    /// Each board's starts, if each is one word and every move flips two adjacent cells.
     pub(crate) fn pairs(&self) -> Option<&[u64]> {
         (self.layout.is_one_word() && self.widths == [2] && !self.may_wrap).then_some(&self.starts)
     }
@@ -323,7 +323,7 @@ impl MoveSet {
     }
 
     /// The moves that start at one cell.
-    pub(crate) fn starting_at(&self, row: usize, start: usize) -> impl Iterator<Item = Move> {
+    fn starting_at(&self, row: usize, start: usize) -> impl Iterator<Item = Move> {
         let moves = self.widths.iter().map(move |&width| Move { start, width });
         moves.filter(move |&step| self.contains(row, step))
     }
@@ -338,7 +338,7 @@ impl MoveSet {
         (0..self.widths.len()).fold(0, |any, plane| any | self.starts[plane * self.words + word])
     }
 
-    /// Gives each move with the place of its word among the starts.
+    /// Gives each move with the index of its word among the starts.
     #[inline(always)]
     fn visit(&self, row: usize, mut each: impl FnMut(Move, usize)) {
         for (index, word) in self.layout.of(row).enumerate() {

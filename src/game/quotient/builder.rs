@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::monoid::Quotient;
-use super::refine::Refined;
+use super::refine::RefinedMonoid;
 use super::verify::{RunCounts, least_failure};
 use crate::base::Result;
 use crate::game::values::Period;
@@ -74,7 +74,7 @@ impl QuotientBuilder {
         if let Some(failure) =
             least_failure(&candidate, &self.rules, self.is_parallel, &mut self.work)
         {
-            return self.mended(&candidate, &failure);
+            return self.repaired(&candidate, &failure);
         }
         candidate.period = Period::prove(&candidate.by_run, &self.rules);
         self.proved = candidate.clone().into();
@@ -86,7 +86,7 @@ impl QuotientBuilder {
         candidate.by_run.push(0);
         if self.rules.has_move(run) {
             let mut refined =
-                Refined::new(&candidate, &[(run, 2)], self.max_order, &mut self.work)?;
+                RefinedMonoid::new(&candidate, &[(run, 2)], self.max_order, &mut self.work)?;
             refined.evaluate(&self.rules, &mut self.work);
             match refined.element_like_last_run() {
                 Some(element) => candidate.by_run[run] = element,
@@ -100,13 +100,16 @@ impl QuotientBuilder {
     /// state of its own.
     ///
     /// One run is tried first, shortest first: candidates on the way then stay far smaller.
-    fn mended(&mut self, candidate: &Quotient, failure: &RunCounts) -> Option<Quotient> {
+    fn repaired(&mut self, candidate: &Quotient, failure: &RunCounts) -> Option<Quotient> {
         let counters: Vec<_> =
             failure.chunk_by(|a, b| a == b).map(|same| (same[0], same.len() + 1)).collect();
         let longest = (2..=counters.len()).map(|runs| &counters[..runs]);
         counters.chunks(1).rev().chain(longest).find_map(|counters| {
-            let mut refined = Refined::new(candidate, counters, self.max_order, &mut self.work)?;
-            refined.sets_apart(failure).then_some(())?;
+            let mut refined =
+                RefinedMonoid::new(candidate, counters, self.max_order, &mut self.work)?;
+            if !refined.sets_apart(failure) {
+                return None;
+            }
             refined.evaluate(&self.rules, &mut self.work);
             refined.reduce(self.is_parallel, &mut self.work)
         })

@@ -45,6 +45,17 @@ impl Quotient {
         self.products[a as usize * self.order() + b as usize].into()
     }
 
+    pub(crate) fn power(&self, element: u64, exponent: u32) -> u64 {
+        match exponent {
+            0 => 0,
+            1 => element,
+            _ => {
+                let even = self.power(self.product(element, element), exponent / 2);
+                if exponent % 2 == 1 { self.product(even, element) } else { even }
+            }
+        }
+    }
+
     /// One row of the multiplication table.
     pub(super) fn row(&self, element: u16) -> &[u16] {
         &self.products[usize::from(element) * self.order()..][..self.order()]
@@ -88,17 +99,17 @@ impl Quotient {
 
     /// For each element among some runs, the product of all runs but one of that element.
     ///
-    /// Elements have no inverses, so this is the product of what stands before and behind it.
+    /// Elements have no inverses, so this is the product of the runs before it and after it.
     pub(crate) fn cofactors(&self, runs: impl Iterator<Item = usize>, cofactors: &mut Vec<u64>) {
         let elements: Vec<_> = runs.filter_map(|run| self.of_run(run)).collect();
-        let (mut before, mut behind) = (vec![0], 0);
+        let (mut before, mut after) = (vec![0], 0);
         elements
             .iter()
             .for_each(|&element| before.push(self.product(before[before.len() - 1], element)));
         cofactors.resize(self.order(), 0);
         for (&element, &before) in elements.iter().zip(&before).rev() {
-            cofactors[element as usize] = self.product(before, behind);
-            behind = self.product(behind, element);
+            cofactors[element as usize] = self.product(before, after);
+            after = self.product(after, element);
         }
     }
 

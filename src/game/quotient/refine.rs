@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::monoid::Quotient;
-use super::verify::{Reached, RunCounts};
+use super::verify::{ReachedStates, RunCounts};
 use crate::game::Rules;
 
 /// The states that a refined candidate may have, for each element that a candidate may have.
@@ -14,19 +14,19 @@ const STATES_PER_TASK: usize = 8192;
 
 /// The product of a candidate quotient and some counters. A state has an element in its low `shift`
 /// bits, and the counters' values above them.
-pub(super) struct Refined<'a> {
+pub(super) struct RefinedMonoid<'a> {
     quotient: &'a Quotient,
     /// For each run, where it takes each state, as an index into `steps`.
     step_of_run: Vec<usize>,
     /// For each distinct step: where it takes each element, and each setting of the counters.
     steps: Vec<(&'a [u16], Vec<usize>)>,
     shift: u32,
-    reached: Reached,
+    reached: ReachedStates,
     values: Vec<u8>,
     max_order: usize,
 }
 
-impl<'a> Refined<'a> {
+impl<'a> RefinedMonoid<'a> {
     /// Each counter counts one run exactly up to a threshold, and by parity from there on.
     pub(super) fn new(
         quotient: &'a Quotient,
@@ -42,7 +42,7 @@ impl<'a> Refined<'a> {
             .filter(|&size| size <= STATES_PER_ELEMENT * max_order)?;
         let (mut steps, mut step_of_run, mut known) =
             (Vec::new(), Vec::new(), FxHashMap::default());
-        let mut reached = Reached::new(size, [0].into_iter());
+        let mut reached = ReachedStates::new(size, [0].into_iter());
         for (run, &element) in quotient.by_run.iter().enumerate() {
             let counter = counters.iter().position(|counter| counter.0 == run);
             step_of_run.push(*known.entry((element, counter)).or_insert(steps.len()));
@@ -145,9 +145,10 @@ impl<'a> Refined<'a> {
                     .wrapping_mul(0x9e37_79b9_7f4a_7c15);
                     (mixed ^ mixed >> 29).wrapping_add(marks[state])
                 };
-                let next: Vec<_> = match is_parallel {
-                    true => states.par_iter().with_min_len(STATES_PER_TASK).map(mixed).collect(),
-                    false => states.iter().map(mixed).collect(),
+                let next: Vec<_> = if is_parallel {
+                    states.par_iter().with_min_len(STATES_PER_TASK).map(mixed).collect()
+                } else {
+                    states.iter().map(mixed).collect()
                 };
                 states.iter().zip(next).for_each(|(&state, mark)| marks[state] = mark);
             }
@@ -173,15 +174,16 @@ impl<'a> Refined<'a> {
             firsts.iter().map(|&first| class(apply(step, self.shift, states[first]))).collect()
         };
         let actions: Vec<Vec<u16>> = self.steps.iter().map(act).collect();
-        // Marks are hashes, so the proof rests on this check: the classes are those of a monoid.
+        // Marks are hashes, so the proof depends on this check: the classes are those of a monoid.
         let respects = |(step, action): (_, &Vec<u16>)| {
             states.iter().all(|&state| {
                 class(apply(step, self.shift, state)) == action[usize::from(class(state))]
             })
         };
-        let is_monoid = match is_parallel {
-            true => self.steps.par_iter().zip(&actions).all(respects),
-            false => self.steps.iter().zip(&actions).all(respects),
+        let is_monoid = if is_parallel {
+            self.steps.par_iter().zip(&actions).all(respects)
+        } else {
+            self.steps.iter().zip(&actions).all(respects)
         };
         if !is_monoid {
             return None;

@@ -9,14 +9,15 @@ use crate::game::Rules;
 /// The runs of a position, longest first. Compared as lists, a move always leads to a lesser one.
 pub(super) type RunCounts = Vec<usize>;
 
-/// States in the order of the least position that reaches each, with its parent and its longest run.
+/// States in the order of the least position that reaches each, with its parent and its longest
+/// run.
 #[derive(Default)]
-pub(super) struct Reached {
+pub(super) struct ReachedStates {
     pub(super) states: Vec<(u32, u32, u32)>,
     is_reached: Vec<bool>,
 }
 
-impl Reached {
+impl ReachedStates {
     pub(super) fn new(size: usize, starts: impl Iterator<Item = usize>) -> Self {
         let mut reached = Self { states: Vec::new(), is_reached: vec![false; size] };
         starts.for_each(|state| reached.add(state, 0, 0));
@@ -78,7 +79,7 @@ fn keeps_its_value(
     generators: &[Generator],
     work: &mut u64,
 ) -> Option<RunCounts> {
-    let mut reached = Reached::new(quotient.order(), [0].into_iter());
+    let mut reached = ReachedStates::new(quotient.order(), [0].into_iter());
     for &Generator(run, element, _) in generators {
         let mut index = 0;
         while let Some(&(state, ..)) = reached.states.get(index) {
@@ -105,8 +106,8 @@ fn keeps_its_value(
 /// The least position above `value` in which no run has a move to it.
 ///
 /// Whether a run has such a move depends only on the product of the others. So read the position
-/// run by run, knowing the product of the runs read and guessing that of the runs to come: a failure
-/// is a path through these pairs, from the identity read to the identity left.
+/// run by run, knowing the product of the runs read and guessing that of the runs to come: a
+/// failure is a path through these pairs, from the identity read to the identity left.
 fn misses_value(
     quotient: &Quotient,
     generators: &[Generator],
@@ -115,7 +116,7 @@ fn misses_value(
 ) -> Option<RunCounts> {
     let order = quotient.order();
     let above = (0..order).filter(|&element| quotient.values[element] > value);
-    let mut reached = Reached::new(order << order.next_power_of_two().ilog2(), above);
+    let mut reached = ReachedStates::new(order << order.next_power_of_two().ilog2(), above);
     let shift = order.next_power_of_two().ilog2();
     for Generator(run, element, options) in generators {
         let times_run = quotient.row(*element);

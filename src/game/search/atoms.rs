@@ -17,6 +17,8 @@ const MAX_PACKED_PLIES: u64 = 255;
 
 #[derive(Debug, Default)]
 pub(super) struct Atom {
+    /// The length of the shortest run that is this atom.
+    pub(super) run: usize,
     pub(super) options: Vec<FormSum>,
     /// The value in normal play.
     pub(super) value: u32,
@@ -81,7 +83,7 @@ impl Atoms {
                 self.rules.splits(run).map(|split| self.sum(split.left, split.right)).collect();
             options.sort_unstable();
             options.dedup();
-            let atoms = self.identify(options);
+            let atoms = self.identify(run, options);
             self.of_run.push(atoms);
         }
     }
@@ -99,16 +101,18 @@ impl Atoms {
         sum
     }
 
-    /// The atoms of the game with these options: known ones if it equals them, else a new one.
-    fn identify(&mut self, options: Vec<FormSum>) -> [AtomId; 2] {
+    /// The atoms of a run with these options: known ones if it equals them, else a new one.
+    fn identify(&mut self, run: usize, options: Vec<FormSum>) -> [AtomId; 2] {
         if let Some(&atom) = self.by_options.get(&options) {
             return [atom, 0];
         }
         let new = self.atoms.len() as AtomId;
-        match self.forms.as_mut().map(|forms| forms.identify(&options, new)) {
-            Some(Some(known)) if known != [new, 0] => return known,
-            Some(None) => self.forms = None,
-            _ => {}
+        if let Some(forms) = &mut self.forms {
+            match forms.identify(&options, new) {
+                Some(known) if known != [new, 0] => return known,
+                Some(_) => {}
+                None => self.forms = None,
+            }
         }
         let plies = options.iter().map(|sum| sum.iter().map(|&atom| self.atom(atom).plies).sum());
         let plies = 1 + plies.max().unwrap_or(0);
@@ -117,7 +121,7 @@ impl Atoms {
             self.primes.push(self.next_prime(&options, value));
         }
         self.by_options.insert(options.clone(), new);
-        self.atoms.push(Atom { options, value, plies });
+        self.atoms.push(Atom { run, options, value, plies });
         [new, 0]
     }
 
@@ -126,7 +130,8 @@ impl Atoms {
         while self.primes.iter().any(|smaller| prime.is_multiple_of(smaller.prime)) {
             prime += 1;
         }
-        // Newton's iteration doubles the correct low bits. It means nothing for 2, which is shifted out.
+        // Newton's iteration doubles the correct low bits. It means nothing for 2, which is shifted
+        // out.
         let inverse = (0..5)
             .fold(prime, |x: u64, _| x.wrapping_mul(2u64.wrapping_sub(prime.wrapping_mul(x))));
         let product = |sum: &FormSum, factor: fn(&Prime) -> u64| {
@@ -153,14 +158,14 @@ impl Atoms {
     }
 
     /// For each atom of the runs up to `longest`, its shortest run plus `gap`. `None` if some run
-    /// stands for atoms that weigh more than it does.
+    /// represents atoms that weigh more than it does.
     pub(super) fn weights(&self, longest: usize, gap: usize) -> Option<Vec<usize>> {
         let mut weights = vec![0];
         for (run, &[first, second]) in self.of_run[..=longest].iter().enumerate() {
             weights.extend((first as usize == weights.len()).then_some(run + gap));
             let is_heavy =
                 |weights: &[usize]| weights[first as usize] + weights[second as usize] > run + gap;
-            // A forced move that stands at most once may as well weigh nothing.
+            // A forced move that occurs at most once may as well weigh nothing.
             if is_heavy(&weights) && self.pairs_cancel {
                 weights[FORCED_MOVE as usize] = 0;
             }
@@ -177,6 +182,10 @@ impl Atoms {
 
     pub(super) fn value_of(&self, sum: &FormSum) -> u32 {
         sum.iter().fold(0, |value, &atom| value ^ self.atom(atom).value)
+    }
+
+    pub(super) fn value_of_list(&self, list: &List) -> u32 {
+        list.iter().fold(0, |value, &(atom, count)| value ^ (self.atom(atom).value * (count % 2)))
     }
 
     pub(super) fn list(&self, key: &Key) -> List {
@@ -202,6 +211,25 @@ impl Atoms {
             list[index].1 %= 2;
         }
         list.retain(|entry| entry.1 > 0);
+    }
+
+    /// The position after the atom at `index` has become `pieces`.
+    pub(super) fn after_move(
+        &self,
+        position: &[(AtomId, u32)],
+        index: usize,
+        pieces: &[AtomId],
+    ) -> List {
+        let mut next = Vec::with_capacity(position.len() + pieces.len());
+        next.extend_from_slice(position);
+        next[index].1 -= 1;
+        if next[index].1 == 0 {
+            next.remove(index);
+        }
+        for &piece in pieces {
+            self.add(&mut next, piece, 1);
+        }
+        next
     }
 
     /// The position's code, if every code and answer that can follow from it fits.

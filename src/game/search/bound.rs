@@ -1,7 +1,7 @@
 //! How many positions a search may meet, known from the board's runs before it starts.
 
 use super::atoms::Atoms;
-use super::walk::{SearchGoal, uses_forms};
+use super::walk::{SearchQuestion, uses_forms};
 use crate::base::{Error, Result, grouped};
 use crate::game::{Engine, Key, Rules};
 
@@ -35,7 +35,7 @@ impl Bound {
     pub(crate) fn admit(
         &mut self,
         engine: &Engine,
-        question: SearchGoal,
+        question: SearchQuestion,
         key: &Key,
         limit: u64,
     ) -> Result<()> {
@@ -47,7 +47,11 @@ impl Bound {
         if bound <= limit && bound < u64::MAX {
             return Ok(());
         }
-        let other_way = "ask for nothing that needs a search (remoteness, best_move, `misere`, `solver=search`)";
+        let other_way = if question == SearchQuestion::Grundy && engine.uses_theory {
+            "ask for outcome and winning_moves instead of the Grundy values that `solve` includes"
+        } else {
+            "ask for nothing that needs a search (remoteness, best_move, `misere`, `solver=search`)"
+        };
         if bound == u64::MAX {
             return Err(Error::limit("the board is too large to search under any `search_limit`")
                 .help(other_way));
@@ -59,7 +63,7 @@ impl Bound {
         ));
         // A search for a value visits most of its bound, and one for an outcome a tiny part.
         let most_advised =
-            if question == SearchGoal::Outcome { 100 * MOST_ADVISED } else { MOST_ADVISED };
+            if question == SearchQuestion::Outcome { 100 * MOST_ADVISED } else { MOST_ADVISED };
         Err(if bound <= most_advised {
             error.help(format!("pass `search_limit={bound}`"))
         } else {
@@ -100,7 +104,7 @@ impl Bound {
     }
 
     /// An upper bound on the positions that can arise, tightened only until it is within `limit`.
-    /// `u64::MAX` stands for any larger number.
+    /// `u64::MAX` represents any larger number.
     pub(crate) fn positions(&mut self, key: &Key, limit: u64) -> u64 {
         if key.longest() > MAX_RUN {
             return u64::MAX;

@@ -1,4 +1,5 @@
-//! Conway's canonical forms of misère games, which show when a run equals simpler ones in every sum.
+//! Conway's canonical forms of misère games, which show when a run equals simpler ones in every
+//! sum.
 
 use rustc_hash::FxHashMap;
 

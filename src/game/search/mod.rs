@@ -1,11 +1,21 @@
 //! The one search, over sorted runs, for whatever has no formula.
 //!
-//! Threads work side by side on one table. An answer is a fact about its position, so it does not
+//! Runs that have the same moves are merged into one of the `atoms`, and a position is a multiset
+//! of atoms. In misère play, `forms` shows which runs also equal nothing, a shorter run or a sum of
+//! two. The values of normal play prune the search for the remoteness, and order the moves in
+//! misère play. `solver=search` uses neither the values nor the forms.
+//!
+//! Threads work in parallel on one table. An answer is a fact about its position, so it does not
 //! matter who finds it.
+//!
+//! A board is searched whole only if `bound` shows beforehand that this ends within the limit. For
+//! the misère outcome of a larger board, `past_quotient` searches only until the quotient can
+//! answer.
 
 mod atoms;
 mod bound;
 mod forms;
+mod past_quotient;
 mod spaces;
 mod table;
 mod walk;
@@ -19,13 +29,14 @@ use super::{Interrupt, Key, Variant};
 use crate::base::Result;
 use atoms::Atoms;
 pub(super) use bound::Bound;
+pub(super) use past_quotient::{MAX_RUN as MAX_PROVED_RUN, PastQuotient, Proof, Prover};
 use spaces::{Listed, ListedTable, Packed};
 use table::AnswerTable;
-pub(super) use walk::SearchGoal;
+pub(super) use walk::SearchQuestion;
 use walk::{Goal, Walk, uses_forms};
 
 /// The answers that a walk stores between two pauses, in which the table may grow.
-const STINT: usize = 1024;
+const ANSWERS_PER_ADVANCE: usize = 1024;
 
 /// Answers one question under one set of rules, and keeps what it has found.
 #[derive(Debug)]
@@ -49,7 +60,7 @@ impl Search {
     /// Without `uses_theory` nothing is xored, and runs merge only if they have the same moves.
     pub(super) fn new(
         variant: &Variant,
-        question: SearchGoal,
+        question: SearchQuestion,
         uses_theory: bool,
         threads: usize,
     ) -> Self {
@@ -76,30 +87,33 @@ impl Search {
         if !self.read().atoms.covers(longest) {
             self.write().atoms.cover(longest);
         }
-        let (mut codes, mut lists, tables) = (Vec::new(), Vec::new(), self.read());
-        let sort = |key: &&Key| {
+        let (mut codes, mut lists, mut are_packed) = (Vec::new(), Vec::new(), Vec::new());
+        let tables = self.read();
+        for key in keys {
             let list = tables.atoms.list(key);
             let code = tables.atoms.pack(&list);
-            codes.extend(code);
-            lists.extend(code.is_none().then_some(list));
-            code.is_some()
-        };
-        let are_packed: Vec<_> = keys.iter().map(sort).collect();
+            are_packed.push(code.is_some());
+            match code {
+                Some(code) => codes.push(code),
+                None => lists.push(list),
+            }
+        }
         drop(tables);
-        let mut packed = self
-            .solve(&codes, self.threads, interrupt, |walk| self.advance_packed(walk))?
-            .into_iter();
-        // The table of unpacked positions is behind a lock, so more threads would only contend for
-        // it.
-        let mut listed =
-            self.solve(&lists, 0, interrupt, |walk| self.advance_listed(walk))?.into_iter();
+
+        let allows_helpers = self.threads > 1;
+        let packed =
+            self.solve(&codes, allows_helpers, interrupt, |walk| self.advance_packed(walk))?;
+        // The table of lists has a lock, so more threads would only contend for it.
+        let listed = self.solve(&lists, false, interrupt, |walk| self.advance_listed(walk))?;
+        let (mut packed, mut listed) = (packed.into_iter(), listed.into_iter());
         let answer = |is_packed| if is_packed { packed.next() } else { listed.next() };
         Ok(are_packed.into_iter().filter_map(answer).collect())
     }
 
     fn advance_packed(&self, walk: &mut Walk<u64>) {
         let tables = self.read();
-        let stored = walk.advance(&Packed { atoms: &tables.atoms, table: &tables.packed }, STINT);
+        let stored = walk
+            .advance(&Packed { atoms: &tables.atoms, table: &tables.packed }, ANSWERS_PER_ADVANCE);
         if tables.packed.is_crowded_after(stored) {
             drop(tables);
             self.write().packed.grow();
@@ -108,56 +122,99 @@ impl Search {
 
     fn advance_listed(&self, walk: &mut Walk<atoms::List>) {
         let tables = self.read();
-        walk.advance(&Listed { atoms: &tables.atoms, table: &tables.listed }, STINT);
+        walk.advance(&Listed { atoms: &tables.atoms, table: &tables.listed }, ANSWERS_PER_ADVANCE);
     }
 
-    /// A search that takes a while is joined by idle threads, up to `threads` in all.
+    /// The answer for each root. A search that takes a while is joined by idle threads, if the caller
+    /// `allows_helpers`.
     fn solve<P: Clone + Send + Sync>(
         &self,
         roots: &[P],
-        threads: usize,
+        allows_helpers: bool,
         interrupt: &Interrupt,
         advance: impl Fn(&mut Walk<P>) + Sync,
     ) -> Result<Vec<u32>> {
-        let is_over = AtomicBool::new(false);
-        let help = |order: usize| {
-            let (later, earlier) = roots.split_at(roots.len() * (order - 1) / threads);
-            let mut walk = Walk::new(self.goal, order, later.iter().chain(earlier).rev().cloned());
-            while !walk.is_done() && !is_over.load(Relaxed) && self.walking.load(Relaxed) <= threads
-            {
-                advance(&mut walk);
-            }
-            self.walking.fetch_sub(1, Relaxed);
-        };
-        let mut walk =
-            Walk::new(self.goal, self.walking.fetch_add(1, Relaxed), roots.iter().cloned());
+        let order = self.walking.fetch_add(1, Relaxed);
+        let mut walk = Walk::new(self.goal, order, roots.iter().cloned());
         advance(&mut walk);
-        let needs_help = threads > 1 && !walk.is_done();
-        let mut finish = |start_helper: Option<&dyn Fn(usize)>| {
-            let mut ended = Ok(());
-            while ended.is_ok() && !walk.is_done() {
-                let join = |walking| (walking < threads).then_some(walking + 1);
-                if let Some(start_helper) = start_helper
-                    && let Ok(order) = self.walking.fetch_update(Relaxed, Relaxed, join)
-                {
-                    start_helper(order);
-                }
-                advance(&mut walk);
-                ended = interrupt.check();
-            }
-            is_over.store(true, Relaxed);
-            ended
-        };
-        // The pool is the search's own, because rayon's global one would hang in a forked child.
-        let start_pool = || ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok();
-        let ended = match needs_help.then(|| self.helpers.get_or_init(start_pool)) {
-            Some(Some(pool)) => pool
-                .in_place_scope(|scope| finish(Some(&|order| scope.spawn(move |_| help(order))))),
-            _ => finish(None),
+
+        // Most searches have ended by now, and start no thread.
+        let pool = if allows_helpers && !walk.is_done() { self.helper_pool() } else { None };
+        let result = match pool {
+            Some(pool) => self.finish_with_helpers(pool, roots, &mut walk, interrupt, &advance),
+            None => finish(&mut walk, interrupt, &advance),
         };
         self.walking.fetch_sub(1, Relaxed);
-        ended.map(|()| walk.answers)
+        result.map(|()| walk.answers)
     }
+
+    /// The pool is the search's own, because rayon's global one would hang in a forked child.
+    fn helper_pool(&self) -> Option<&ThreadPool> {
+        let start = || ThreadPoolBuilder::new().num_threads(self.threads - 1).build().ok();
+        self.helpers.get_or_init(start).as_ref()
+    }
+
+    /// Runs `walk` to its end, and starts a helper whenever a thread is idle.
+    fn finish_with_helpers<P: Clone + Send + Sync>(
+        &self,
+        pool: &ThreadPool,
+        roots: &[P],
+        walk: &mut Walk<P>,
+        interrupt: &Interrupt,
+        advance: &(impl Fn(&mut Walk<P>) + Sync),
+    ) -> Result<()> {
+        let is_over = &AtomicBool::new(false);
+        pool.in_place_scope(|scope| {
+            let mut result = Ok(());
+            while result.is_ok() && !walk.is_done() {
+                if let Some(order) = self.claim_idle_thread() {
+                    scope.spawn(move |_| self.help(roots, order, is_over, advance));
+                }
+                advance(walk);
+                result = interrupt.check();
+            }
+            is_over.store(true, Relaxed);
+            result
+        })
+    }
+
+    /// Counts one more thread as walking, if one is idle, and returns its order of moves.
+    fn claim_idle_thread(&self) -> Option<usize> {
+        let add_one = |walking| (walking < self.threads).then_some(walking + 1);
+        self.walking.fetch_update(Relaxed, Relaxed, add_one).ok()
+    }
+
+    /// Searches the same roots in another order. The answers reach the main walk through the table.
+    /// A helper stops early if more threads are walking than the job has.
+    fn help<P: Clone>(
+        &self,
+        roots: &[P],
+        order: usize,
+        is_over: &AtomicBool,
+        advance: impl Fn(&mut Walk<P>),
+    ) {
+        let (later, earlier) = roots.split_at(roots.len() * (order - 1) / self.threads);
+        let mut walk = Walk::new(self.goal, order, later.iter().chain(earlier).rev().cloned());
+        while !walk.is_done()
+            && !is_over.load(Relaxed)
+            && self.walking.load(Relaxed) <= self.threads
+        {
+            advance(&mut walk);
+        }
+        self.walking.fetch_sub(1, Relaxed);
+    }
+}
+
+fn finish<P>(
+    walk: &mut Walk<P>,
+    interrupt: &Interrupt,
+    advance: impl Fn(&mut Walk<P>),
+) -> Result<()> {
+    while !walk.is_done() {
+        advance(walk);
+        interrupt.check()?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -171,7 +228,9 @@ mod tests {
         let keys: Vec<_> = pairs.map(Key::of_runs).collect();
         let keys: Vec<_> = keys.iter().collect();
         for code in ["0.07", "0.77", "0.137", "0.6", "0.15", "0.007", "0.33", "0.52"] {
-            for question in [SearchGoal::Outcome, SearchGoal::Grundy, SearchGoal::Remoteness] {
+            for question in
+                [SearchQuestion::Outcome, SearchQuestion::Grundy, SearchQuestion::Remoteness]
+            {
                 for misere in [false, true] {
                     let variant = Variant { rules: code.parse().unwrap(), circular: false, misere };
                     let plain = Search::new(&variant, question, false, 1);
@@ -179,7 +238,7 @@ mod tests {
                     let lists: Vec<_> =
                         keys.iter().map(|key| plain.read().atoms.list(key)).collect();
                     let expected =
-                        plain.solve(&lists, 0, &never, |walk| plain.advance_listed(walk));
+                        plain.solve(&lists, false, &never, |walk| plain.advance_listed(walk));
                     let fast = Search::new(&variant, question, true, 3);
                     assert_eq!(
                         fast.answers(&keys, &never).unwrap(),
@@ -194,7 +253,7 @@ mod tests {
     #[test]
     fn a_full_table_forgets_answers_and_stays_exact() {
         let solve = |bytes| {
-            let search = Search::new(&Variant::default(), SearchGoal::Remoteness, false, 1);
+            let search = Search::new(&Variant::default(), SearchQuestion::Remoteness, false, 1);
             search.write().packed = AnswerTable::new(bytes);
             let keys: Vec<_> = (30..=38).map(|run| Key::of_runs([run])).collect();
             let answers = search.answers(&keys.iter().collect::<Vec<_>>(), &Interrupt::default());

@@ -106,18 +106,12 @@ impl Space for Listed<'_> {
 
     fn expand(&self, list: &List, only_winning_moves: bool, children: &mut Vec<Child<List>>) {
         let atoms = self.atoms;
-        let total = list
-            .iter()
-            .fold(0, |total, &(atom, count)| total ^ (atoms.atom(atom).value * (count % 2)));
+        let total = atoms.value_of_list(list);
         for (index, &(atom, _)) in list.iter().enumerate() {
-            let mut rest = list.clone();
-            rest[index].1 -= 1;
-            rest.retain(|entry| entry.1 > 0);
             for option in &atoms.atom(atom).options {
                 let value = total ^ atoms.atom(atom).value ^ atoms.value_of(option);
                 if !only_winning_moves || total == 0 || value == 0 {
-                    let mut position = rest.clone();
-                    option.iter().for_each(|&part| atoms.add(&mut position, part, 1));
+                    let position = atoms.after_move(list, index, option);
                     children.push(Child { position, value });
                 }
             }

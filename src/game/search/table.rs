@@ -1,8 +1,8 @@
 //! The transposition table for packed positions, which all threads share without a lock.
 //!
 //! An entry is one word that holds a whole position, so a hit is never wrong and never torn. No
-//! entry tells of any other memory, so relaxed atomics are enough on every processor: a thread that
-//! sees a store late only repeats some work.
+//! entry refers to any other memory, so relaxed atomics are enough on every processor: a thread
+//! that sees a store late only repeats some work.
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
@@ -54,7 +54,7 @@ impl AnswerTable {
         (closest >> ANSWER_BITS == 0).then_some(closest as u32)
     }
 
-    /// Two threads may pick one place, and then one answer is forgotten.
+    /// Two threads may pick one slot, and then one answer is forgotten.
     #[inline]
     pub(super) fn insert(&self, code: u64, answer: u32) {
         debug_assert!(code >> CODE_BITS == 0 && answer >> ANSWER_BITS == 0);

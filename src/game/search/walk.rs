@@ -1,5 +1,5 @@
-//! One thread's depth-first walk, on stacks of its own: no depth overflows the thread's, and it can
-//! pause at any point.
+//! One thread's depth-first walk, on stacks of its own: no depth overflows the thread's stack, and
+//! it can pause at any point.
 
 use super::spaces::{Child, Space};
 use crate::game::Variant;
@@ -7,14 +7,14 @@ use crate::game::grundy::mex;
 
 /// What a search finds out about a position. Each answer is a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SearchGoal {
+pub(crate) enum SearchQuestion {
     /// 1 if the player to move wins, else 0.
     Outcome,
     Grundy,
     Remoteness,
 }
 
-impl SearchGoal {
+impl SearchQuestion {
     /// The answer for a position, from the answers for its next positions.
     pub(crate) fn combine(self, misere: bool, answers: &[u32]) -> u32 {
         let answers = answers.iter().copied();
@@ -32,13 +32,13 @@ impl SearchGoal {
 
 /// Misère simplifications do not apply to the remoteness, since equal games may last for different
 /// numbers of plies.
-pub(super) fn uses_forms(variant: &Variant, question: SearchGoal, uses_theory: bool) -> bool {
-    uses_theory && variant.misere && question != SearchGoal::Remoteness
+pub(super) fn uses_forms(variant: &Variant, question: SearchQuestion, uses_theory: bool) -> bool {
+    uses_theory && variant.misere && question != SearchQuestion::Remoteness
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Goal {
-    pub(super) question: SearchGoal,
+    pub(super) question: SearchQuestion,
     pub(super) misere: bool,
     /// Whether normal-play values may prune and order the moves.
     pub(super) uses_values: bool,
@@ -76,8 +76,8 @@ impl<P> Walk<P> {
     pub(super) fn advance(&mut self, space: &impl Space<Position = P>, most: usize) -> usize {
         let Self { goal, order, frames, pending, answers } = self;
         let only_winning_moves =
-            goal.uses_values && !goal.misere && goal.question == SearchGoal::Remoteness;
-        let decides = |answer: u32| goal.question == SearchGoal::Outcome && answer == 0;
+            goal.uses_values && !goal.misere && goal.question == SearchQuestion::Remoteness;
+        let decides = |answer: u32| goal.question == SearchQuestion::Outcome && answer == 0;
         let (mut children, mut stored) = (Vec::new(), 0);
         while stored < most {
             let (first_pending, first_answer) =
@@ -95,7 +95,7 @@ impl<P> Walk<P> {
                 stored += 1;
                 continue;
             };
-            // Another walk, or a sibling's search, may have solved it since it was put aside.
+            // Another walk, or a sibling's search, may have solved it since it was pushed.
             if let Some(answer) = space.look_up(&position) {
                 answers.push(answer);
                 continue;
@@ -120,7 +120,7 @@ impl<P> Walk<P> {
                     unsolved.reverse();
                 }
             }
-            if goal.uses_values && goal.question == SearchGoal::Outcome {
+            if goal.uses_values && goal.question == SearchQuestion::Outcome {
                 // What loses in normal play mostly loses in misère play too, so it is tried first.
                 unsolved.sort_by_key(|child| child.value == 0);
             }

@@ -2,70 +2,11 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use serde::{Deserialize, Serialize};
-
-use crate::base::option_values::number;
 use crate::base::{Result, lock};
 use crate::game::quotient::{Effort, Quotient, QuotientBuilder};
-use crate::game::search::{Search, SearchGoal};
+use crate::game::search::{PastQuotient, Search, SearchQuestion};
 use crate::game::values::{RunValues, Sequence};
-use crate::game::{Interrupt, Key, Rules, Variant};
-
-/// Admits every 0.07 board of up to 64 cells, and single runs of up to 96.
-const DEFAULT_SEARCH_LIMIT: u64 = 10_000_000;
-
-/// How outcomes and values are found. Both ways give the same answers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum SolverKind {
-    /// By Sprague-Grundy values or a misère quotient; by search only where they fail.
-    #[default]
-    Auto,
-    /// By a search of whole positions that never combines runs.
-    Search,
-}
-
-/// Which game is played, and how it is solved. The default is the Flip Game.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, clap::Args)]
-#[serde(default, deny_unknown_fields)]
-#[command(next_help_heading = "Game")]
-#[non_exhaustive]
-pub struct GameOptions {
-    /// The moves: an octal code, flip, kayles, dawsons-kayles or dawsons-chess.
-    #[arg(long, value_name = "CODE", default_value = "flip")]
-    pub rules: Rules,
-    /// The last cell touches the first.
-    #[arg(long)]
-    pub circular: bool,
-    /// Whoever cannot move wins.
-    #[arg(long)]
-    pub misere: bool,
-    /// How outcomes and values are found.
-    #[arg(long, default_value = "auto", hide_short_help = true)]
-    pub solver: SolverKind,
-    /// Refuse a board whose search may need more positions.
-    #[arg(long, value_name = "POSITIONS", default_value_t = DEFAULT_SEARCH_LIMIT, value_parser = number::<u64>, hide_short_help = true)]
-    pub search_limit: u64,
-    /// Whether `rules` was chosen on purpose. Only then may a job read a table that was made under
-    /// a game with other rules, or with a ring or misère play that this one lacks.
-    #[serde(skip)]
-    #[arg(skip)]
-    pub rules_are_named: bool,
-}
-
-impl Default for GameOptions {
-    fn default() -> Self {
-        Self {
-            rules: Rules::default(),
-            circular: false,
-            misere: false,
-            solver: SolverKind::Auto,
-            search_limit: DEFAULT_SEARCH_LIMIT,
-            rules_are_named: false,
-        }
-    }
-}
+use crate::game::{Interrupt, Key, Variant};
 
 pub(crate) struct Engine {
     pub(crate) variant: Variant,
@@ -78,22 +19,30 @@ pub(crate) struct Engine {
     /// The misère quotient for outcomes, and the finer one for Grundy values.
     quotients: [OnceLock<Mutex<QuotientBuilder>>; 2],
     searches: [OnceLock<Search>; 3],
+    past_quotient: OnceLock<PastQuotient>,
 }
 
 impl Engine {
-    /// `threads` is the most that may work on one search.
-    pub(crate) fn new(options: &GameOptions, threads: usize, interrupt: Interrupt) -> Arc<Self> {
-        let GameOptions { circular, misere, search_limit, .. } = *options;
+    /// Without `uses_theory`, every answer comes from a search. `threads` is the most that may work
+    /// on one search.
+    pub(crate) fn new(
+        variant: Variant,
+        uses_theory: bool,
+        search_limit: u64,
+        threads: usize,
+        interrupt: Interrupt,
+    ) -> Arc<Self> {
         let (sequence, quotients, searches) = Default::default();
         Arc::new(Self {
-            variant: Variant { rules: options.rules.clone(), circular, misere },
-            uses_theory: options.solver == SolverKind::Auto,
+            variant,
+            uses_theory,
             search_limit,
             interrupt,
             threads,
             sequence,
             quotients,
             searches,
+            past_quotient: OnceLock::new(),
         })
     }
 
@@ -127,22 +76,33 @@ impl Engine {
         lock(self.quotients[usize::from(of_values)].get_or_init(new))
     }
 
-    pub(in crate::game) fn search(&self, question: SearchGoal, keys: &[&Key]) -> Result<Vec<u32>> {
+    /// The prover of outcomes for boards past the quotient. `quotient` must have had the full
+    /// effort.
+    pub(in crate::game) fn past_quotient(&self, quotient: &Arc<Quotient>) -> &PastQuotient {
+        self.past_quotient.get_or_init(|| PastQuotient::new(&self.variant.rules, quotient.clone()))
+    }
+
+    pub(in crate::game) fn search(
+        &self,
+        question: SearchQuestion,
+        keys: &[&Key],
+    ) -> Result<Vec<u32>> {
         let new = || Search::new(&self.variant, question, self.uses_theory, self.threads);
         let search = self.searches[question as usize].get_or_init(new);
         let rows: Vec<_> = keys.iter().copied().filter(|key| key.ring().is_none()).collect();
         let mut of_rows = search.answers(&rows, &self.interrupt)?.into_iter();
-        let answer = |key: &&Key| {
-            let Some(ring) = key.ring() else { return Ok(of_rows.next().unwrap_or(0)) };
-            let next: Vec<_> = self
-                .variant
-                .rules
-                .ring_splits(ring)
-                .map(|split| Key::of_runs([split.right]))
-                .collect();
-            let answers = search.answers(&next.iter().collect::<Vec<_>>(), &self.interrupt)?;
-            Ok(question.combine(self.variant.misere, &answers))
-        };
-        keys.iter().map(answer).collect()
+        let mut answers = Vec::with_capacity(keys.len());
+        for key in keys {
+            let Some(ring) = key.ring() else {
+                answers.push(of_rows.next().unwrap_or(0));
+                continue;
+            };
+            // Every move on a full ring leaves a single run.
+            let splits = self.variant.rules.ring_splits(ring);
+            let next: Vec<_> = splits.map(|split| Key::of_runs([split.right])).collect();
+            let of_next = search.answers(&next.iter().collect::<Vec<_>>(), &self.interrupt)?;
+            answers.push(question.combine(self.variant.misere, &of_next));
+        }
+        Ok(answers)
     }
 }

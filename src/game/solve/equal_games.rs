@@ -1,11 +1,12 @@
 //! Which runs have the same game tree as a sum of shorter ones, derived from the rules.
 //!
 //! Every position is written with the runs that equal no such sum. Two games whose options are
-//! written alike have the same tree, so each identity found is proved.
+//! written alike have the same tree, so each identity found is proved. For the Flip Game,
+//! a test shows the converse up to 14 cells.
 
 use crate::game::{Key, Rules};
 
-/// Longer runs and rings stand for themselves. Users' splits rest on this, so it never changes.
+/// Longer runs and rings are never rewritten. Users' splits depend on this, so it never changes.
 const LONGEST_COMPARED: usize = 100;
 
 /// The lengths of some runs, sorted.

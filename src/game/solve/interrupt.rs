@@ -1,4 +1,4 @@
-//! How a long computation learns that nobody waits for it any more.
+//! Cancels a long computation whose result is no longer needed.
 
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;

@@ -1,12 +1,13 @@
-//! One thread's memory of whatever depends on a board's runs alone. Most datasets hold few keys.
+//! One thread's cache of whatever depends on a board's runs alone. Most datasets hold few keys.
 
 use std::sync::atomic::AtomicBool;
 
 use rustc_hash::FxHashMap;
 
-use crate::game::facts::Facts;
+use crate::game::closed_forms::ClosedForms;
 use crate::game::position::fold::Fold;
 use crate::game::position::moves::Cut;
+use crate::game::search::Proof;
 use crate::game::{Key, Masks, Needs, Rules};
 
 /// The code of a key that is a ring, or too large for one.
@@ -21,13 +22,15 @@ pub(crate) struct KeyEntry {
     code: u64,
     /// The needs for which the fields below are filled in.
     pub(in crate::game) meets: Needs,
-    /// The search's answers, indexed by `SearchGoal`.
+    /// The search's answers, indexed by `SearchQuestion`.
     pub(in crate::game) answers: [Option<u32>; 3],
+    /// `None` unless the key was too large to search whole.
+    pub(in crate::game) proof: Option<Box<Proof>>,
     pub(crate) text: String,
     pub(crate) hash: u64,
     pub(crate) game_text: String,
     pub(crate) game_hash: u64,
-    pub(crate) facts: Facts,
+    pub(crate) closed_forms: ClosedForms,
     /// For a job to note that it has dealt with this key. The note is lost with the entry.
     pub(crate) is_noted: AtomicBool,
 }
@@ -55,8 +58,8 @@ impl KeyCache {
         Self { rules, primes, fold, by_code, by_key, entries, bytes: 0 }
     }
 
-    /// Replaces `ids` with each board's place among the entries, which holds until the next call.
-    /// If the entries have grown past about `max_bytes`, they are all forgotten first.
+    /// Replaces `ids` with each board's index among the entries, which holds until the next call.
+    /// If the entries have grown past about `max_bytes`, they are all cleared first.
     pub(in crate::game) fn look_up(&mut self, masks: &Masks, ids: &mut Vec<u64>, max_bytes: usize) {
         if self.bytes > max_bytes {
             (self.by_code, self.by_key, self.entries, self.bytes) = Default::default();
@@ -72,7 +75,8 @@ impl KeyCache {
     #[inline(always)]
     pub(in crate::game) fn find_codes(&self, masks: &Masks, codes: &mut Vec<u64>) {
         if masks.longest_board <= 64 {
-            // The prime of a run of n is at most 2^n, and a `-` stands between runs, so no code overflows.
+            // The prime of a run of n is at most 2^n, and a `-` is between runs, so no code
+            // overflows.
             self.fold.apply(masks, codes, |_| NO_CODE, u64::wrapping_mul);
         } else {
             self.fold.apply(masks, codes, |_| NO_CODE, u64::saturating_mul);

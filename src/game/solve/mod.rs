@@ -6,9 +6,9 @@ mod evaluator;
 mod interrupt;
 mod key_cache;
 mod needs;
+mod proofs;
 
 pub(crate) use engine::Engine;
-pub use engine::{GameOptions, SolverKind};
 pub(crate) use equal_games::EqualGames;
 pub(crate) use evaluator::Evaluator;
 pub(crate) use interrupt::Interrupt;

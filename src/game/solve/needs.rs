@@ -21,6 +21,8 @@ bitflags::bitflags! {
         const POSITION_COUNTS = 1 << 15;
         const PERFT = 1 << 16;
         const LATER_BEST_MOVES = 1 << 17;
+        /// Every board that can arise will be asked the same, and none of those may be refused.
+        const ALL_LATER_BOARDS = 1 << 18;
     }
 }
 
@@ -31,9 +33,10 @@ impl Needs {
     pub(crate) const VERDICT: Self =
         Self::OUTCOME.union(Self::GRUNDY).union(Self::WINNING_MOVES).union(Self::NEXT_VALUES);
     /// The needs that are cached by the board's key.
-    pub(crate) const KEYED: Self = Self::all().difference(Self::MOVES).difference(Self::VERDICT);
-    /// The needs that `Facts` answers.
-    pub(crate) const FACTS: Self = Self::KEYED
+    pub(crate) const KEYED: Self =
+        Self::all().difference(Self::MOVES.union(Self::VERDICT).union(Self::ALL_LATER_BOARDS));
+    /// The needs that `ClosedForms` answers.
+    pub(crate) const CLOSED_FORMS: Self = Self::KEYED
         .difference(Self::REMOTENESS.union(Self::BEST_LINE).union(Self::KEY).union(Self::GAME_KEY));
 
     pub(crate) fn when(self, is_wanted: bool) -> Self {

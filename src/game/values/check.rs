@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::cells::Cell;
 use super::colouring::{Colouring, NO_RANK, RANKS};
+use super::value_vec::StoredValue;
 use crate::base::simd::{self, Cpu, LANES};
 use crate::game::Rules;
 
@@ -20,7 +20,7 @@ const RUNS_PER_TASK: usize = 16 * LANES;
 
 /// The first run whose guess is wrong, and its true value.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Miss {
+pub(super) struct WrongGuess {
     pub(super) run: usize,
     pub(super) value: u16,
 }
@@ -29,7 +29,8 @@ pub(super) struct Checker {
     rules: Rules,
     colouring: Colouring,
     /// The splits that are tried first: how much shorter each leaves the run, and the rank of the
-    /// common run that it splits off. All ranks take turns, so that each rare value has an equal chance.
+    /// common run that it splits off. All ranks take turns, so that each rare value has an equal
+    /// chance.
     probes: Vec<(u32, u8)>,
     /// The largest distance in `probes`.
     reach: usize,
@@ -37,7 +38,7 @@ pub(super) struct Checker {
 
 impl Checker {
     /// For the runs that follow `values`.
-    pub(super) fn new<T: Cell>(rules: &Rules, colouring: Colouring, values: &[T]) -> Self {
+    pub(super) fn new<T: StoredValue>(rules: &Rules, colouring: Colouring, values: &[T]) -> Self {
         // The part that is split off is the shorter one, so the two never have the same length.
         let longest = LONGEST_PROBE.min(values.len().saturating_sub(rules.widest() + 1) / 2);
         let mut by_rank = vec![Vec::new(); RANKS.into()];
@@ -57,12 +58,12 @@ impl Checker {
     }
 
     /// Checks the guesses of `runs` in the current thread pool.
-    pub(super) fn first_miss<T: Cell>(
+    pub(super) fn first_miss<T: StoredValue>(
         &self,
         values: &[T],
         runs: Range<usize>,
         uses_pool: bool,
-    ) -> Option<Miss> {
+    ) -> Option<WrongGuess> {
         let (ranked_from, end) = (runs.start - self.reach, runs.end);
         let ranks = self.colouring.ranks_of_runs(values, ranked_from..end);
         let check_task = |first: usize| {
@@ -89,26 +90,27 @@ impl Checker {
 
     /// Checks the first `LANES` of `runs`. `ranks` ends with that of the run before them.
     #[inline(always)]
-    fn check_tile<T: Cell>(
+    fn check_tile<T: StoredValue>(
         &self,
         cpu: Cpu,
         values: &[T],
         ranks: &[u8],
         runs: Range<usize>,
-    ) -> Option<Miss> {
+    ) -> Option<WrongGuess> {
         for (run, marks) in runs.zip(cpu.mark_ranks(ranks, &self.probes)) {
             let guess = values[run].into();
             let value = self.true_value(values, run, guess, marks);
             if value != guess {
-                return Some(Miss { run, value });
+                return Some(WrongGuess { run, value });
             }
         }
         None
     }
 
-    /// The value of one run, given its guess. `marks` has the ranks of rare values with a known move.
+    /// The value of one run, given its guess. `marks` has the ranks of rare values with a known
+    /// move.
     #[inline(always)]
-    pub(super) fn true_value<T: Cell>(
+    pub(super) fn true_value<T: StoredValue>(
         &self,
         values: &[T],
         run: usize,
@@ -130,7 +132,7 @@ impl Checker {
 
     /// Looks through all the moves of a run.
     #[inline(always)]
-    fn has_move_to<T: Cell>(&self, values: &[T], run: usize, value: u16) -> bool {
+    fn has_move_to<T: StoredValue>(&self, values: &[T], run: usize, value: u16) -> bool {
         const STEP: usize = 256;
         for flip in self.rules.flips().iter().filter(|flip| flip.width <= run) {
             let cells = run - flip.width;

@@ -1,15 +1,15 @@
-//! The division of runs into common and rare ones, on which the sparse-space method rests.
+//! The division of runs into common and rare ones, which the sparse-space method uses.
 
 use std::fmt;
 use std::ops::Range;
 
-use super::cells::Cell;
+use super::value_vec::StoredValue;
 use crate::base::simd;
 use crate::game::Rules;
 
 /// Values of a lower rank than this are marked in one `u128`.
 pub(super) const RANKS: u16 = 128;
-/// Stands for the rank of a run that is rare or has a large value. No xor with a rank changes that.
+/// Represents the rank of a run that is rare or has a large value. No xor with a rank changes that.
 pub(super) const NO_RANK: u8 = 0x80;
 
 /// A run's colour is the parity of its value under `mask`, flipped for odd lengths if `by_length`.
@@ -37,7 +37,7 @@ impl Colouring {
         !self.of(value, cells)
     }
 
-    /// A value's place among the values of its colour.
+    /// A value's index among the values of its colour.
     ///
     /// The lowest bit of the mask follows from the colour and the higher bits, so it is left out.
     /// That keeps the order, and the rank of an xor is the xor of the ranks.
@@ -68,7 +68,7 @@ impl Colouring {
         if (rank >= RANKS) | self.is_rare(value, length) { NO_RANK } else { rank as u8 }
     }
 
-    pub(super) fn ranks_of_runs<T: Cell>(self, values: &[T], runs: Range<usize>) -> Vec<u8> {
+    pub(super) fn ranks_of_runs<T: StoredValue>(self, values: &[T], runs: Range<usize>) -> Vec<u8> {
         let mut ranks = vec![0; runs.len()];
         simd::tuned(
             #[inline(always)]

@@ -3,8 +3,8 @@
 //! The guess for a run is the smallest common value that none of those splits gives. No other split
 //! can give a common value, so the true value is the guess or else a smaller, rare one.
 
-use super::cells::Cell;
 use super::colouring::{Colouring, NO_RANK, RANKS};
+use super::value_vec::StoredValue;
 use crate::base::simd::{self, Cpu, LANES};
 use crate::game::Rules;
 
@@ -66,7 +66,7 @@ impl Guesser {
 
     /// Fills `guesses` with those of the runs that follow `known`. Returns how many it has made,
     /// which is fewer if one does not fit in `T`.
-    pub(super) fn guess<T: Cell>(&self, known: &[T], guesses: &mut [T]) -> usize {
+    pub(super) fn guess<T: StoredValue>(&self, known: &[T], guesses: &mut [T]) -> usize {
         simd::tuned(
             #[inline(always)]
             |cpu| self.guess_with(cpu, known, guesses),
@@ -74,18 +74,18 @@ impl Guesser {
     }
 
     #[inline(always)]
-    fn guess_with<T: Cell>(&self, cpu: Cpu, known: &[T], guesses: &mut [T]) -> usize {
+    fn guess_with<T: StoredValue>(&self, cpu: Cpu, known: &[T], guesses: &mut [T]) -> usize {
         let mut ranks = self.colouring.ranks_of_runs(known, known.len() - self.reach..known.len());
         let mut far_marks = [0; LANES];
-        for place in 0..guesses.len() {
-            if place % LANES == 0 {
+        for index in 0..guesses.len() {
+            if index % LANES == 0 {
                 far_marks = cpu.mark_ranks(&ranks, &self.far);
             }
-            let run = known.len() + place;
+            let run = known.len() + index;
             let value_of =
                 |run: usize| known.get(run).unwrap_or_else(|| &guesses[run - known.len()]);
             let value_of = |run| (*value_of(run)).into();
-            let mut marks = far_marks[place % LANES];
+            let mut marks = far_marks[index % LANES];
             for &(distance, rank) in &self.near {
                 marks |= BITS[usize::from(ranks[ranks.len() - distance as usize] ^ rank)];
             }
@@ -97,15 +97,15 @@ impl Guesser {
                 rank => rank,
             };
             let value = self.colouring.common_value(rank, run);
-            let Ok(guess) = T::try_from(value) else { return place };
-            guesses[place] = guess;
+            let Ok(guess) = T::try_from(value) else { return index };
+            guesses[index] = guess;
             ranks.push(if rank < RANKS { rank as u8 } else { NO_RANK });
         }
         guesses.len()
     }
 
     /// The guess for the run that follows `known`, however large it is.
-    pub(super) fn guess_one<T: Cell>(&self, known: &[T]) -> u16 {
+    pub(super) fn guess_one<T: StoredValue>(&self, known: &[T]) -> u16 {
         let rank = self.large_rank(known.len(), |run| known[run].into());
         self.colouring.common_value(rank, known.len())
     }
@@ -119,9 +119,8 @@ impl Guesser {
     ) -> impl Iterator<Item = u16> {
         let possible = self.others.iter().filter(move |step| step.distance < run);
         let values = possible.map(move |step| step.value ^ value_of(run - step.distance));
-        values.map(move |value| match self.colouring.is_rare(value, run) {
-            true => u16::MAX,
-            false => self.colouring.rank(value),
+        values.map(move |value| {
+            if self.colouring.is_rare(value, run) { u16::MAX } else { self.colouring.rank(value) }
         })
     }
 

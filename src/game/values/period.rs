@@ -2,7 +2,7 @@
 
 use memchr::memmem::FinderRev;
 
-use super::cells::Cell;
+use super::value_vec::StoredValue;
 use crate::game::Rules;
 
 /// From `start` on, each value equals the one `length` later.
@@ -27,7 +27,7 @@ impl Period {
     ///
     /// A proof needs the second half of the values to equal their shifted selves. If any shift
     /// proves a period, then by the theorem of Fine and Wilf the smallest matching shift does.
-    pub(crate) fn prove<T: Cell>(values: &[T], rules: &Rules) -> Option<Self> {
+    pub(crate) fn prove<T: StoredValue>(values: &[T], rules: &Rules) -> Option<Self> {
         /// Searching for this short end first rules most tables out sooner.
         const SAMPLE: usize = 4096;
         if rules.needs_unequal_parts() || values.len() < 2 {
@@ -59,8 +59,8 @@ impl Period {
     }
 }
 
-/// How far back the last `count` values stand once more.
-fn smallest_shift<T: Cell>(values: &[T], count: usize) -> Option<usize> {
+/// How far back the last `count` values occur again.
+fn smallest_shift<T: StoredValue>(values: &[T], count: usize) -> Option<usize> {
     let (bytes, width) = (bytemuck::cast_slice::<T, u8>(values), size_of::<T>());
     let tail_start = bytes.len() - count * width;
     let (finder, mut end) = (FinderRev::new(&bytes[tail_start..]), bytes.len() - width);

@@ -1,16 +1,18 @@
 //! A sequence of up to billions of values, computed on all threads.
 //!
-//! While rare runs keep turning up, each value is computed exactly, one by one. Once they have
-//! thinned out, one thread guesses a stretch of values while the others check the stretch before it.
+//! While rare runs keep appearing, each value is computed exactly, one by one. Once they have
+//! become scarce, one thread guesses a stretch of values while the others check the stretch before
+//! it. If a check fails, that run is rare, and guessing starts again from there. No value is used
+//! before it is checked. Grossman used this method for the game 0.6.
 
 use std::ops::Range;
 
-use super::cells::{Cell, Cells, with_cells};
-use super::check::{Checker, Miss};
+use super::check::{Checker, WrongGuess};
 use super::colouring::{Colouring, Histogram};
 use super::guess::Guesser;
 use super::period::Period;
 use super::sparse::{ValueTable, check_value};
+use super::value_vec::{StoredValue, ValueVec, with_values};
 use crate::base::{Error, Result, grouped, os};
 use crate::game::grundy::mex;
 use crate::game::{Interrupt, Rules};
@@ -19,7 +21,8 @@ use crate::game::{Interrupt, Rules};
 pub(crate) const MAX_LONG_RUN: usize = 2_000_000_000;
 /// Guessing needs a table that is much longer than any move.
 const FIRST_GUESS: usize = 8192;
-/// A wrong guess wastes a stretch, so guessing starts only if at most one recent run in this many is rare.
+/// A wrong guess wastes a stretch, so guessing starts only if at most one recent run in this many
+/// is rare.
 const RUNS_PER_RARE_RUN: usize = 512;
 const SHORTEST_STRETCH: usize = 256;
 const LONGEST_STRETCH: usize = 1 << 17;
@@ -27,7 +30,7 @@ const LONGEST_STRETCH: usize = 1 << 17;
 const EXACT_STEP: usize = 256;
 
 /// The work spent looking for a period before a run past a limit is refused: well under a second.
-const PERIOD_HUNT_WORK: u64 = 500_000_000;
+const PERIOD_SEARCH_WORK: u64 = 500_000_000;
 /// A table grows through fixed lengths, at each of which a period is looked for.
 const FIRST_STOP: usize = 256;
 
@@ -37,12 +40,12 @@ fn stop_after(stop: usize) -> usize {
 
 /// A callback that gets the table and its number of checked values, several times a second. An
 /// error from it stops the work.
-pub(crate) trait Watcher: FnMut(&Cells, usize) -> Result<()> {}
-impl<F: FnMut(&Cells, usize) -> Result<()>> Watcher for F {}
+pub(crate) trait ProgressCallback: FnMut(&ValueVec, usize) -> Result<()> {}
+impl<F: FnMut(&ValueVec, usize) -> Result<()>> ProgressCallback for F {}
 
 pub(crate) struct Sequence {
     rules: Rules,
-    cells: Cells,
+    values: ValueVec,
     period: Option<Period>,
     /// Counts the runs from length 1 to just before `counted`.
     histogram: Histogram,
@@ -53,7 +56,7 @@ pub(crate) struct Sequence {
     rare_runs: Vec<(usize, u16)>,
     /// The table that computes values one by one. It is dropped once guessing takes over.
     exact: Option<ValueTable>,
-    /// The length for which memory is set aside.
+    /// The length for which memory is reserved.
     planned_len: usize,
     has_quick_period: Option<bool>,
     /// Whether guesses are checked in the current thread pool.
@@ -61,11 +64,11 @@ pub(crate) struct Sequence {
 }
 
 impl Sequence {
-    /// Goes on from `known` values, such as those of a checkpoint.
-    pub(crate) fn new(rules: Rules, known: Option<Cells>) -> Self {
+    /// Continues from `known` values, such as those of a checkpoint.
+    pub(crate) fn new(rules: Rules, known: Option<ValueVec>) -> Self {
         Self {
             rules,
-            cells: known.unwrap_or(Cells::Narrow(vec![0])),
+            values: known.unwrap_or(ValueVec::Narrow(vec![0])),
             period: None,
             histogram: Histogram::default(),
             counted: 1,
@@ -78,15 +81,15 @@ impl Sequence {
         }
     }
 
-    pub(crate) fn cells(&self) -> &Cells {
-        &self.cells
+    pub(crate) fn values(&self) -> &ValueVec {
+        &self.values
     }
 
     /// The value of a run that the table or the period covers.
     #[inline(always)]
     pub(crate) fn of_run(&self, run: usize) -> u16 {
-        let repeats = self.period.filter(|_| run >= self.cells.len());
-        self.cells.get(repeats.map_or(run, |period| period.earliest_like(run)))
+        let repeats = self.period.filter(|_| run >= self.values.len());
+        self.values.get(repeats.map_or(run, |period| period.earliest_like(run)))
     }
 
     /// The value of a full ring.
@@ -112,13 +115,14 @@ impl Sequence {
         histogram
     }
 
-    /// Sets memory aside for the runs of up to `up_to` cells, or says how much they would need.
+    /// Reserves memory for the runs of up to `up_to` cells, or says how much they would need.
     pub(crate) fn reserve(&mut self, up_to: usize) -> Result<()> {
         self.planned_len = up_to + 1;
-        let needed = self.planned_len * self.cells.bytes_per_value();
-        let more = self.planned_len.saturating_sub(self.cells.len());
+        let needed = self.planned_len * self.values.bytes_per_value();
+        let more = self.planned_len.saturating_sub(self.values.len());
         let fits = os::memory_limit().is_none_or(|limit| needed as u64 <= limit);
-        if fits && with_cells!(&mut self.cells, values => values.try_reserve_exact(more).is_ok()) {
+        if fits && with_values!(&mut self.values, values => values.try_reserve_exact(more).is_ok())
+        {
             return Ok(());
         }
         self.planned_len = 0;
@@ -132,7 +136,7 @@ impl Sequence {
     }
 
     /// Refuses a run past `limit` unless a fixed amount of work proves a period. That work starts
-    /// afresh, so that no refusal depends on what was asked before.
+    /// from nothing, so that no refusal depends on what was asked before.
     pub(crate) fn require_quick_period(
         &mut self,
         run: usize,
@@ -140,7 +144,7 @@ impl Sequence {
         interrupt: &Interrupt,
     ) -> Result<()> {
         if self.has_quick_period.is_none() {
-            self.has_quick_period = Some(hunt_for_period(&self.rules, limit, interrupt)?);
+            self.has_quick_period = Some(search_for_period(&self.rules, limit, interrupt)?);
         }
         if self.has_quick_period == Some(true) {
             return Ok(());
@@ -159,16 +163,16 @@ impl Sequence {
         &mut self,
         up_to: usize,
         uses_pool: bool,
-        mut watch: impl Watcher,
+        mut watch: impl ProgressCallback,
     ) -> Result<()> {
         self.uses_pool = uses_pool;
         let mut stop = FIRST_STOP;
         loop {
-            self.period = with_cells!(&self.cells, values => Period::prove(values, &self.rules));
-            if self.period.is_some() || self.cells.len() > up_to {
+            self.period = with_values!(&self.values, values => Period::prove(values, &self.rules));
+            if self.period.is_some() || self.values.len() > up_to {
                 return Ok(());
             }
-            while stop <= self.cells.len() {
+            while stop <= self.values.len() {
                 stop = stop_after(stop);
             }
             let len = stop.min(up_to + 1);
@@ -180,27 +184,27 @@ impl Sequence {
     }
 
     fn push(&mut self, value: u16) -> Result<()> {
-        check_value(&self.rules, self.cells.len(), value.into())?;
-        let width = self.cells.bytes_per_value();
-        self.cells.push(value);
+        check_value(&self.rules, self.values.len(), value.into())?;
+        let width = self.values.bytes_per_value();
+        self.values.push(value);
         match self.planned_len {
-            1.. if self.cells.bytes_per_value() > width => self.reserve(self.planned_len - 1),
+            1.. if self.values.bytes_per_value() > width => self.reserve(self.planned_len - 1),
             _ => Ok(()),
         }
     }
 
     /// Brings the histogram and the rare runs up to date, and judges whether guessing will pay.
     fn colouring_for_guesses(&mut self) -> Option<Colouring> {
-        let len = self.cells.len();
+        let len = self.values.len();
         for run in std::mem::replace(&mut self.counted, len)..len {
-            self.histogram.add(self.cells.get(run), run, 1);
+            self.histogram.add(self.values.get(run), run, 1);
         }
         let best = self.histogram.best_colouring(&self.rules, len);
         let best = best.filter(|&(_, rare)| len >= FIRST_GUESS && rare <= len / 8);
         let colouring = best.map(|(colouring, _)| colouring);
         if std::mem::replace(&mut self.colouring, colouring) != colouring {
             let colouring = colouring?;
-            let runs = (1..len).map(|run| (run, self.cells.get(run)));
+            let runs = (1..len).map(|run| (run, self.values.get(run)));
             self.rare_runs = runs.filter(|&(run, value)| colouring.is_rare(value, run)).collect();
         }
         let recent = self.rare_runs.iter().rev().take_while(|rare| rare.0 >= len - len / 8);
@@ -210,14 +214,14 @@ impl Sequence {
         self.colouring
     }
 
-    fn compute_exactly(&mut self, len: usize, watch: &mut impl Watcher) -> Result<()> {
-        let known = (0..self.cells.len()).map(|run| self.cells.get(run));
+    fn compute_exactly(&mut self, len: usize, watch: &mut impl ProgressCallback) -> Result<()> {
+        let known = (0..self.values.len()).map(|run| self.values.get(run));
         let fresh = || ValueTable::of_known(self.rules.clone(), known.collect());
         let mut table = self.exact.take().unwrap_or_else(fresh);
-        while self.cells.len() < len {
+        while self.values.len() < len {
             table.extend_to(len.min(table.len() + EXACT_STEP))?;
-            table.values()[self.cells.len()..].iter().try_for_each(|&value| self.push(value))?;
-            watch(&self.cells, self.cells.len())?;
+            table.values()[self.values.len()..].iter().try_for_each(|&value| self.push(value))?;
+            watch(&self.values, self.values.len())?;
         }
         table.choose_colouring();
         self.exact = Some(table);
@@ -228,16 +232,16 @@ impl Sequence {
         &mut self,
         colouring: Colouring,
         len: usize,
-        watch: &mut impl Watcher,
+        watch: &mut impl ProgressCallback,
     ) -> Result<()> {
         self.exact = None;
         let checker =
-            with_cells!(&self.cells, values => Checker::new(&self.rules, colouring, values));
-        while self.cells.len() < len {
-            let guesser = Guesser::new(&self.rules, colouring, &self.rare_runs, self.cells.len());
+            with_values!(&self.values, values => Checker::new(&self.rules, colouring, values));
+        while self.values.len() < len {
+            let guesser = Guesser::new(&self.rules, colouring, &self.rare_runs, self.values.len());
             let Some(value) = self.guess_until_miss(&guesser, &checker, len, watch)? else { break };
-            if colouring.is_rare(value, self.cells.len()) {
-                self.rare_runs.push((self.cells.len(), value));
+            if colouring.is_rare(value, self.values.len()) {
+                self.rare_runs.push((self.values.len(), value));
             }
             self.push(value)?;
         }
@@ -251,25 +255,25 @@ impl Sequence {
         guesser: &Guesser,
         checker: &Checker,
         len: usize,
-        watch: &mut impl Watcher,
+        watch: &mut impl ProgressCallback,
     ) -> Result<Option<u16>> {
         // Each rare run costs time in every guess, so many of them make the stretches short.
         let longest = (LONGEST_STRETCH / (1 + self.rare_runs.len() / 128)).max(SHORTEST_STRETCH);
-        let (mut checked, mut stretch) = (self.cells.len(), SHORTEST_STRETCH);
+        let (mut checked, mut stretch) = (self.values.len(), SHORTEST_STRETCH);
         while checked < len {
-            let unchecked = checked..self.cells.len();
+            let unchecked = checked..self.values.len();
             let wanted = stretch.min(len - unchecked.end);
-            let miss = with_cells!(&mut self.cells, values => advance(values, guesser, checker, unchecked.clone(), wanted, self.uses_pool));
+            let miss = with_values!(&mut self.values, values => advance(values, guesser, checker, unchecked.clone(), wanted, self.uses_pool));
             if let Some(miss) = miss {
                 return Ok(Some(miss.value));
-            } else if self.cells.len() == checked {
-                return Ok(Some(with_cells!(&self.cells, values => {
+            } else if self.values.len() == checked {
+                return Ok(Some(with_values!(&self.values, values => {
                     checker.true_value(values, checked, guesser.guess_one(values), 0)
                 })));
             }
             (checked, stretch) = (unchecked.end, longest.min(2 * stretch));
-            if let Err(error) = watch(&self.cells, checked) {
-                with_cells!(&mut self.cells, values => values.truncate(checked));
+            if let Err(error) = watch(&self.values, checked) {
+                with_values!(&mut self.values, values => values.truncate(checked));
                 return Err(error);
             }
         }
@@ -277,14 +281,14 @@ impl Sequence {
     }
 }
 
-fn hunt_for_period(rules: &Rules, limit: usize, interrupt: &Interrupt) -> Result<bool> {
+fn search_for_period(rules: &Rules, limit: usize, interrupt: &Interrupt) -> Result<bool> {
     let (mut table, mut stop) = (ValueTable::new(rules.clone()), FIRST_STOP);
-    while table.len() <= limit && table.work() <= PERIOD_HUNT_WORK {
+    while table.len() <= limit && table.work() <= PERIOD_SEARCH_WORK {
         interrupt.check()?;
         table.extend_to(stop.min(table.len() + EXACT_STEP))?;
         if table.len() == stop {
             if Period::prove(table.values(), rules).is_some() {
-                return Ok(table.work() <= PERIOD_HUNT_WORK);
+                return Ok(table.work() <= PERIOD_SEARCH_WORK);
             }
             table.choose_colouring();
             stop = stop_after(stop);
@@ -295,24 +299,22 @@ fn hunt_for_period(rules: &Rules, limit: usize, interrupt: &Interrupt) -> Result
 
 /// Checks the `unchecked` guesses at the end of `values`, and meanwhile adds up to `wanted` more.
 /// After a miss, the table ends just before the run that was missed.
-fn advance<T: Cell>(
+fn advance<T: StoredValue>(
     values: &mut Vec<T>,
     guesser: &Guesser,
     checker: &Checker,
     unchecked: Range<usize>,
     wanted: usize,
     uses_pool: bool,
-) -> Option<Miss> {
+) -> Option<WrongGuess> {
     let known_len = values.len();
     values.resize(known_len + wanted, T::default());
     let (known, guesses) = values.split_at_mut(known_len);
     let known = &*known;
-    let (guessed, miss) = match uses_pool {
-        true => rayon::join(
-            || guesser.guess(known, guesses),
-            || checker.first_miss(known, unchecked, true),
-        ),
-        false => (guesser.guess(known, guesses), checker.first_miss(known, unchecked, false)),
+    let (guessed, miss) = if uses_pool {
+        rayon::join(|| guesser.guess(known, guesses), || checker.first_miss(known, unchecked, true))
+    } else {
+        (guesser.guess(known, guesses), checker.first_miss(known, unchecked, false))
     };
     values.truncate(miss.map_or(known_len + guessed, |miss| miss.run));
     miss
@@ -326,7 +328,7 @@ mod tests {
     fn sequence(code: &str, up_to: usize) -> Sequence {
         let rules = code.parse::<RunGames>().unwrap().codes()[0].clone();
         let mut sequence = Sequence::new(rules, None);
-        sequence.reach(up_to, true, |_: &Cells, _| Ok(())).unwrap();
+        sequence.reach(up_to, true, |_: &ValueVec, _| Ok(())).unwrap();
         sequence
     }
 

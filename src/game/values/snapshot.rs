@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::cells::Cells;
 use super::period::Period;
 use super::sequence::Sequence;
+use super::value_vec::ValueVec;
 use crate::base::Result;
 use crate::game::grundy::mex;
 use crate::game::{Grundy, Interrupt, Rules};
@@ -34,14 +34,14 @@ impl RunValues {
         }
         // A little more than is asked for, so that the next board seldom needs a new snapshot.
         let up_to = run.min(MAX_RUN_WITHOUT_PERIOD) | 255;
-        sequence.reach(up_to, false, |_: &Cells, _| interrupt.check())?;
-        let (cells, period) = (sequence.cells(), sequence.period(usize::MAX));
+        sequence.reach(up_to, false, |_: &ValueVec, _| interrupt.check())?;
+        let (values, period) = (sequence.values(), sequence.period(usize::MAX));
         let reach = match period {
             Some(_) if needs_period => usize::MAX,
             Some(_) => MAX_RUN_WITHOUT_PERIOD + 1,
-            None => cells.len().min(MAX_RUN_WITHOUT_PERIOD + 1),
+            None => values.len().min(MAX_RUN_WITHOUT_PERIOD + 1),
         };
-        Ok(Self { table: (0..cells.len()).map(|run| cells.get(run)).collect(), period, reach })
+        Ok(Self { table: (0..values.len()).map(|run| values.get(run)).collect(), period, reach })
     }
 
     pub(crate) fn covers(&self, run: usize) -> bool {

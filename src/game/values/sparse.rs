@@ -2,7 +2,7 @@
 //!
 //! A colouring makes most runs common and a few rare. Two common runs xor to a value of one known
 //! parity, so a value of the other parity can come only from a split with a rare part, and those
-//! splits are few. A value of the known parity nearly always turns up early in a scan.
+//! splits are few. A value of the known parity nearly always appears early in a scan.
 
 use super::colouring::{Colouring, Histogram};
 use crate::base::{Error, Result, grouped, simd};
@@ -60,7 +60,7 @@ impl ValueTable {
         }
     }
 
-    /// Goes on from `values`, which begin with that of length 0.
+    /// Continues from `values`, which begin with that of length 0.
     pub(super) fn of_known(rules: Rules, values: Vec<u16>) -> Self {
         let largest = values.iter().copied().max().unwrap_or(0);
         let value_bound = (usize::from(largest) + 1).next_power_of_two();
@@ -162,7 +162,8 @@ impl ValueTable {
                 |&(run, value)| value ^ others[run as usize],
             );
             if rules.needs_unequal_parts() && cells % 2 == 0 {
-                // A rare run beside itself is no move here. Any other way to 0 is found by the scan.
+                // A rare run beside itself is no move here. Any other way to 0 is found by the
+                // scan.
                 seen[0] = false;
             }
             let (left, right) = Self::parts(rules, values, reversed, cells);

@@ -1,22 +1,24 @@
 //! The options of `analyze`, and what they ask of the pipeline.
 
-use super::step::{AnalyzeStep, SPLIT_COLUMN};
-use super::unique::Seen;
+use super::step::{AnalyzeStep, SPLIT_COLUMN, columns_before_moves};
 use crate::base::option_values::list;
 use crate::base::{Error, Result};
 use crate::batch::{Column, NamedColumn, Splits, Task};
 use crate::formats::input_options::{BadFiles, InputOptions};
-use crate::game::GameOptions;
+use crate::game_options::GameOptions;
+use crate::jobs::key_counts::cannot_split_moves;
 use crate::jobs::move_rows::MoveColumn;
-use crate::jobs::sameness::Unique;
+use crate::jobs::shared_flags::{SharedFlags, shared_help};
+use crate::jobs::unique::Unique;
 use crate::pipeline::job::Job;
-use crate::pipeline::options::{RowOptions, RunOptions};
+use crate::pipeline::job::options::{RowOptions, RunOptions};
+use crate::pipeline::job::setup::JobSetup;
+use crate::pipeline::job::summary::Summary;
 use crate::pipeline::output::options::{Output, OutputOptions};
 use crate::pipeline::output::outputs::Outputs;
+use crate::pipeline::plan::compared::ComparedColumn;
 use crate::pipeline::plan::request::{PlanRequest, RowKind};
-use crate::pipeline::reading::Reading;
-use crate::pipeline::setup::JobSetup;
-use crate::pipeline::summary::Summary;
+use crate::pipeline::scan::Scan;
 use crate::storage::{Input, Source};
 
 /// The options of [`analyze`].
@@ -32,17 +34,17 @@ pub struct Analyze {
     /// Write one row for each move.
     #[arg(long)]
     pub per_move: bool,
-    /// Keep only the first row of each board, key or game.
-    #[arg(long, value_name = "WHAT", hide_short_help = true)]
+    /// Keep only the first row of each board, key, game, or value of a column.
+    #[arg(long, value_name = "COLUMN", value_parser = str::parse::<Unique>, hide_short_help = true)]
     pub unique: Option<Unique>,
-    /// The input columns to carry, in this order. The default is all.
-    #[arg(long, value_name = "LIST", value_parser = list, hide_short_help = true)]
+    #[doc = shared_help!(keep)]
+    #[arg(keep_flag(), value_parser = list)]
     pub keep: Option<std::vec::Vec<String>>,
-    /// What the column prompt asks, and explanation answers.
-    #[arg(long, default_value = "move", hide_short_help = true)]
+    #[doc = shared_help!(task)]
+    #[arg(task_flag())]
     pub task: Task,
-    /// Tell how each input would be read and what would be written, and write nothing.
-    #[arg(long, hide_short_help = true)]
+    #[doc = shared_help!(dry_run)]
+    #[arg(dry_run_flag())]
     pub dry_run: bool,
     /// Adds the column `split`.
     #[command(flatten)]
@@ -78,15 +80,19 @@ pub struct Analyze {
 /// ```
 pub fn analyze(inputs: Vec<Input>, output: Output, options: &Analyze) -> Result<Summary, Error> {
     let setup = JobSetup::new(output, &options.game, &options.output, &options.run);
-    let setup = setup.reading(inputs, &options.input, &options.rows, options.dry_run).carrying();
+    let setup =
+        setup.with_inputs(inputs, &options.input, &options.rows, options.dry_run).carrying_rows();
     let (job, sources, mut outputs) = setup.open()?;
-    let worked = options.run_on(&job, sources, &mut outputs);
-    outputs.finish(worked)
+    let result = options.run_on(&job, sources, &mut outputs);
+    outputs.finish(result)
 }
 
 impl Analyze {
     fn run_on(&self, job: &Job, sources: Vec<Source>, outputs: &mut Outputs) -> Result<()> {
         let splits = self.split.as_ref();
+        if splits.is_some() && self.per_move {
+            return Err(cannot_split_moves("per_move"));
+        }
         let mut request = PlanRequest {
             keep: self.keep.as_deref(),
             results: self.results()?,
@@ -101,21 +107,21 @@ impl Analyze {
         if let Some(splits) = splits {
             splits.add_to(&mut request.own_settings);
         }
-        if let Some(unique) = self.unique {
+        if let Some(unique) = &self.unique {
             self.check_unique()?;
-            request.needs |= unique.needs();
+            request.key_columns.push(("unique", unique.name()));
             request.own_settings.add("unique", unique);
         }
-        let reading = Reading::plan(job, outputs, sources, request)?;
+        let mut scan = Scan::plan(job, outputs, sources, request)?;
+        scan.unique = scan.plan.key_columns.first().map(unique_column).transpose()?;
+        scan.plan.columns_before_moves = columns_before_moves(&scan.plan);
         if self.dry_run {
-            reading.report(outputs);
+            scan.report(job, outputs)?;
             return Ok(());
         }
-        let seen = self.unique.map(Seen::new);
-        let tally =
-            reading.run(job, outputs, AnalyzeStep::new(splits, self.per_move, seen.as_ref()))?;
+        let aggregate = scan.run(job, outputs, AnalyzeStep::new(splits, self.per_move))?;
         if let Some(splits) = splits.filter(|_| outputs.summary.has_read_all()) {
-            tally.report(splits, &mut outputs.summary);
+            aggregate.report(splits, &mut outputs.summary);
         }
         Ok(())
     }
@@ -123,9 +129,9 @@ impl Analyze {
     /// A first row that another run has written, or that is dropped again, cannot be accounted for.
     fn check_unique(&self) -> Result<()> {
         let skips_files = self.input.bad_files == BadFiles::Skip;
-        if self.output.resume || self.output.append || skips_files {
+        if self.output.resume || self.output.append || self.output.update || skips_files {
             return Err(Error::usage("`unique` needs every row of every input in one run")
-                .help("leave out `resume`, `append` and `bad_files`, or run `unique` on the finished folder"));
+                .help("leave out `resume`, `append`, `update` and `bad_files`, or run `unique` on the finished folder"));
         }
         Ok(())
     }
@@ -151,4 +157,13 @@ impl Analyze {
         results.extend(self.split.as_ref().map(|splits| splits.column(SPLIT_COLUMN)));
         Ok(results)
     }
+}
+
+fn unique_column(column: &ComparedColumn) -> Result<ComparedColumn> {
+    if !column.named.column.is_of_board() {
+        let name = &column.named.field.name;
+        return Err(Error::usage(format!("`unique` picks input rows, before {name} is computed"))
+            .help("write the rows first, and run `unique` on that output"));
+    }
+    Ok(column.clone())
 }

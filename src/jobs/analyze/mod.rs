@@ -2,6 +2,5 @@
 
 mod job;
 mod step;
-mod unique;
 
 pub use job::{Analyze, analyze};

@@ -1,23 +1,28 @@
 //! The options of `expand`, and what they ask of the pipeline.
 
 use super::page::write_graph;
-use super::step::{ExpandStep, Expansion, PLY, POSITION, SPLIT, edge_column, needs_of_positions};
+use super::step::{
+    ExpandSettings, ExpandStep, PLY, POSITION, SPLIT, edge_column, needs_of_positions,
+};
 use crate::base::option_values::{list, number};
 use crate::base::{Error, Result, counted};
 use crate::batch::{Column, Kind, NamedColumn, Splits, Task};
 use crate::formats::format::Format;
 use crate::formats::input_options::InputOptions;
-use crate::game::{GameOptions, Needs};
+use crate::game::Needs;
+use crate::game_options::GameOptions;
+use crate::jobs::key_counts::cannot_split_moves;
 use crate::jobs::move_rows::MoveColumn;
 use crate::jobs::positions::{Positions, ask_about_positions};
+use crate::jobs::shared_flags::{SharedFlags, shared_help};
 use crate::pipeline::job::Job;
-use crate::pipeline::options::{RowOptions, RunOptions};
+use crate::pipeline::job::options::{RowOptions, RunOptions};
+use crate::pipeline::job::setup::JobSetup;
+use crate::pipeline::job::summary::Summary;
 use crate::pipeline::output::options::{Output, OutputOptions};
 use crate::pipeline::output::outputs::Outputs;
 use crate::pipeline::plan::request::PlanRequest;
-use crate::pipeline::reading::Reading;
-use crate::pipeline::setup::JobSetup;
-use crate::pipeline::summary::Summary;
+use crate::pipeline::scan::Scan;
 use crate::storage::{Input, Source};
 
 const DEFAULT_MAX_POSITIONS: u64 = 1_000_000_000;
@@ -38,17 +43,17 @@ pub struct Expand {
     /// Result columns of analyze, for each position.
     #[arg(long, value_name = "LIST", value_parser = list)]
     pub columns: Option<std::vec::Vec<String>>,
-    /// A board with more positions is a bad row. The default is 1,000,000,000.
+    /// A board with more positions is a bad row. The default is 1,000,000,000, and 500 for a page.
     #[arg(long, value_name = "N", value_parser = number::<u64>, hide_short_help = true)]
     pub max_positions: Option<u64>,
-    /// The input columns to carry, in this order. The default is all.
-    #[arg(long, value_name = "LIST", value_parser = list, hide_short_help = true)]
+    #[doc = shared_help!(keep)]
+    #[arg(keep_flag(), value_parser = list)]
     pub keep: Option<std::vec::Vec<String>>,
-    /// What the column prompt asks, and explanation answers.
-    #[arg(long, default_value = "move", hide_short_help = true)]
+    #[doc = shared_help!(task)]
+    #[arg(task_flag())]
     pub task: Task,
-    /// Tell how each input would be read and what would be written, and write nothing.
-    #[arg(long, hide_short_help = true)]
+    #[doc = shared_help!(dry_run)]
+    #[arg(dry_run_flag())]
     pub dry_run: bool,
     /// Adds the column `split`.
     #[command(flatten)]
@@ -83,11 +88,11 @@ pub struct Expand {
 pub fn expand(inputs: Vec<Input>, output: Output, options: &Expand) -> Result<Summary, Error> {
     let setup = JobSetup::new(output, &options.game, &options.output, &options.run);
     let mut setup =
-        setup.reading(inputs, &options.input, &options.rows, options.dry_run).carrying();
-    setup.may_be_page = true;
+        setup.with_inputs(inputs, &options.input, &options.rows, options.dry_run).carrying_rows();
+    setup.allows_html = true;
     let (job, sources, mut outputs) = setup.open()?;
-    let worked = options.run_on(&job, sources, &mut outputs);
-    outputs.finish(worked)
+    let result = options.run_on(&job, sources, &mut outputs);
+    outputs.finish(result)
 }
 
 impl Expand {
@@ -104,30 +109,36 @@ impl Expand {
                 outputs,
                 PlanRequest::new(&self.input, &self.rows.filters),
                 depth,
+                self.max_positions,
             );
         }
-        let request = PlanRequest { output: Some(outputs.kind(&self.output)), ..self.request()? };
-        let reading = Reading::plan(job, outputs, sources, request)?;
+        if self.split.is_some() && self.edges {
+            return Err(cannot_split_moves("edges"));
+        }
+        let mut request =
+            PlanRequest { output: Some(outputs.kind(&self.output)), ..self.request()? };
+        request.needs |= Needs::ALL_LATER_BOARDS;
+        let scan = Scan::plan(job, outputs, sources, request)?;
         if self.dry_run {
-            reading.report(outputs);
+            scan.report(job, outputs)?;
             return Ok(());
         }
-        let expansion = Expansion {
+        let settings = ExpandSettings {
             variant: &job.engine.variant,
             depth,
             max_positions: self.max_positions.unwrap_or(DEFAULT_MAX_POSITIONS),
             has_edges: self.edges,
             splits: self.split.as_ref(),
-            needs: needs_of_positions(&reading.plan),
+            needs: needs_of_positions(&scan.plan),
         };
         let positions = Positions::new(&job.engine, self.input.symbols, self.task);
-        let tally = reading.run(job, outputs, ExpandStep::new(&expansion, positions))?;
+        let aggregate = scan.run(job, outputs, ExpandStep::new(&settings, positions))?;
         let summary = &mut outputs.summary;
         summary
             .findings
             .push(counted(summary.written_rows, if self.edges { "edge" } else { "position" }));
         if let Some(splits) = self.split.as_ref().filter(|_| summary.has_read_all()) {
-            tally.report(splits, summary);
+            aggregate.report(splits, summary);
         }
         Ok(())
     }

@@ -1,12 +1,12 @@
 //! The boards of a request, cut into chunks that any thread can make, each from its own numbers.
 
+use super::classifier::Classifier;
 use super::listing;
 use super::packed::PackedBoards;
-use super::quota::{Shared, UnitGrid, share_out};
+use super::quota::{QuotaResult, UnitGrid, distribute};
 use super::random::DrawPurpose;
-use super::request::{Generation, RandomBoards};
-use super::sieve::Sieve;
-use super::unique::Picker;
+use super::request::{GenerateRequest, RandomBoards};
+use super::unique::UniqueSampler;
 use crate::base::{Buffer, Error, Result, counted, grouped};
 use crate::game::Evaluator;
 
@@ -48,9 +48,9 @@ impl Chunk {
 }
 
 impl<'a> Allocation<'a> {
-    /// Settles how many boards each length and split gets, or says why the request cannot be met.
+    /// Decides how many boards each length and split gets, or says why the request cannot be met.
     pub(super) fn prepare(
-        request: &'a Generation,
+        request: &'a GenerateRequest,
         sample: Option<&'a RandomBoards>,
         notices: &mut Vec<String>,
     ) -> Result<Self> {
@@ -74,19 +74,19 @@ impl<'a> Allocation<'a> {
             .splits
             .map_or(vec![sample.count / unit], |splits| splits.quotas(sample.count / unit));
         let mut evaluator = request.evaluator();
-        let mut sieve = Sieve::new(request, sample, &mut evaluator);
+        let mut classifier = Classifier::new(request, sample, &mut evaluator);
         let (shared, source) = match request.unique {
-            None => (share_out(lengths, &quotas, &mut sieve)?, BoardSource::Drawn(sample)),
+            None => (distribute(lengths, &quotas, &mut classifier)?, BoardSource::Drawn(sample)),
             Some(unique) => {
-                let mut picker = Picker::new(sieve, unique, quotas.len())?;
+                let mut sampler = UniqueSampler::new(classifier, unique, quotas.len())?;
                 (
-                    share_out(lengths, &quotas, &mut picker)?,
-                    BoardSource::Picked(unit, picker.finish()),
+                    distribute(lengths, &quotas, &mut sampler)?,
+                    BoardSource::Picked(unit, sampler.finish()),
                 )
             }
         };
         match shared {
-            Shared::Met(units, ran_out) => {
+            QuotaResult::Met(units, ran_out) => {
                 let listed: Vec<_> =
                     ran_out.iter().take(20).map(|index| (first + index).to_string()).collect();
                 let more = if ran_out.len() > listed.len() { ", …" } else { "" };
@@ -99,13 +99,13 @@ impl<'a> Allocation<'a> {
                 }));
                 Ok(Self { units, source })
             }
-            Shared::Short { split, available } => {
+            QuotaResult::Short { split, available } => {
                 Err(shortage(request, sample, split, available * unit, quotas[split] * unit))
             }
         }
     }
 
-    fn all(request: &Generation) -> Result<Self> {
+    fn all(request: &GenerateRequest) -> Result<Self> {
         if let Some(picked) = listing::chosen_boards(request)? {
             return Ok(Self {
                 units: picked.iter().map(|boards| vec![boards.len()]).collect(),
@@ -141,7 +141,7 @@ impl<'a> Allocation<'a> {
     }
 
     /// By length. The chunks of a length share each split's units evenly.
-    pub(super) fn chunks(&self, request: &Generation) -> impl Iterator<Item = Chunk> + Send {
+    pub(super) fn chunks(&self, request: &GenerateRequest) -> impl Iterator<Item = Chunk> + Send {
         let (unit, mut next_id) = (self.unit(), 1);
         request.lengths.clone().zip(&self.units).flat_map(move |(length, units)| {
             let boards = units.iter().sum::<u64>() * unit;
@@ -171,10 +171,10 @@ impl<'a> Allocation<'a> {
         })
     }
 
-    /// Appends the boards of a chunk to `cells`, back to back.
+    /// Appends the boards of a chunk to `cells` without separators.
     pub(super) fn make(
         &self,
-        request: &Generation,
+        request: &GenerateRequest,
         chunk: &Chunk,
         evaluator: &mut Evaluator,
         cells: &mut Buffer,
@@ -192,20 +192,20 @@ impl<'a> Allocation<'a> {
                     bits_to_cells.append(length, || words.next().copied().unwrap_or(0), cells);
                 }
             }
-            BoardSource::Drawn(sample) if !request.sieves(sample) => {
+            BoardSource::Drawn(sample) if !request.needs_classifier(sample) => {
                 let mut stream = sample.stream(DrawPurpose::Rows, length, number);
                 bits_to_cells.append(boards as usize * length, || stream.cells(), cells);
             }
             BoardSource::Drawn(sample) => {
                 let (mut stream, mut found) =
                     (sample.stream(DrawPurpose::Rows, length, number), Buffer::default());
-                Sieve::new(request, sample, evaluator).fill(
+                Classifier::new(request, sample, evaluator).fill(
                     &mut stream,
                     length,
                     &chunk.units,
                     &mut found,
                 )?;
-                // The rarest class is found last, so the order would give the label away.
+                // The rarest class is found last, so the order would reveal the label.
                 let mut boards: Vec<_> = found.chunks(length).collect();
                 stream.shuffle(&mut boards);
                 boards.into_iter().for_each(|board| cells.append(board));
@@ -216,7 +216,7 @@ impl<'a> Allocation<'a> {
 }
 
 fn shortage(
-    request: &Generation,
+    request: &GenerateRequest,
     sample: &RandomBoards,
     split: usize,
     available: u64,

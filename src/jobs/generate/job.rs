@@ -1,4 +1,4 @@
-//! The job: settles which boards there are to be, and writes them.
+//! The job: decides which boards to make, and writes them.
 
 use std::hash::{BuildHasher, RandomState};
 use std::ops::RangeInclusive;
@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::allocation::{Allocation, Chunk};
 use super::random::Density;
-use super::request::{Generation, RandomBoards};
+use super::request::{GenerateRequest, RandomBoards};
 use crate::base::option_values::{lengths, not_offered, number};
 use crate::base::{Error, ErrorKind, Result, grouped, lock, quoted};
 use crate::batch::{
@@ -16,24 +16,27 @@ use crate::batch::{
     Task,
 };
 use crate::formats::input_options::InputOptions;
-use crate::game::{BitsToCells, Evaluator, GameOptions, MAX_BOARD_CELLS, Needs, Symbols};
-use crate::jobs::key_counts::SplitTally;
-use crate::jobs::sameness::Unique;
+use crate::game::{BitsToCells, Evaluator, MAX_BOARD_CELLS, Needs, Symbols};
+use crate::game_options::GameOptions;
+use crate::jobs::key_counts::SplitCounts;
+use crate::jobs::unique::Unique;
+use crate::pipeline::evaluate::unique_key::UniqueKey;
 use crate::pipeline::job::Job;
-use crate::pipeline::made_rows::make_rows;
-use crate::pipeline::options::RunOptions;
+use crate::pipeline::job::options::RunOptions;
+use crate::pipeline::job::setup::JobSetup;
+use crate::pipeline::job::summary::{Subject, Summary};
 use crate::pipeline::output::options::{Output, OutputOptions};
 use crate::pipeline::output::outputs::Outputs;
+use crate::pipeline::output::row_writer::RowWriter;
+use crate::pipeline::parallel::aggregate::Aggregate;
+use crate::pipeline::parallel::block_queue::BlockKind;
 use crate::pipeline::plan::request::PlanRequest;
-use crate::pipeline::reading::Reading;
-use crate::pipeline::relay::Extent;
-use crate::pipeline::row_writer::RowWriter;
-use crate::pipeline::setup::JobSetup;
-use crate::pipeline::step::{Counting, Tally};
-use crate::pipeline::summary::{Subject, Summary};
+use crate::pipeline::produce::produce_rows;
+use crate::pipeline::scan::Scan;
+use crate::pipeline::step::CountingStep;
 use crate::storage::{Input, Source};
 
-/// Leaves room to count on in signed 64-bit columns.
+/// Row numbers must still fit in signed 64-bit columns.
 const MAX_COUNT: u64 = 1_000_000_000_000_000_000;
 
 /// The options of [`generate`].
@@ -47,7 +50,7 @@ pub struct Generate {
     /// This many random boards, shared evenly among the lengths. Without it there is every board.
     #[arg(long, value_name = "N", value_parser = number::<u64>)]
     pub count: Option<u64>,
-    /// The same seed always gives the same boards. Without one, a seed is picked and told.
+    /// The same seed always gives the same boards. Without one, a seed is picked and reported.
     #[arg(long, value_name = "S", value_parser = number::<u64>)]
     pub seed: Option<u64>,
     /// The chance that a cell is +.
@@ -114,7 +117,7 @@ impl Generate {
         recipe.add("seed", self.seed);
         recipe.add("density", self.density);
         recipe.add("balance", self.balance);
-        recipe.add("unique", self.unique);
+        recipe.add("unique", &self.unique);
         (self.count.is_none() || self.seed.is_some()).then(|| recipe.text().into())
     }
 
@@ -127,7 +130,7 @@ impl Generate {
         }
         for name in &self.output.partition_by {
             let computed = Column::named(name).filter(|column| !column.kind.is_list());
-            schema.fields.extend(computed.map(|column| column.heading()));
+            schema.fields.extend(computed.map(|column| column.column_schema()));
             match schema.fields.iter().position(|field| *field.name == *name) {
                 Some(place) if name != "board" && !schema.partitions.contains(&place) => {
                     schema.partitions.push(place)
@@ -191,11 +194,17 @@ impl Generate {
 pub fn generate(exclude: Vec<Input>, output: Output, options: &Generate) -> Result<Summary, Error> {
     let mut setup = JobSetup::new(output, &options.game, &options.output, &options.run);
     setup.inputs = exclude;
-    setup.may_be_partitioned = true;
+    setup.allows_partitions = true;
     setup.recipe = options.recipe();
     let (job, sources, mut outputs) = setup.open()?;
-    let worked = write_boards(options, &job, sources, &mut outputs);
-    outputs.finish(worked)
+    let result = write_boards(options, &job, sources, &mut outputs);
+    outputs.finish(result)
+}
+
+fn unique_key_of(unique: &Unique) -> Result<UniqueKey> {
+    unique.of_boards().ok_or_else(|| {
+        Error::usage("`unique` cannot take a column here").help("give board, key or game")
+    })
 }
 
 fn write_boards(
@@ -206,11 +215,12 @@ fn write_boards(
 ) -> Result<()> {
     options.check()?;
     let schema = options.schema()?;
-    let Generate { unique, symbols, balance, .. } = *options;
+    let Generate { symbols, balance, .. } = *options;
+    let unique = options.unique.as_ref().map(unique_key_of).transpose()?;
     let (splits, excluded) =
         (options.split.as_ref(), excluded_games(job, outputs, sources, symbols)?);
     outputs.summary = Summary { subject: Subject::Boards, ..Summary::default() };
-    let request = Generation {
+    let request = GenerateRequest {
         job,
         lengths: options.length.clone(),
         splits,
@@ -237,25 +247,25 @@ fn write_boards(
             block.push(chunk);
         }
         Ok(if bytes > 4 * output_bytes && chunks.peek().is_some() {
-            Extent::Large
+            BlockKind::Large
         } else {
-            Extent::last_if(chunks.peek().is_none())
+            BlockKind::last_if(chunks.peek().is_none())
         })
     };
     let new_state = || (request.batch(), request.evaluator());
-    let total = Mutex::new(SplitTally::default());
-    make_rows(job, outputs, schema, read, new_state, |block, (batch, evaluator), out| {
-        let mut tally = SplitTally::default();
+    let total = Mutex::new(SplitCounts::default());
+    produce_rows(job, outputs, schema, read, new_state, |block, (batch, evaluator), out| {
+        let mut aggregate = SplitCounts::default();
         for chunk in block.drain(..) {
             batch.text.clear();
             allocation.make(&request, &chunk, evaluator, &mut batch.text)?;
             job.progress.advance(chunk.boards);
-            write_chunk(options, &chunk, batch, evaluator, &mut tally, out)?;
+            write_chunk(options, &chunk, batch, evaluator, &mut aggregate, out)?;
         }
         if splits.is_some() {
-            // The tally has a limit, so only a fixed order of merging gives fixed figures.
+            // The key counts have a limit, so only a fixed order of merging gives fixed figures.
             out.turn.wait()?;
-            lock(&total).merge(tally);
+            lock(&total).merge(aggregate);
         }
         Ok(())
     })?;
@@ -265,13 +275,13 @@ fn write_boards(
     Ok(())
 }
 
-/// The batch's text holds the chunk's boards back to back.
+/// The batch's text holds the chunk's boards without separators.
 fn write_chunk(
     options: &Generate,
     chunk: &Chunk,
     batch: &mut Batch,
     evaluator: &mut Evaluator,
-    tally: &mut SplitTally,
+    aggregate: &mut SplitCounts,
     out: &mut RowWriter,
 ) -> Result<()> {
     let (splits, task) = (options.split.as_ref(), Task::default());
@@ -287,25 +297,25 @@ fn write_chunk(
             evaluator.evaluate_one(&batch.masks, needs)?;
         }
         let indices = splits.map(|splits| splits.indices(batch, evaluator)).unwrap_or_default();
-        splits.into_iter().for_each(|splits| tally.add(splits, &indices, evaluator));
+        if splits.is_some() {
+            aggregate.add(&indices, evaluator, |_| true);
+        }
         let ids = ColumnValues::ints(chunk.first_id + first..chunk.first_id + first + count);
         let mut columns = vec![ids, batch.values(Batch::BOARD)];
         columns.extend(splits.map(|splits| splits.labels(&indices)));
         columns.extend(
-            partitions
-                .iter()
-                .map(|column| (column.compute)(Boards { batch, found: evaluator, task })),
+            partitions.iter().map(|column| (column.compute)(Boards { batch, evaluator, task })),
         );
-        out.encode(&columns)?;
+        out.write_rows(&columns)?;
         out.counts.boards += count;
     }
     Ok(())
 }
 
 #[derive(Default)]
-struct Games(FxHashSet<u64>);
+struct GameHashes(FxHashSet<u64>);
 
-impl Tally for Games {
+impl Aggregate for GameHashes {
     fn merge(&mut self, part: Self) {
         self.0.extend(part.0);
     }
@@ -317,16 +327,16 @@ fn excluded_games(
     sources: Vec<Source>,
     symbols: Symbols,
 ) -> Result<FxHashSet<u64>> {
-    let mut games = Games::default();
+    let mut games = GameHashes::default();
     // Each file gets its own plan, since the files may name their board columns differently.
     for source in sources {
         let input = InputOptions { symbols, ..InputOptions::default() };
         let request = PlanRequest { needs: Needs::GAME_KEY, ..PlanRequest::new(&input, &[]) };
-        let add_games = |rows: &Rows, games: &mut Games| {
-            games.0.extend(rows.boards.found.keys().map(|key| key.game_hash));
+        let add_games = |rows: &Rows, games: &mut GameHashes| {
+            games.0.extend(rows.boards.evaluator.keys().map(|key| key.game_hash));
         };
-        let found = Reading::plan(job, outputs, vec![source], request)
-            .and_then(|reading| reading.run(job, outputs, Counting(&add_games)));
+        let found = Scan::plan(job, outputs, vec![source], request)
+            .and_then(|scan| scan.run(job, outputs, CountingStep(&add_games)));
         // The usual advice names options for reading, which this job does not have.
         let advice =
             "correct the file, or copy its good rows with flipgame analyze and exclude that copy";

@@ -2,25 +2,26 @@
 
 use rustc_hash::FxHashSet;
 
-use super::packed::{PackedBoards, check_room};
-use super::request::Generation;
-use super::sweep::{key_count, room};
+use super::exhaustive::{free_cells, key_count};
+use super::packed::{PackedBoards, check_memory};
+use super::request::GenerateRequest;
 use crate::base::{Buffer, Result, fnv_hash};
 use crate::game::{EqualGames, Key};
-use crate::jobs::sameness::Unique;
+use crate::pipeline::evaluate::unique_key::UniqueKey;
 
 pub(super) fn nth_board(index: u64, length: usize) -> u64 {
     !index.reverse_bits() >> (64 - length)
 }
 
-/// The boards of each length, unless all are wanted. A position stands at the first length that holds it.
-pub(super) fn chosen_boards(request: &Generation) -> Result<Option<Vec<PackedBoards>>> {
+/// The boards of each length, unless all are wanted. A position is listed at the first length that
+/// holds it.
+pub(super) fn chosen_boards(request: &GenerateRequest) -> Result<Option<Vec<PackedBoards>>> {
     let (variant, last) = (&request.job.engine.variant, *request.lengths.end());
-    let by_position = matches!(request.unique, Some(Unique::Key | Unique::Game));
+    let by_position = matches!(request.unique, Some(UniqueKey::Key | UniqueKey::Game));
     if !by_position && request.excluded.is_empty() {
         return Ok(None);
     }
-    check_room(
+    check_memory(
         if by_position { key_count(variant, last) } else { 2u64.saturating_pow(last as u32 + 1) },
         last,
     )?;
@@ -30,7 +31,7 @@ pub(super) fn chosen_boards(request: &Generation) -> Result<Option<Vec<PackedBoa
     let list = |length: usize| {
         let mut chosen = PackedBoards::new(length);
         let mut offer = |board: &[u8]| {
-            if request.unique == Some(Unique::Game) || !request.excluded.is_empty() {
+            if request.unique == Some(UniqueKey::Game) || !request.excluded.is_empty() {
                 let game = fnv_hash(
                     equal_games
                         .simplest(&Key::of_board(board, request.symbols, variant))
@@ -38,7 +39,7 @@ pub(super) fn chosen_boards(request: &Generation) -> Result<Option<Vec<PackedBoa
                         .bytes(),
                 );
                 if request.excludes(game)
-                    || (request.unique == Some(Unique::Game) && !seen.insert(game))
+                    || (request.unique == Some(UniqueKey::Game) && !seen.insert(game))
                 {
                     return Ok(());
                 }
@@ -55,40 +56,42 @@ pub(super) fn chosen_boards(request: &Generation) -> Result<Option<Vec<PackedBoa
             }
             return Ok(chosen);
         }
-        if variant.circular && variant.rules.ring_splits(length).next().is_some() {
+        if variant.circular && variant.rules.ring_has_move(length) {
             offer(&vec![request.symbols.plus; length])?;
         }
         let walk =
             ListedKeys { request, length, may_be_padded: length == *request.lengths.start() };
-        walk.extend(&mut Vec::new(), &live, room(variant, length), &mut offer).map(|()| chosen)
+        walk.extend(&mut Vec::new(), &live, free_cells(variant, length), &mut offer)
+            .map(|()| chosen)
     };
     request.lengths.clone().map(list).collect::<Result<_>>().map(Some)
 }
 
 struct ListedKeys<'a> {
-    request: &'a Generation<'a>,
+    request: &'a GenerateRequest<'a>,
     length: usize,
     /// Whether positions that fit a shorter board are listed here.
     may_be_padded: bool,
 }
 
 impl ListedKeys<'_> {
-    /// Adds runs from `live`, longest first and each with a `-` behind it.
+    /// Adds runs from `live`, longest first and each with a `-` after it.
     fn extend(
         &self,
         board: &mut Vec<u8>,
         live: &[usize],
-        room: usize,
+        free_cells: usize,
         offer: &mut impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
         let (before, symbols) = (board.len(), self.request.symbols);
-        for (index, &run) in live.iter().enumerate().skip(live.partition_point(|&run| run >= room))
+        for (index, &run) in
+            live.iter().enumerate().skip(live.partition_point(|&run| run >= free_cells))
         {
             board.extend(std::iter::repeat_n(symbols.plus, run).chain([symbols.minus]));
-            self.extend(board, &live[index..], room - run - 1, offer)?;
+            self.extend(board, &live[index..], free_cells - run - 1, offer)?;
             board.truncate(before);
         }
-        if room == 0 || self.may_be_padded {
+        if free_cells == 0 || self.may_be_padded {
             board.resize(before.max(self.length), symbols.minus);
             offer(&board[..self.length])?;
             board.truncate(before);

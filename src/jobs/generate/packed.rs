@@ -8,7 +8,7 @@ use crate::game::words_of;
 const MAX_HELD_BOARDS: u64 = 100_000_000;
 const MAX_HELD_CELLS: u64 = 1 << 33;
 
-pub(super) fn check_room(boards: u64, mean_length: usize) -> Result<()> {
+pub(super) fn check_memory(boards: u64, mean_length: usize) -> Result<()> {
     if boards <= MAX_HELD_BOARDS && boards * mean_length as u64 <= MAX_HELD_CELLS {
         return Ok(());
     }

@@ -1,4 +1,4 @@
-//! Shares a count out over lengths and splits, and passes on what a length cannot supply.
+//! Divides a count among lengths and splits, and passes on what a length cannot supply.
 
 use crate::base::Result;
 
@@ -10,19 +10,19 @@ pub(super) trait Supply {
     fn provide(&mut self, wanted: &UnitGrid) -> Result<UnitGrid>;
 }
 
-pub(super) enum Shared {
+pub(super) enum QuotaResult {
     /// The units, and the lengths that ran out, by index.
     Met(UnitGrid, Vec<usize>),
     /// All lengths together hold only `available` of a split's quota.
     Short { split: usize, available: u64 },
 }
 
-/// Each round that falls short lowers a cap for good, so the rounds come to an end.
-pub(super) fn share_out(
+/// Each round that falls short lowers a cap permanently, so the rounds come to an end.
+pub(super) fn distribute(
     lengths: usize,
     quotas: &[u64],
     supply: &mut impl Supply,
-) -> Result<Shared> {
+) -> Result<QuotaResult> {
     let mut caps = vec![vec![u64::MAX; lengths]; quotas.len()];
     loop {
         // The splits with the least choice go first, and the others even the lengths out.
@@ -32,7 +32,7 @@ pub(super) fn share_out(
         for split in order {
             let available = caps[split].iter().copied().fold(0, u64::saturating_add);
             if available < quotas[split] {
-                return Ok(Shared::Short { split, available });
+                return Ok(QuotaResult::Short { split, available });
             }
             for (length, units) in
                 level_up(&totals, &caps[split], quotas[split]).into_iter().enumerate()
@@ -45,7 +45,7 @@ pub(super) fn share_out(
         if provided == wanted {
             let ran_out =
                 (0..lengths).filter(|&length| caps.iter().any(|caps| caps[length] < u64::MAX));
-            return Ok(Shared::Met(wanted, ran_out.collect()));
+            return Ok(QuotaResult::Met(wanted, ran_out.collect()));
         }
         for (length, (provided, wanted)) in provided.iter().zip(&wanted).enumerate() {
             for split in (0..quotas.len()).filter(|&split| provided[split] < wanted[split]) {
@@ -55,7 +55,8 @@ pub(super) fn share_out(
     }
 }
 
-/// Adds `units` to the lowest `totals`, as water fills a basin, but no more than its cap to any.
+/// Adds `units` to the lowest `totals` first, so that they become even, but no more than its cap to
+/// any.
 fn level_up(totals: &[u64], caps: &[u64], units: u64) -> Vec<u64> {
     let at_level = |level: u64| {
         totals.iter().zip(caps).map(move |(&total, &cap)| level.saturating_sub(total).min(cap))

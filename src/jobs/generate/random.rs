@@ -1,4 +1,4 @@
-//! Random cells and choices. Users' datasets rest on every detail here, so none may change.
+//! Random cells and choices. Users' datasets depend on every detail here, so none may change.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::random::{Density, DrawPurpose, RandomCells};
 use crate::batch::{Batch, Splits};
 use crate::game::{BitsToCells, Evaluator, Needs, Symbols};
-use crate::jobs::sameness::Unique;
+use crate::pipeline::evaluate::unique_key::UniqueKey;
 use crate::pipeline::job::Job;
 
 /// What a count of random boards asks for.
@@ -30,18 +30,18 @@ impl RandomBoards {
     }
 }
 
-pub(super) struct Generation<'a> {
+pub(super) struct GenerateRequest<'a> {
     pub(super) job: &'a Job,
     pub(super) lengths: RangeInclusive<usize>,
     pub(super) splits: Option<&'a Splits>,
-    pub(super) unique: Option<Unique>,
-    /// The hashes of the games that must not come up.
+    pub(super) unique: Option<UniqueKey>,
+    /// The hashes of the games that must not occur.
     pub(super) excluded: FxHashSet<u64>,
     pub(super) symbols: Symbols,
     pub(super) bits_to_cells: BitsToCells,
 }
 
-impl Generation<'_> {
+impl GenerateRequest<'_> {
     pub(super) fn batch(&self) -> Batch {
         Batch {
             symbols: self.symbols,
@@ -50,7 +50,8 @@ impl Generation<'_> {
         }
     }
 
-    /// Drawing meets far more keys than a file of boards has, so the threads share more memory for them.
+    /// Drawing meets far more keys than a file of boards has, so the threads share more memory for
+    /// them.
     pub(super) fn evaluator(&self) -> Evaluator {
         const KEY_MEMORY: usize = 24 << 20;
         let mut evaluator = Evaluator::new(&self.job.engine);
@@ -60,7 +61,7 @@ impl Generation<'_> {
 
     /// What it takes to tell whether a board may be used, and where.
     pub(super) fn needs(&self) -> Needs {
-        let by_game = self.unique == Some(Unique::Game) || !self.excluded.is_empty();
+        let by_game = self.unique == Some(UniqueKey::Game) || !self.excluded.is_empty();
         Needs::KEY
             | Needs::GAME_KEY.when(by_game)
             | self.splits.map_or(Needs::NOTHING, Splits::needs)
@@ -70,8 +71,8 @@ impl Generation<'_> {
         self.excluded.contains(&game_hash)
     }
 
-    /// Whether some random boards have to be turned down.
-    pub(super) fn sieves(&self, sample: &RandomBoards) -> bool {
+    /// Whether some random boards have to be discarded.
+    pub(super) fn needs_classifier(&self, sample: &RandomBoards) -> bool {
         sample.balance || self.splits.is_some() || !self.excluded.is_empty()
     }
 }

@@ -1,7 +1,7 @@
 //! The columns that `grade` adds.
 
 use super::replies::chat;
-use super::replies::extract::{Found, Method};
+use super::replies::extract::{ExtractedAnswer, Method};
 use super::replies::judge::{Judge, Question};
 use crate::base::fnv_hash;
 use crate::batch::{
@@ -9,6 +9,7 @@ use crate::batch::{
 };
 use crate::game::Needs;
 use crate::jobs::answer::Answer;
+use crate::jobs::legal_moves::LegalMoves;
 use crate::jobs::verdict::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +39,7 @@ impl GradeColumn {
 
 /// The graded replies of a batch.
 #[derive(Debug, Default)]
-pub(crate) struct Graded {
+pub(crate) struct GradedBatch {
     /// The board that each reply is about.
     pub(crate) boards: Vec<usize>,
     pub(crate) replies: Vec<GradedReply>,
@@ -49,27 +50,35 @@ pub(crate) struct Graded {
 #[derive(Debug)]
 pub(crate) struct GradedReply {
     sample: u64,
-    found: Option<Found>,
+    extracted: Option<ExtractedAnswer>,
     pub(crate) verdict: Verdict,
     /// `None` where no answer could win.
     pub(crate) is_correct: Option<bool>,
 }
 
-impl Graded {
-    /// Grades the replies in `slot`. With `has_samples` each field holds a list of them.
-    pub(crate) fn new(judge: &Judge, boards: Boards, slot: usize, has_samples: bool) -> Self {
+impl GradedBatch {
+    /// Grades the replies in `slot` of the first `rows` rows. With `has_samples` each field holds a
+    /// list of replies.
+    pub(crate) fn new(
+        judge: &Judge,
+        boards: Boards,
+        rows: usize,
+        slot: usize,
+        has_samples: bool,
+    ) -> Self {
         let (cells, answers) = (boards.batch.fields(Batch::BOARD), boards.batch.fields(slot));
         let mut graded = Self::default();
-        for row in 0..boards.batch.rows {
+        for row in 0..rows {
             let question = Question::of_row(boards, &cells, row);
             let field = String::from_utf8_lossy(answers.field(row));
             graded.has_answers |= !field.is_empty();
             let mut add = |sample: u64, reply: &str| {
-                let found = judge.read(reply, question.symbols, question.board);
-                let verdict = judge.judge(found.as_ref().map(|found| &found.answer), question);
+                let extracted = judge.read(reply, question.symbols, question.board);
+                let verdict =
+                    judge.judge(extracted.as_ref().map(|extracted| &extracted.answer), question);
                 let is_correct = judge.is_correct(verdict, question);
                 graded.boards.push(row);
-                graded.replies.push(GradedReply { sample, found, verdict, is_correct });
+                graded.replies.push(GradedReply { sample, extracted, verdict, is_correct });
             };
             match has_samples.then(|| chat::samples(&field)).flatten() {
                 Some(samples) => (0..).zip(samples).for_each(|(sample, reply)| add(sample, &reply)),
@@ -93,24 +102,26 @@ impl Graded {
             }
             GradeColumn::ReadBy => ColumnValues::choices(
                 Method::NAMES,
-                numbers(|reply| Some(reply.found.as_ref()?.method as u64)),
+                numbers(|reply| Some(reply.extracted.as_ref()?.method as u64)),
             ),
             GradeColumn::ReadAs => {
-                ColumnValues::Text(Text::of(self.replies.iter().map(|reply| match &reply.found {
-                    Some(found) => (found.answer.text(), FieldKind::Text),
-                    None => (Vec::new(), FieldKind::Null),
-                })))
+                ColumnValues::Text(Text::of(self.replies.iter().map(
+                    |reply| match &reply.extracted {
+                        Some(extracted) => (extracted.answer.text(), FieldKind::Text),
+                        None => (Vec::new(), FieldKind::Null),
+                    },
+                )))
             }
         }
     }
 
     /// A hash of a row's answer that is the same for every way of writing it, for a majority vote.
     pub(crate) fn vote(&self, row: usize, judge: &Judge, boards: Boards) -> Option<u64> {
-        let answer = &self.replies[row].found.as_ref()?.answer;
+        let answer = &self.replies[row].extracted.as_ref()?.answer;
         let (cells, row) = (boards.batch.fields(Batch::BOARD), self.boards[row]);
-        let question = Question::of_row(boards, &cells, row);
-        Some(fnv_hash(match (answer, &judge.legal_moves_named(answer, question)[..]) {
-            (_, [step]) => format!("move {}:{}", step.start, step.width).into(),
+        let named = Question::of_row(boards, &cells, row).move_named(answer, judge.index_base);
+        Some(fnv_hash(match (answer, named) {
+            (_, Ok(step)) => format!("move {}:{}", step.start, step.width).into(),
             (Answer::Boards(list), _) => {
                 let mut list = list.clone();
                 list.sort_unstable();

@@ -2,24 +2,28 @@
 
 use super::columns::GradeColumn;
 use super::options::Grade;
+use super::prompts::{PROMPT_COLUMN, PromptCheck};
 use super::score::Score;
 use super::score_groups::{ScoreGroup, list_groups, write_groups};
 use super::score_table::{Baseline, ScoreTable};
-use super::tally::{GradeStep, GradeTally, Scoring};
+use super::step::{GradeAggregate, GradeSettings, GradeStep};
 use crate::base::{Error, Result, quoted};
-use crate::batch::{Column, Heading, NamedColumn, Settings, Task};
+use crate::batch::{Column, ColumnSchema, NamedColumn, Settings, Task};
 use crate::formats::format::Format;
 use crate::formats::input_options::InputOptions;
 use crate::game::Needs;
-use crate::jobs::groups::GroupTable;
+use crate::jobs::groups::{GroupTable, sort_groups};
 use crate::pipeline::job::Job;
+use crate::pipeline::job::setup::JobSetup;
+use crate::pipeline::job::summary::Summary;
 use crate::pipeline::output::options::Output;
 use crate::pipeline::output::outputs::Outputs;
-use crate::pipeline::plan::names::TextColumn;
+use crate::pipeline::parallel::aggregate::merge_all;
+use crate::pipeline::plan::compared::{ComparedColumn, WrittenValue};
 use crate::pipeline::plan::request::{PlanRequest, RowKind};
-use crate::pipeline::reading::Reading;
-use crate::pipeline::setup::JobSetup;
-use crate::pipeline::summary::Summary;
+use crate::pipeline::plan::resolved::Plan;
+use crate::pipeline::plan::resolver::TextColumn;
+use crate::pipeline::scan::Scan;
 use crate::storage::{Input, Source};
 
 /// Writes each row with `verdict`, `correct` and `expected`, and to `scores` a row for each group.
@@ -45,12 +49,12 @@ pub fn grade<'a>(
         .map_err(|error| error.with_option_style(options.run.option_style))?;
     let setup = JobSetup::new(output, &options.game, &options.output, &options.run);
     let mut setup =
-        setup.reading(inputs, &options.input, &options.rows, options.dry_run).carrying();
+        setup.with_inputs(inputs, &options.input, &options.rows, options.dry_run).carrying_rows();
     setup.side_table = scores.map(|scores| (scores, "the scores"));
     setup.recipe = Some("scores".into());
     let (job, sources, mut outputs) = setup.open()?;
-    let worked = options.run_on(&job, sources, &mut outputs);
-    outputs.finish(worked)
+    let result = options.run_on(&job, sources, &mut outputs);
+    outputs.finish(result)
 }
 
 impl Grade {
@@ -59,58 +63,67 @@ impl Grade {
             InputOptions { text_column: Some(self.answer_column.clone()), ..self.input.clone() };
         let request =
             PlanRequest { output: Some(outputs.kind(&self.output)), ..self.request(&input)? };
-        let reading = Reading::plan(job, outputs, sources, request)?;
-        let groups = reading.plan.groups.clone();
-        let (by, others) = groups.split_at(self.by.len());
-        let baseline = self.baseline_among(by, others.last())?;
+        let scan = Scan::plan(job, outputs, sources, request)?;
+        let by = scan.plan.groups.clone();
+        let baseline = self.baseline_in(&scan.plan)?;
         if self.dry_run {
-            reading.report(outputs);
+            scan.report(job, outputs)?;
             return Ok(());
         }
         let TextColumn { slot, is_unconfirmed } =
-            reading.plan.text_column.expect("the request names one");
-        let scoring = Scoring {
+            scan.plan.text_column.expect("the request names one");
+        let settings = GradeSettings {
             judge: &self.judge,
             answer_slot: slot,
+            prompts: scan.plan.checked_slot.zip(PromptCheck::of(&self.game, self.input.symbols)),
             has_samples: self.samples,
-            by: by.iter().map(|named| named.column).collect(),
-            cluster: self.cluster_column().map(|_| others[0].column),
+            by: &by,
+            cluster: self.cluster_column().map(|_| scan.plan.key_columns[0].clone()),
             keeps_boards: baseline.is_some() || !self.pass_at.is_empty(),
             keeps_votes: !self.pass_at.is_empty(),
         };
-        let mut tally = reading.run(job, outputs, GradeStep::new(&scoring))?;
-        if !outputs.summary.has_read_all() {
+        let mut buckets = scan.run_with_buckets(job, outputs, GradeStep::new(&settings))?;
+        let groups =
+            buckets.iter_mut().map(|bucket| std::mem::take(&mut bucket.groups).into_list());
+        let (groups, aggregate) = (groups.collect(), merge_all(buckets));
+        if !outputs.summary.has_read_all() && outputs.side_table.is_some() {
+            return Err(Error::usage(
+                "`scores` needs every row, but the folder has some inputs already",
+            )
+            .help("name only the new inputs, or grade the whole folder for its scores"));
+        } else if !outputs.summary.has_read_all() {
             return Ok(());
-        } else if is_unconfirmed && !tally.has_answers {
+        } else if is_unconfirmed && !aggregate.has_answers {
             let name = quoted(&self.answer_column);
             return Err(Error::usage(format!(
                 "`answer_column` names {name}, but there is no such column in any row"
             ))
             .help("check the path, and that some request has succeeded"));
         }
-        let groups = list_groups(std::mem::take(&mut tally.groups).sort(by.len(), job.threads)?);
-        self.summarize(&groups, &tally, &mut outputs.summary);
+        let groups = list_groups(sort_groups(groups, &by, job.threads)?, &by);
+        self.summarize(&groups, &aggregate, &mut outputs.summary);
         let table = ScoreTable::new(self, &groups, baseline)?;
-        write_scores(job, outputs, &table, &groups, by, self.judge.task)
+        write_scores(job, outputs, &table, &groups, &by, self.judge.task)
     }
 
-    /// `named` is the last of the plan's groups, which is the baseline's column if there is one.
-    fn baseline_among(
-        &self,
-        by: &[NamedColumn],
-        named: Option<&NamedColumn>,
-    ) -> Result<Option<Baseline<'_>>> {
-        let Some(((name, value), named)) = self.baseline_parts()?.zip(named) else {
+    fn baseline_in(&self, plan: &Plan) -> Result<Option<Baseline>> {
+        // The request lists the column of the baseline after that of the cluster.
+        let Some(((name, value), named)) = self.baseline_parts()?.zip(plan.key_columns.last())
+        else {
             return Ok(None);
         };
-        let column = by.iter().position(|by| by.column == named.column).ok_or_else(|| {
+        let is_it = |by: &ComparedColumn| by.named.column == named.named.column;
+        let column = plan.groups.iter().position(is_it).ok_or_else(|| {
             Error::usage(format!(
                 "`baseline` names the column {}, which does not group the scores",
                 quoted(name)
             ))
             .help("add it to `by`")
         })?;
-        Ok(Some(Baseline { column, value }))
+        let (value, style) = (WrittenValue::new(value), plan.group_styles[column]);
+        let value_type = value.type_beside(&named.value_type);
+        value.read(&value_type, style).check("baseline")?;
+        Ok(Some(Baseline { column, value, value_type, style }))
     }
 
     fn request<'a>(&'a self, input: &'a InputOptions) -> Result<PlanRequest<'a>> {
@@ -127,7 +140,6 @@ impl Grade {
         results.extend([GradeColumn::Verdict.named(), GradeColumn::Correct.named(), expected]);
         results.extend(self.show_answer.then(|| GradeColumn::ReadAs.named()));
         results.extend(self.show_method.then(|| GradeColumn::ReadBy.named()));
-        let by = self.by.iter().map(|name| ("by", &name[..]));
         let cluster = self.cluster_column().map(|name| ("cluster", name));
         let baseline = self.baseline_parts()?.map(|(column, _)| ("baseline", column));
         let mut own_settings = Settings::default();
@@ -139,21 +151,23 @@ impl Grade {
             keep: self.keep.as_deref(),
             results,
             unwritten: vec![GradeColumn::ReadAs.named(), GradeColumn::ReadBy.named()],
-            groups: by.chain(cluster).chain(baseline).collect(),
+            groups: &self.by,
+            key_columns: cluster.into_iter().chain(baseline).collect(),
             needs: Needs::KEY | task.needs(),
             row_kind: if self.samples { RowKind::Other } else { RowKind::Board },
             task,
             text_option: "answer_column",
+            checked_column: (!self.game.names_rules()).then_some(PROMPT_COLUMN),
             own_settings,
             ..PlanRequest::new(input, &self.rows.filters)
         })
     }
 
-    fn summarize(&self, groups: &[ScoreGroup], tally: &GradeTally, summary: &mut Summary) {
+    fn summarize(&self, groups: &[ScoreGroup], aggregate: &GradeAggregate, summary: &mut Summary) {
         let total = Score::sum(groups.iter().map(|group| &group.score));
         summary.accuracy = total.all.right.rate();
         summary.findings.extend(total.describe(self.judge.task));
-        summary.findings.push(tally.keys.describe(0, "key"));
+        summary.findings.push(aggregate.keys.describe(0, "key"));
         let lacks_samples = |k: u64| {
             groups
                 .iter()
@@ -172,11 +186,11 @@ fn write_scores(
     outputs: &mut Outputs,
     table: &ScoreTable,
     groups: &[ScoreGroup],
-    by: &[NamedColumn],
+    by: &[ComparedColumn],
     task: Task,
 ) -> Result<()> {
     let Some(scores) = &mut outputs.side_table else { return Ok(()) };
-    let by: Vec<Heading> = by.iter().map(|named| named.field.clone()).collect();
+    let by: Vec<ColumnSchema> = by.iter().map(|column| column.named.field.clone()).collect();
     if scores.format != Format::Html {
         let schema =
             GroupTable { by, figures: table.fields() }.schema(scores, &mut outputs.summary.notices);

@@ -3,12 +3,14 @@
 mod columns;
 mod job;
 mod options;
+mod prompts;
 pub(crate) mod replies;
 mod score;
 mod score_groups;
 mod score_table;
 mod statistics;
-mod tally;
+mod step;
 
 pub use job::grade;
 pub use options::Grade;
+pub use prompts::check_prompt;

@@ -4,8 +4,9 @@ use super::replies::judge::Judge;
 use crate::base::option_values::{list, numbers};
 use crate::base::{Error, Result, quoted};
 use crate::formats::input_options::InputOptions;
-use crate::game::GameOptions;
-use crate::pipeline::options::{RowOptions, RunOptions};
+use crate::game_options::GameOptions;
+use crate::jobs::shared_flags::{SharedFlags, shared_help};
+use crate::pipeline::job::options::{RowOptions, RunOptions};
 use crate::pipeline::output::options::OutputOptions;
 
 /// The options of [`grade`](super::grade).
@@ -39,11 +40,11 @@ pub struct Grade {
     /// Add pass_at_K and majority to the scores. A group's rows with one board are its samples.
     #[arg(long, value_name = "K,…", default_value = "", hide_default_value = true, value_parser = numbers, hide_short_help = true)]
     pub pass_at: std::vec::Vec<u64>,
-    /// The input columns to carry, in this order. The default is all.
-    #[arg(long, value_name = "LIST", value_parser = list, hide_short_help = true)]
+    #[doc = shared_help!(keep)]
+    #[arg(keep_flag(), value_parser = list)]
     pub keep: Option<std::vec::Vec<String>>,
-    /// Tell how each input would be read and what would be written, and write nothing.
-    #[arg(long, hide_short_help = true)]
+    #[doc = shared_help!(dry_run)]
+    #[arg(dry_run_flag())]
     pub dry_run: bool,
     /// How to read.
     #[command(flatten)]
@@ -64,14 +65,14 @@ pub struct Grade {
 
 impl Grade {
     pub(crate) fn cluster_column(&self) -> Option<&str> {
-        Some(self.cluster.as_deref().unwrap_or("game_key")).filter(|&name| name != "none")
+        Some(self.cluster.as_deref().unwrap_or("result_game_key")).filter(|&name| name != "none")
     }
 
     pub(crate) fn check(&self, has_scores: bool) -> Result<()> {
         self.judge.check(self.input.symbols)?;
         if self.output.resume && has_scores {
             return Err(Error::usage(
-                "`scores` needs every row, but `resume` passes over finished inputs",
+                "`scores` needs every row, but `resume` skips finished inputs",
             )
             .help("leave one of the two out"));
         }

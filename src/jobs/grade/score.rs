@@ -7,7 +7,7 @@ use crate::base::grouped;
 use crate::batch::Task;
 use crate::formats::html::percent;
 use crate::jobs::verdict::Verdict;
-use crate::pipeline::step::Tally;
+use crate::pipeline::parallel::aggregate::Aggregate;
 
 /// Successes among some trials, and the successes that a random player expects on them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -91,7 +91,7 @@ pub(crate) struct Score {
     pub(crate) boards: BTreeMap<u64, Samples>,
 }
 
-impl Tally for Score {
+impl Aggregate for Score {
     fn merge(&mut self, part: Self) {
         self.verdicts.iter_mut().zip(part.verdicts).for_each(|(count, more)| *count += more);
         let merge_shares = |shares: &mut Shares, more: Shares| {

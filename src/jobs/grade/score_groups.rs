@@ -4,29 +4,43 @@ use std::ops::Range;
 
 use super::score::Score;
 use crate::base::Result;
-use crate::batch::{BATCH_ROWS, ColumnValues, FieldKind, OutputSchema, Text};
+use crate::batch::{BATCH_ROWS, ColumnValues, FieldKind, NumberStyle, OutputSchema, Text};
 use crate::jobs::groups::SortedGroups;
 use crate::pipeline::job::Job;
 use crate::pipeline::output::destination::Destination;
+use crate::pipeline::plan::compared::ComparedColumn;
 
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Label {
+#[derive(Clone, Debug)]
+pub(super) struct ScoreLabel {
     pub(super) text: String,
     pub(super) kind: FieldKind,
+    pub(super) style: NumberStyle,
+    /// Bytes that only labels of the same value share.
+    pub(super) identity: Vec<u8>,
 }
 
 #[derive(Debug)]
 pub(super) struct ScoreGroup {
-    pub(super) labels: Vec<Label>,
+    pub(super) labels: Vec<ScoreLabel>,
     pub(super) score: Score,
 }
 
-pub(super) fn list_groups(mut sorted: SortedGroups<Score>) -> Vec<ScoreGroup> {
+pub(super) fn list_groups(
+    mut sorted: SortedGroups<Score>,
+    by: &[ComparedColumn],
+) -> Vec<ScoreGroup> {
     let mut groups = Vec::new();
-    for place in 0..sorted.len() {
-        let label = |(text, kind)| Label { text: String::from_utf8_lossy(text).into(), kind };
-        let labels = sorted.labels(place).map(label).collect();
-        groups.push(ScoreGroup { labels, score: sorted.take_figures(place) });
+    for index in 0..sorted.len() {
+        let mut labels = Vec::new();
+        for (label, column) in sorted.labels(index).zip(by) {
+            labels.push(ScoreLabel {
+                text: String::from_utf8_lossy(label.shown()).into(),
+                kind: label.kind,
+                style: label.style,
+                identity: label.value(column).identity(),
+            });
+        }
+        groups.push(ScoreGroup { labels, score: sorted.take_figures(index) });
     }
     groups
 }

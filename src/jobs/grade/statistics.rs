@@ -65,7 +65,8 @@ impl ClusteredMean {
         let trials = if spread > 0.0 { spread * (Z / self.margin).powi(2) } else { 0.0 };
         let trials = trials.min(self.rows).min(clusters * clusters).max(clusters);
         let Interval { low, high } = wilson(mean * trials, trials);
-        // However well the clusters agree, this share of all clusters may be unlike any that was met.
+        // However well the clusters agree, this share of all clusters may be unlike any that was
+        // met.
         let unseen = Z * Z / (clusters + Z * Z);
         Interval {
             low: low.min(mean * (1.0 - unseen)),

@@ -1,23 +1,25 @@
 //! The options of `replay`, and what they ask of the pipeline.
 
-use super::referee::Referee;
-use super::step::{ReplayColumn, ReplayStep, Replaying};
+use super::game_state::GameState;
+use super::step::{ReplayColumn, ReplaySettings, ReplayStep};
 use crate::base::option_values::list;
 use crate::base::{Error, Result, quoted};
 use crate::batch::{Column, NamedColumn, Task};
 use crate::formats::input_options::InputOptions;
-use crate::game::{GameOptions, Needs};
+use crate::game::Needs;
+use crate::game_options::GameOptions;
 use crate::jobs::answer::{AnswerForms, AnswerKind};
 use crate::jobs::positions::{Positions, ask_about_positions};
+use crate::jobs::shared_flags::{SharedFlags, shared_help};
 use crate::pipeline::job::Job;
-use crate::pipeline::options::{RowOptions, RunOptions};
+use crate::pipeline::job::options::{RowOptions, RunOptions};
+use crate::pipeline::job::setup::JobSetup;
+use crate::pipeline::job::summary::{Subject, Summary};
 use crate::pipeline::output::options::{Output, OutputOptions};
 use crate::pipeline::output::outputs::Outputs;
-use crate::pipeline::plan::names::TextColumn;
 use crate::pipeline::plan::request::PlanRequest;
-use crate::pipeline::reading::Reading;
-use crate::pipeline::setup::JobSetup;
-use crate::pipeline::summary::Summary;
+use crate::pipeline::plan::resolver::TextColumn;
+use crate::pipeline::scan::Scan;
 use crate::storage::{Input, Source};
 
 /// The options of [`replay`].
@@ -33,20 +35,20 @@ pub struct Replay {
     /// Result columns of analyze, for the first board, or in a row of a ply for its position.
     #[arg(long, value_name = "LIST", value_parser = list)]
     pub columns: Option<std::vec::Vec<String>>,
-    /// Whether a move is given as the next board, or as START or START:WIDTH.
-    #[arg(long, value_name = "KIND", default_value = "auto", hide_short_help = true)]
+    #[doc = shared_help!(answer_kind)]
+    #[arg(answer_kind_flag())]
     pub answer_kind: AnswerKind,
-    /// The number that the answers give the first cell: 0 or 1.
-    #[arg(long, value_name = "BASE", default_value = "0", hide_short_help = true)]
+    #[doc = shared_help!(index_base)]
+    #[arg(index_base_flag())]
     pub index_base: u8,
-    /// The input columns to carry, in this order. The default is all.
-    #[arg(long, value_name = "LIST", value_parser = list, hide_short_help = true)]
+    #[doc = shared_help!(keep)]
+    #[arg(keep_flag(), value_parser = list)]
     pub keep: Option<std::vec::Vec<String>>,
-    /// What the column prompt asks, and explanation answers.
-    #[arg(long, default_value = "move", hide_short_help = true)]
+    #[doc = shared_help!(task)]
+    #[arg(task_flag())]
     pub task: Task,
-    /// Tell how each input would be read and what would be written, and write nothing.
-    #[arg(long, hide_short_help = true)]
+    #[doc = shared_help!(dry_run)]
+    #[arg(dry_run_flag())]
     pub dry_run: bool,
     /// How to read.
     #[command(flatten)]
@@ -79,10 +81,11 @@ pub struct Replay {
 /// ```
 pub fn replay(inputs: Vec<Input>, output: Output, options: &Replay) -> Result<Summary, Error> {
     let setup = JobSetup::new(output, &options.game, &options.output, &options.run);
-    let setup = setup.reading(inputs, &options.input, &options.rows, options.dry_run).carrying();
+    let setup =
+        setup.with_inputs(inputs, &options.input, &options.rows, options.dry_run).carrying_rows();
     let (job, sources, mut outputs) = setup.open()?;
-    let worked = options.run_on(&job, sources, &mut outputs);
-    outputs.finish(worked)
+    let result = options.run_on(&job, sources, &mut outputs);
+    outputs.finish(result)
 }
 
 impl Replay {
@@ -100,31 +103,33 @@ impl Replay {
             InputOptions { text_column: Some(self.moves_column.clone()), ..self.input.clone() };
         let request =
             PlanRequest { output: Some(outputs.kind(&self.output)), ..self.request(&input)? };
-        let reading = Reading::plan(job, outputs, sources, request)?;
+        let scan = Scan::plan(job, outputs, sources, request)?;
         if self.dry_run {
-            reading.report(outputs);
+            scan.report(job, outputs)?;
             return Ok(());
         }
         let TextColumn { slot, is_unconfirmed } =
-            reading.plan.text_column.expect("the request names one");
+            scan.plan.text_column.expect("the request names one");
         if is_unconfirmed {
             let cause =
                 format!("none of the first rows has the column {}", quoted(&self.moves_column));
             return Err(Error::usage(cause).help("check `moves_column`"));
         }
-        let replaying = Replaying {
+        let settings = ReplaySettings {
             log_name: &self.moves_column,
             log_slot: slot,
             forms,
             is_misere: self.game.misere,
-            per_move: self.per_move.then_some(reading.plan.needs),
+            per_move: self.per_move.then_some(scan.plan.needs),
         };
+        let needs_of_positions = settings.per_move.unwrap_or_default();
         let step = ReplayStep::new(
-            replaying,
-            Referee::new(&job.engine, symbols),
+            settings,
+            GameState::new(&job.engine, symbols, needs_of_positions),
             Positions::new(&job.engine, symbols, self.task),
         );
-        let endings = reading.run(job, outputs, step)?;
+        outputs.summary.subject = Subject::Games;
+        let endings = scan.run(job, outputs, step)?;
         if outputs.summary.has_read_all() {
             outputs.summary.findings.push(endings.describe());
         }
@@ -137,10 +142,10 @@ impl Replay {
         (request.keep, request.task) = (self.keep.as_deref(), self.task);
         (request.needs, request.text_option) = (Needs::OUTCOME, "moves_column");
         if self.per_move {
-            let (before, behind) = ReplayColumn::OF_PLY.split_at(3);
+            let (before, after) = ReplayColumn::OF_PLY.split_at(3);
             request.results.extend(before.iter().map(|column| column.named()));
             ask_about_positions(&mut request, &columns);
-            request.results.extend(behind.iter().map(|column| column.named()));
+            request.results.extend(after.iter().map(|column| column.named()));
         } else {
             request
                 .results

@@ -1,55 +1,77 @@
 //! Splits the field that holds a game into its moves.
 
-use crate::base::simd::{bits, find_16, low_bits, window_of};
 use crate::base::{Error, Result, quoted};
+use crate::formats::csv::guard::without_guard;
 
-/// The moves of a list such as `[2, 0]`, or of a text with spaces or commas between them.
+/// How JSON, Python, R and SQL write a null. `none` is not among them: it says that no move is
+/// left.
+const NULLS: [&str; 7] = ["null", "NULL", "None", "NA", "<NA>", "NaN", "nan"];
+
+/// The items of a list such as `[2, 0]`, `{2,0}` or `2 0`, without the padding at its end.
 pub(crate) fn split_log<'a>(field: &'a str, moves: &mut Vec<&'a str>) -> Result<()> {
-    let field = field.trim();
-    split_items(field, moves)
-        .ok_or_else(|| no_list(field, "its brackets or quotes do not pair"))?;
-    if moves.len() == 1 && field.starts_with('[') && field.ends_with(']') {
-        split_items(&field[1..field.len() - 1], moves)
-            .ok_or_else(|| no_list(field, "its brackets do not pair"))?;
-    } else if moves.len() == 1 && field.starts_with(['(', '{']) {
-        return Err(no_list(field, "it could be one move or several"));
+    let field = without_guard(field).trim();
+    let unpaired = |Unpaired| no_list(field, "its brackets or quotes do not pair");
+    split_items(field, moves).map_err(unpaired)?;
+    let mut list = field;
+    let is_enclosed = moves.len() == 1
+        && matches!(field.as_bytes(), [b'[', .., b']'] | [b'{', .., b'}'] | [b'(', .., b')']);
+    if is_enclosed {
+        if field.starts_with('(') {
+            return Err(no_list(field, "it could be one move or several"));
+        }
+        list = &field[1..field.len() - 1];
+        split_items(list, moves).map_err(unpaired)?;
+    }
+    while moves.pop_if(|item| is_padding(item)).is_some() {}
+
+    if has_gap(list) {
+        return Err(no_list(field, "a move is missing between two separators"));
+    }
+    // NumPy prints a list of floats as `[2. 0.]`. Anywhere else, `1.` is the number of a move.
+    let ends_in_point = |item: &&str| item.ends_with('.');
+    if moves.iter().any(ends_in_point) && !(is_enclosed && moves.iter().all(ends_in_point)) {
+        return Err(no_list(field, "its moves are numbered"));
     }
     Ok(())
 }
 
-fn no_list(field: &str, why: &str) -> Error {
+pub(crate) fn no_list(field: &str, why: &str) -> Error {
     Error::data(format!("{} is no list of moves: {why}", quoted(field)))
         .help("write a list such as [2, 0], or the moves with spaces between them")
 }
 
-/// Splits at the commas and spaces that stand outside all brackets and double quotes.
-fn split_items<'a>(text: &'a str, items: &mut Vec<&'a str>) -> Option<()> {
-    split_plain(text, items).or_else(|| split_nested(text, items))
+/// Whether an item only fills a list up to a fixed length: a null, `-1`, or a pair such as `[-1,
+/// -1]`.
+fn is_padding(item: &str) -> bool {
+    let is_negative = |text: &str| {
+        text.starts_with('-') && text.parse::<f64>().is_ok_and(|number| number <= -1.0)
+    };
+    let mut parts = item.trim_matches(['[', ']', '(', ')']).split(',').map(str::trim);
+    !item.starts_with(|c: char| c.is_ascii_digit())
+        && parts.all(|part| is_negative(part) || NULLS.contains(&part))
 }
 
-/// Splits 16 bytes at a time. Gives up at a bracket, a quote or a control character.
-fn split_plain<'a>(text: &'a str, items: &mut Vec<&'a str>) -> Option<()> {
-    items.clear();
-    let mut start = 0;
-    for base in (0..text.len()).step_by(16) {
-        let window = window_of(&text.as_bytes()[base..]);
-        if u64::from(find_16(&window, *b"\"[](){}", b' ')) & low_bits(text.len() - base) != 0 {
-            return None;
-        }
-        for bit in bits(find_16(&window, *b", ", 0).into()) {
-            if start < base + bit {
-                items.push(&text[start..base + bit]);
-            }
-            start = base + bit + 1;
-        }
+/// Whether a move follows an empty item, as in `0,,2`. Skipping that item would swap the players.
+fn has_gap(list: &str) -> bool {
+    if memchr::memchr3(b',', b';', b'|', list.as_bytes()).is_none() {
+        return false;
     }
-    if start < text.len() {
-        items.push(&text[start..]);
+    let mut is_item_empty = true;
+    for byte in list.trim_end_matches([',', ';', '|', ' ']).bytes().filter(|&byte| byte != b' ') {
+        let is_separator = matches!(byte, b',' | b';' | b'|');
+        if is_separator && is_item_empty {
+            return true;
+        }
+        is_item_empty = is_separator;
     }
-    Some(())
+    false
 }
 
-fn split_nested<'a>(text: &'a str, items: &mut Vec<&'a str>) -> Option<()> {
+/// A bracket or a quote has no partner.
+struct Unpaired;
+
+/// Splits at the spaces, commas, semicolons and `|` outside all brackets and double quotes.
+fn split_items<'a>(text: &'a str, items: &mut Vec<&'a str>) -> Result<(), Unpaired> {
     items.clear();
     let (mut start, mut depth, mut is_quoted) = (0, 0usize, false);
     for (at, byte) in text.bytes().chain([b' ']).enumerate() {
@@ -57,8 +79,8 @@ fn split_nested<'a>(text: &'a str, items: &mut Vec<&'a str>) -> Option<()> {
             b'"' => is_quoted = !is_quoted,
             _ if is_quoted => {}
             b'[' | b'(' | b'{' => depth += 1,
-            b']' | b')' | b'}' => depth = depth.checked_sub(1)?,
-            b',' | b' ' | b'\t' | b'\r' | b'\n' if depth == 0 => {
+            b']' | b')' | b'}' => depth = depth.checked_sub(1).ok_or(Unpaired)?,
+            b',' | b';' | b'|' | b' ' | b'\t' | b'\r' | b'\n' if depth == 0 => {
                 if start < at {
                     items.push(&text[start..at]);
                 }
@@ -67,7 +89,7 @@ fn split_nested<'a>(text: &'a str, items: &mut Vec<&'a str>) -> Option<()> {
             _ => {}
         }
     }
-    (depth == 0 && !is_quoted).then_some(())
+    if depth == 0 && !is_quoted { Ok(()) } else { Err(Unpaired) }
 }
 
 /// A number of one or two digits. Nothing branches on its length, which cannot be predicted.
@@ -82,23 +104,17 @@ pub(crate) fn small_number(text: &str) -> Option<i64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::mix;
 
     #[test]
-    fn the_fast_ways_agree_with_the_plain_ones() {
-        let pieces = ["0", "7", "31", " ", ",", "+", ":", "é", "/", "\t", "]", "\""];
-        for seed in 0..20_000u64 {
-            // Most texts do without the last three pieces, at which the fast split gives up.
-            let known = pieces.len() as u64 - if seed % 4 == 0 { 0 } else { 3 };
-            let piece = |place: u64| pieces[(mix(100 * seed + place) % known) as usize];
-            let text: String = (0..seed % 41).map(piece).collect();
-            let (mut fast, mut plain) = (Vec::new(), Vec::new());
-            assert_eq!(split_items(&text, &mut fast), split_nested(&text, &mut plain));
-            assert_eq!(fast, plain);
-            for item in plain {
-                let is_small = item.len() <= 2 && !item.starts_with('+');
-                assert_eq!(small_number(item), item.parse().ok().filter(|_| is_small));
-            }
+    fn small_numbers_are_those_of_the_standard_library() {
+        let mut pieces = vec![String::new(), "31".into(), "é".into()];
+        pieces.extend((' '..='~').map(String::from));
+        let pairs =
+            pieces.iter().flat_map(|first| pieces.iter().map(move |second| (first, second)));
+        for (first, second) in pairs {
+            let item = format!("{first}{second}");
+            let is_small = item.len() <= 2 && !item.starts_with(['+', '-']);
+            assert_eq!(small_number(&item), item.parse().ok().filter(|_| is_small));
         }
     }
 }

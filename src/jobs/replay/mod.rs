@@ -1,9 +1,9 @@
 //! Checks games that were played, and finds their mistakes.
 
+mod game_state;
 mod job;
 mod log;
-mod referee;
 mod step;
 
+pub use game_state::verdicts;
 pub use job::{Replay, replay};
-pub use referee::verdicts;

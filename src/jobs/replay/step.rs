@@ -1,22 +1,23 @@
-//! What `replay` adds to the road: it plays each row's game through.
+//! What `replay` adds to the worker loop: it plays each row's game.
 
 use std::ops::Range;
 
-use super::log::{small_number, split_log};
-use super::referee::Referee;
-use crate::base::{Buffer, ErrorKind, Result, grouped};
+use super::game_state::GameState;
+use super::log::{no_list, small_number, split_log};
+use crate::base::{Buffer, ErrorKind, Result, grouped, quoted};
 use crate::batch::{
-    Batch, Boards, ColumnValues, FieldKind, Kind, NULL, NamedColumn, NextBoards, OwnColumns, Span,
-    words,
+    Batch, Boards, ColumnValues, CommandColumns, FieldKind, Kind, NULL, NamedColumn, NextBoards,
+    Span, words,
 };
 use crate::game::{Move, Needs};
-use crate::jobs::answer::{AnswerForms, AnswerKind};
+use crate::jobs::answer::{Answer, AnswerForms, AnswerKind};
+use crate::jobs::legal_moves::LegalMoves;
 use crate::jobs::positions::{FIRST_FREE_COLUMN, Positions};
 use crate::jobs::verdict::Verdict;
-use crate::pipeline::relay::Turn;
-use crate::pipeline::step::{RowSlice, Sifted, Step, Tally};
+use crate::pipeline::parallel::aggregate::Aggregate;
+use crate::pipeline::step::{Rejections, RowSlice, Step};
 
-const ENDINGS: &[&str] = &["finished", "unfinished", "illegal", "unreadable"];
+const ENDINGS: &[&str] = &["finished", "unfinished", "illegal"];
 const PLAYERS: &[&str] = &["first", "second"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,7 +25,6 @@ enum Ending {
     Finished,
     Unfinished,
     Illegal,
-    Unreadable,
 }
 
 #[derive(Clone, Copy)]
@@ -79,7 +79,7 @@ impl ReplayColumn {
 
 /// One entry of a log. Only a legal one has a move.
 #[derive(Clone, Copy)]
-struct Played {
+struct LogEntry {
     step: Option<Move>,
     verdict: Verdict,
 }
@@ -90,14 +90,16 @@ struct PlayedGame {
     entries: Range<usize>,
     plies: u64,
     ending: Ending,
+    /// Whether no move is left on its final board.
+    is_over: bool,
     final_board: Span,
 }
 
 /// How many games have each ending.
 #[derive(Default)]
-pub(crate) struct EndingCounts([u64; 4]);
+pub(crate) struct EndingCounts([u64; ENDINGS.len()]);
 
-impl Tally for EndingCounts {
+impl Aggregate for EndingCounts {
     fn merge(&mut self, part: Self) {
         self.0.iter_mut().zip(part.0).for_each(|(games, more)| *games += more);
     }
@@ -117,7 +119,7 @@ impl EndingCounts {
 
 /// How the logs are read, and what is written.
 #[derive(Clone, Copy)]
-pub(crate) struct Replaying<'a> {
+pub(crate) struct ReplaySettings<'a> {
     pub(crate) log_name: &'a str,
     pub(crate) log_slot: usize,
     pub(crate) forms: AnswerForms<'a>,
@@ -128,27 +130,32 @@ pub(crate) struct Replaying<'a> {
 
 #[derive(Clone)]
 pub(crate) struct ReplayStep<'a> {
-    replaying: Replaying<'a>,
-    referee: Referee,
+    settings: ReplaySettings<'a>,
+    state: GameState,
     games: Vec<PlayedGame>,
-    entries: Vec<Played>,
+    entries: Vec<LogEntry>,
     final_boards: Buffer,
-    /// Where the next row of plies stands: a game, an entry of it, and the board before that.
+    /// The position of the next row of plies: a game, an entry of it, and the board before that.
     next_game: usize,
     next_entry: usize,
     cells: Buffer,
-    /// The current rows of plies: their boards, and each one's ply and entry. Empty games have none.
+    /// The current rows of plies: their boards, and each one's ply and entry. Empty games have
+    /// none.
     positions: Positions,
-    plies: Vec<Option<(u64, Played)>>,
+    plies: Vec<Option<(u64, LogEntry)>>,
 }
 
 impl<'a> ReplayStep<'a> {
-    pub(crate) fn new(replaying: Replaying<'a>, referee: Referee, positions: Positions) -> Self {
+    pub(crate) fn new(
+        settings: ReplaySettings<'a>,
+        state: GameState,
+        positions: Positions,
+    ) -> Self {
         let (games, entries, plies) = Default::default();
         let (final_boards, cells) = Default::default();
         Self {
-            replaying,
-            referee,
+            settings,
+            state,
             games,
             entries,
             final_boards,
@@ -160,50 +167,77 @@ impl<'a> ReplayStep<'a> {
         }
     }
 
-    /// Plays the moves on the referee's board, up to the first that is not legal.
-    fn play(&mut self, moves: &[&str]) -> Result<()> {
-        let (first, forms) = (self.entries.len(), self.replaying.forms);
-        let (mut plies, mut ending) = (0, None);
-        for text in moves {
-            let named = match small_number(text).or_else(|| text.parse().ok()) {
+    /// Plays the moves of `log` on the current board, up to the first that is not legal.
+    fn play(&mut self, log: &str, mut moves: &[&str]) -> Result<()> {
+        let (first, forms) = (self.entries.len(), self.settings.forms);
+        if let [start, rest @ ..] = moves
+            && self.is_start_board(start)
+        {
+            moves = rest;
+        }
+        let (mut plies, mut is_illegal) = (0, false);
+        let mut moves = moves.iter();
+        for text in moves.by_ref() {
+            let named = match small_number(text) {
                 Some(start) if forms.kind != AnswerKind::Board => {
-                    self.referee.move_at(start, None, forms.index_base)
+                    self.state.move_at(start, None, forms.index_base)
                 }
                 _ => {
-                    let answer = AnswerForms { asked: &self.referee.cells, ..forms }
-                        .read(text.trim_matches(['"', '\'']));
-                    self.referee.move_named(answer, forms.index_base)
+                    let answer = self.read_move(log, text)?;
+                    self.state.move_named(&answer, forms.index_base)
                 }
             };
-            match named {
-                Ok(step) => {
-                    let verdict = self.referee.play(step)?;
-                    self.entries.push(Played { step: Some(step), verdict });
-                    plies += 1;
+            let verdict = match named {
+                Ok(step) => self.state.play(step)?,
+                Err(Verdict::Unreadable) => {
+                    return Err(no_list(log, &format!("several moves start at {}", quoted(text)))
+                        .help("write each move as START:WIDTH, or as the next board"));
                 }
-                Err(verdict) => {
-                    self.entries.push(Played { step: None, verdict });
-                    ending = Some(match verdict {
-                        Verdict::NoMove => Ending::Finished,
-                        Verdict::Unreadable => Ending::Unreadable,
-                        _ => Ending::Illegal,
-                    });
-                    break;
-                }
+                Err(verdict) => verdict,
+            };
+            self.entries.push(LogEntry { step: named.ok(), verdict });
+            plies += u64::from(named.is_ok());
+            if verdict == Verdict::Illegal {
+                is_illegal = true;
+                break;
             }
         }
-        let ending = ending.unwrap_or_else(|| {
-            if self.referee.has_move() { Ending::Unfinished } else { Ending::Finished }
-        });
+        // The items after an illegal move must be moves too. Otherwise the field may be no log at
+        // all, and it is a bad row and not a lost game.
+        for text in moves {
+            self.read_move(log, text)?;
+        }
+
+        let is_over = !self.state.has_move();
+        let ending = match (is_illegal, is_over) {
+            (true, _) => Ending::Illegal,
+            (false, true) => Ending::Finished,
+            (false, false) => Ending::Unfinished,
+        };
         let final_board =
-            Span::appended(&mut self.final_boards, &self.referee.cells, FieldKind::Text);
-        self.games.push(PlayedGame {
-            entries: first..self.entries.len(),
-            plies,
-            ending,
-            final_board,
-        });
+            Span::appended(&mut self.final_boards, self.state.cells(), FieldKind::Text);
+        let entries = first..self.entries.len();
+        self.games.push(PlayedGame { entries, plies, ending, is_over, final_board });
         Ok(())
+    }
+
+    fn is_start_board(&self, text: &str) -> bool {
+        let forms = self.settings.forms;
+        let is_start = forms.kind != AnswerKind::Board && small_number(text).is_some();
+        !is_start && forms.board(text).is_some_and(|board| board == self.state.cells())
+    }
+
+    fn read_move(&self, log: &str, text: &str) -> Result<Answer> {
+        let forms = AnswerForms { asked: self.state.cells(), ..self.settings.forms };
+        // On a longer board, a lone `-` is a dash or means a missing log.
+        let is_lone_sign = |answer: &Answer| {
+            matches!(answer, Answer::Board(board) if board.len() == 1) && forms.asked.len() > 1
+        };
+        let answer = match text.parse() {
+            Ok(start) if forms.kind != AnswerKind::Board => Some(Answer::Start(start, None)),
+            _ => forms.read(text.trim_matches(['"', '\''])).filter(|answer| !is_lone_sign(answer)),
+        };
+        answer.ok_or_else(|| no_list(log, &format!("{} is no move", quoted(text))))
     }
 
     fn next_plies(&mut self, Boards { batch, .. }: Boards, needs: Needs) -> Result<bool> {
@@ -212,11 +246,11 @@ impl<'a> ReplayStep<'a> {
         self.plies.clear();
         while self.next_game < self.games.len() && !self.positions.is_full() {
             let entries = &self.entries[self.games[self.next_game].entries.clone()];
-            let played = entries.get(self.next_entry).copied();
+            let entry = entries.get(self.next_entry).copied();
             if self.next_entry == 0 {
                 self.cells.truncate(0);
-                // The row of an empty game stands on a board without moves, so that its lists are empty.
-                self.cells.append(if played.is_some() {
+                // The row of an empty game has a board without moves, so that its lists are empty.
+                self.cells.append(if entry.is_some() {
                     boards.field(self.next_game)
                 } else {
                     std::slice::from_ref(&minus)
@@ -224,8 +258,8 @@ impl<'a> ReplayStep<'a> {
             }
             self.positions.push(&self.cells, self.next_game);
             self.next_entry += 1;
-            self.plies.push(played.map(|played| (self.next_entry as u64, played)));
-            if let Some(step) = played.and_then(|played| played.step) {
+            self.plies.push(entry.map(|entry| (self.next_entry as u64, entry)));
+            if let Some(step) = entry.and_then(|entry| entry.step) {
                 let len = self.cells.len();
                 step.flip(&mut self.cells, len, minus);
             }
@@ -237,20 +271,20 @@ impl<'a> ReplayStep<'a> {
         Ok(!self.plies.is_empty())
     }
 
-    fn of_games(&self, number: impl Fn(&PlayedGame, &[Played]) -> u64) -> Vec<u64> {
+    fn of_games(&self, number: impl Fn(&PlayedGame, &[LogEntry]) -> u64) -> Vec<u64> {
         self.games.iter().map(|game| number(game, &self.entries[game.entries.clone()])).collect()
     }
 
-    fn of_plies(&self, number: impl Fn(u64, Played) -> u64) -> Vec<u64> {
-        self.plies.iter().map(|row| row.map_or(NULL, |(ply, played)| number(ply, played))).collect()
+    fn of_plies(&self, number: impl Fn(u64, LogEntry) -> u64) -> Vec<u64> {
+        self.plies.iter().map(|row| row.map_or(NULL, |(ply, entry)| number(ply, entry))).collect()
     }
 
     fn winner(&self, game: &PlayedGame) -> u64 {
         let to_move = game.plies % 2;
         match game.ending {
             Ending::Unfinished => NULL,
-            Ending::Finished if self.replaying.is_misere => to_move,
-            Ending::Finished | Ending::Illegal | Ending::Unreadable => 1 - to_move,
+            _ if game.is_over && self.settings.is_misere => to_move,
+            Ending::Finished | Ending::Illegal => 1 - to_move,
         }
     }
 
@@ -261,25 +295,20 @@ impl<'a> ReplayStep<'a> {
     }
 }
 
-fn first_mistake(entries: &[Played]) -> u64 {
-    let is_mistake = |played: &Played| {
-        matches!(played.verdict, Verdict::Blunder | Verdict::Illegal | Verdict::Unreadable)
-    };
-    entries.iter().position(is_mistake).map_or(NULL, |place| place as u64 + 1)
+fn first_mistake(entries: &[LogEntry]) -> u64 {
+    let is_mistake =
+        |entry: &LogEntry| matches!(entry.verdict, Verdict::Blunder | Verdict::Illegal);
+    entries.iter().position(is_mistake).map_or(NULL, |index| index as u64 + 1)
 }
 
-fn blunders(entries: &[Played], player: usize) -> u64 {
-    entries
-        .iter()
-        .skip(player)
-        .step_by(2)
-        .filter(|played| played.verdict == Verdict::Blunder)
-        .count() as u64
+fn blunders(entries: &[LogEntry], player: usize) -> u64 {
+    entries.iter().skip(player).step_by(2).filter(|entry| entry.verdict == Verdict::Blunder).count()
+        as u64
 }
 
-impl OwnColumns for ReplayStep<'_> {
+impl CommandColumns for ReplayStep<'_> {
     fn board_of_row(&self) -> Option<&[usize]> {
-        self.replaying.per_move.map(|_| &self.positions.origins[..])
+        self.settings.per_move.map(|_| &self.positions.origins[..])
     }
 
     fn values<'a>(&'a self, number: usize, _: Boards<'a>) -> ColumnValues<'a> {
@@ -317,7 +346,7 @@ impl OwnColumns for ReplayStep<'_> {
             }
             ReplayColumn::Position => self.of_position(batch.values(Batch::BOARD)),
             ReplayColumn::NextBoard => {
-                let moves = self.plies.iter().map(|row| row.and_then(|(_, played)| played.step));
+                let moves = self.plies.iter().map(|row| row.and_then(|(_, entry)| entry.step));
                 let boards = batch.fields(Batch::BOARD);
                 ColumnValues::Text(
                     NextBoards::new(&boards, batch.symbols.minus)
@@ -326,60 +355,63 @@ impl OwnColumns for ReplayStep<'_> {
             }
             ReplayColumn::Verdict => ColumnValues::choices(
                 Verdict::NAMES,
-                self.of_plies(|_, played| played.verdict as u64),
+                self.of_plies(|_, entry| entry.verdict as u64),
             ),
         }
     }
 }
 
 impl Step for ReplayStep<'_> {
-    type Tally = EndingCounts;
+    type Aggregate = EndingCounts;
 
-    /// The games are played here already, since only that shows which rows are bad.
-    fn sift(&mut self, Boards { batch, found, .. }: Boards, _: &mut Turn) -> Result<Sifted> {
-        let (boards, logs) = (batch.fields(Batch::BOARD), batch.fields(self.replaying.log_slot));
+    /// Plays the game of each row. One whose log cannot be read is rejected.
+    fn process(&mut self, Boards { batch, evaluator, .. }: Boards) -> Result<Rejections> {
+        let (boards, logs) = (batch.fields(Batch::BOARD), batch.fields(self.settings.log_slot));
         let logs: Vec<_> =
             (0..batch.rows).map(|row| String::from_utf8_lossy(logs.field(row))).collect();
-        let (mut sifted, mut moves) = (Sifted::default(), Vec::new());
+        let (mut rejections, mut moves) = (Rejections::default(), Vec::new());
         self.games.clear();
         self.entries.clear();
         self.final_boards.clear();
         for (row, log) in logs.iter().enumerate() {
             if let Err(error) = split_log(log, &mut moves) {
-                sifted.refused.push((row, error.in_column(self.replaying.log_name)));
+                rejections.bad_rows.push((row, error.in_column(self.settings.log_name)));
                 continue;
             }
-            self.referee.start(boards.field(row), found.values[row])?;
-            match self.play(&moves) {
-                Err(error) if error.kind() == ErrorKind::Limit => sifted.refused.push((row, error)),
-                played => played?,
+            self.state.start(boards.field(row), evaluator, row)?;
+            match self.play(log, &moves) {
+                Err(error) if error.kind() == ErrorKind::Data => {
+                    rejections.bad_rows.push((row, error.in_column(self.settings.log_name)));
+                }
+                Err(error) if error.kind() == ErrorKind::Limit => {
+                    rejections.bad_rows.push((row, error))
+                }
+                result => result?,
             }
         }
-        Ok(sifted)
+        Ok(rejections)
     }
 
-    fn begin(&mut self, boards: Boards) -> Result<()> {
-        // The rows behind one that stops the job are gone too.
-        self.games.truncate(boards.batch.rows);
-        (self.next_game, self.next_entry) = (0, 0);
-        Ok(())
-    }
-
-    fn next_rows(&mut self, boards: Boards, is_first: bool) -> Result<bool> {
-        match self.replaying.per_move {
+    fn next_slice(&mut self, boards: Boards, is_first: bool) -> Result<bool> {
+        if is_first {
+            // The rows after a fatal bad row are gone too.
+            self.games.truncate(boards.batch.rows);
+            (self.next_game, self.next_entry) = (0, 0);
+        }
+        match self.settings.per_move {
             Some(needs) => self.next_plies(boards, needs),
             None => Ok(is_first),
         }
     }
 
     /// The games are counted with the first slice. A filter on single plies leaves out no game.
-    fn count(&self, slice: &RowSlice, tally: &mut EndingCounts) {
+    fn aggregate(&self, slice: &RowSlice, aggregate: &mut EndingCounts) {
         if !slice.is_first {
             return;
         }
         for (row, game) in self.games.iter().enumerate() {
-            let is_kept = self.replaying.per_move.is_some() || slice.is_kept(row);
-            tally.0[game.ending as usize] += u64::from(is_kept);
+            let is_kept = self.settings.per_move.is_some() || slice.is_kept(row);
+            aggregate.0[game.ending as usize] += u64::from(is_kept);
         }
     }
 }

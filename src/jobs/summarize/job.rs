@@ -2,28 +2,36 @@
 
 use std::ops::Range;
 
-use super::figures::{Figures, Statistics};
-use super::page::{Charted, Report, report_page};
+use super::distinct::DistinctValues;
+use super::group_stats::{GroupStats, Statistics};
+use super::page::{ChartData, Report, report_page};
 use crate::base::option_values::{list, not_offered, number};
+use crate::base::text_set::BUCKETS;
 use crate::base::{Error, Result, counted, quoted};
-use crate::batch::{BATCH_ROWS, Column, ColumnRef, Heading, Kind, NamedColumn, OutputSchema, Rows};
+use crate::batch::{BATCH_ROWS, Column, ColumnRef, ColumnSchema, Kind, OutputSchema, Rows};
 use crate::formats::format::Format;
 use crate::formats::input_options::InputOptions;
-use crate::game::{GameOptions, Needs};
-use crate::jobs::groups::{GroupTable, Groups, SortedGroups};
-use crate::jobs::sameness::Unique;
+use crate::game::Needs;
+use crate::game_options::GameOptions;
+use crate::jobs::groups::{
+    BucketedGroups, GroupFields, GroupTable, Groups, SortedGroups, Workers, sort_groups,
+};
+use crate::jobs::shared_flags::{SharedFlags, shared_help};
+use crate::jobs::unique::Unique;
 use crate::pipeline::job::Job;
-use crate::pipeline::made_rows::make_rows;
-use crate::pipeline::options::{RowOptions, RunOptions};
+use crate::pipeline::job::options::{RowOptions, RunOptions};
+use crate::pipeline::job::setup::JobSetup;
+use crate::pipeline::job::summary::Summary;
 use crate::pipeline::output::options::{Output, OutputOptions};
 use crate::pipeline::output::outputs::Outputs;
-use crate::pipeline::plan::report::PlannedColumn;
+use crate::pipeline::parallel::aggregate::{Aggregate, BucketVisits};
+use crate::pipeline::parallel::block_queue::BlockKind;
+use crate::pipeline::plan::compared::ComparedColumn;
+use crate::pipeline::plan::report::{PlannedChange, PlannedColumn};
 use crate::pipeline::plan::request::PlanRequest;
-use crate::pipeline::reading::Reading;
-use crate::pipeline::relay::Extent;
-use crate::pipeline::setup::JobSetup;
-use crate::pipeline::step::{Counting, Tally};
-use crate::pipeline::summary::Summary;
+use crate::pipeline::produce::produce_rows;
+use crate::pipeline::scan::Scan;
+use crate::pipeline::step::CountingStep;
 use crate::storage::{Input, Source};
 
 /// The options of [`summarize`].
@@ -37,14 +45,14 @@ pub struct Summarize {
     /// Add the mean, sd, min, median and max of these result columns.
     #[arg(long, value_name = "LIST", default_value = "", hide_default_value = true, value_parser = list)]
     pub of: std::vec::Vec<String>,
-    /// Add the number of different boards, keys or games.
-    #[arg(long, value_name = "WHAT")]
+    /// Add the number of different boards, keys, games, or values of a column.
+    #[arg(long, value_name = "COLUMN", value_parser = str::parse::<Unique>)]
     pub distinct: Option<Unique>,
     /// Only this many groups with the most boards, largest first.
     #[arg(long, value_name = "N", value_parser = number::<usize>)]
     pub top: Option<usize>,
-    /// Tell how each input would be read and what would be written, and write nothing.
-    #[arg(long, hide_short_help = true)]
+    #[doc = shared_help!(dry_run)]
+    #[arg(dry_run_flag())]
     pub dry_run: bool,
     /// How to read.
     #[command(flatten)]
@@ -80,26 +88,59 @@ pub fn summarize(
     options: &Summarize,
 ) -> Result<Summary, Error> {
     let setup = JobSetup::new(output, &options.game, &options.output, &options.run);
-    let mut setup = setup.reading(inputs, &options.input, &options.rows, options.dry_run);
-    setup.may_be_page = true;
+    let mut setup = setup.with_inputs(inputs, &options.input, &options.rows, options.dry_run);
+    setup.allows_html = true;
     setup.recipe = Some("summarize".into());
     let (job, sources, mut outputs) = setup.open()?;
-    let worked = write_summary(options, &job, sources, &mut outputs);
-    outputs.finish(worked)
+    let result = write_summary(options, &job, sources, &mut outputs);
+    outputs.finish(result)
 }
 
 /// The groups that were asked for, and those that a page charts.
 #[derive(Default)]
-struct Groupings {
-    asked: Groups<Figures>,
-    charted: Charted,
+struct SummaryAggregate {
+    asked: Groups<GroupStats>,
+    distinct: DistinctValues,
+    chart_data: ChartData,
 }
 
-impl Tally for Groupings {
+impl Aggregate for SummaryAggregate {
     fn merge(&mut self, part: Self) {
         self.asked.merge(part.asked);
-        self.charted.merge(part.charted);
+        self.distinct.merge(part.distinct);
+        self.chart_data.merge(part.chart_data);
     }
+
+    /// The charts are small, so the first bucket takes them whole.
+    fn merge_into(mut self, buckets: &mut BucketVisits<Self>) -> Result<()> {
+        let mut asked = BucketedGroups::new(self.asked, buckets.block_number());
+        let pairs = self.distinct.by_bucket();
+        for bucket in 0..BUCKETS {
+            buckets.visit_next(|total| {
+                asked.merge_bucket(bucket, &mut total.asked);
+                total.distinct.add_from(&self.distinct, pairs.get(bucket));
+                total.chart_data.merge(std::mem::take(&mut self.chart_data));
+            })?;
+        }
+        Ok(())
+    }
+}
+
+fn sort_buckets(
+    buckets: Vec<SummaryAggregate>,
+    by: &[ComparedColumn],
+    threads: usize,
+) -> Result<(SortedGroups<GroupStats>, ChartData)> {
+    let (mut lists, mut distinct, mut chart_data) = (Vec::new(), Vec::new(), ChartData::default());
+    for bucket in buckets {
+        lists.push(bucket.asked.into_list());
+        distinct.push(bucket.distinct);
+        chart_data.merge(bucket.chart_data);
+    }
+    distinct.retain(|values| values.len() > 0);
+    let workers = Workers::new(threads, distinct.iter().map(DistinctValues::len).sum())?;
+    lists.extend(workers.map(distinct, |values| values.into_groups(by)));
+    Ok((sort_groups(lists, by, threads)?, chart_data))
 }
 
 impl Summarize {
@@ -127,7 +168,7 @@ impl Summarize {
             ))
             .help(format!("these are {}", numbers.join(", "))));
         }
-        Ok(Statistics { of, distinct: self.distinct })
+        Ok(Statistics { of, distinct: None })
     }
 }
 
@@ -138,60 +179,66 @@ fn write_summary(
     outputs: &mut Outputs,
 ) -> Result<()> {
     let is_page = outputs.main.format == Format::Html;
-    let (names, statistics) = (options.group_names()?, options.statistics()?);
+    let (names, mut statistics) = (options.group_names()?, options.statistics()?);
     let request = PlanRequest {
-        groups: names.iter().map(|name| ("by", &name[..])).collect(),
+        groups: &names,
+        key_columns: options.distinct.iter().map(|column| ("distinct", column.name())).collect(),
         needs: statistics.needs() | if is_page { Needs::GRUNDY } else { Needs::OUTCOME },
         ..PlanRequest::new(&options.input, &options.rows.filters)
     };
-    let reading = Reading::plan(job, outputs, sources, request)?;
-    let by = reading.plan.groups.clone();
-    if by
-        .iter()
-        .enumerate()
-        .any(|(place, named)| by[..place].iter().any(|other| other.column == named.column))
-    {
-        return Err(Error::usage("`by` names a column twice").help("name it once"));
+    let scan = Scan::plan(job, outputs, sources, request)?;
+    let by = scan.plan.groups.clone();
+    if let Some(distinct) = &options.distinct {
+        let column = scan.plan.key_columns[0].clone();
+        statistics.distinct = Some((format!("distinct_{}", distinct.name()), column));
     }
     let mut table = GroupTable {
-        by: by.iter().map(|named| named.field.clone()).collect(),
-        figures: statistics.columns(&[]).into_iter().map(|(heading, _)| heading).collect(),
+        by: by.iter().map(|column| column.named.field.clone()).collect(),
+        figures: statistics.columns(&[]).into_iter().map(|(column, _)| column).collect(),
     };
     if by.is_empty() {
-        table.by.push(Heading::new("group", Kind::Word));
+        table.by.push(ColumnSchema::new("group", Kind::Word));
     }
     if options.dry_run {
-        let is_input = |place: usize| {
-            matches!(by.get(place), Some(NamedColumn { column: ColumnRef::Input(_), .. }))
+        let is_input = |index: usize| {
+            by.get(index).is_some_and(|column| matches!(column.named.column, ColumnRef::Input(_)))
         };
-        let headings = table.by.iter().chain(&table.figures).enumerate();
-        reading.report(outputs).columns = headings
-            .map(|(place, heading)| {
-                PlannedColumn::new(heading, if is_input(place) { "input" } else { "computed" })
+        let column_schemas = table.by.iter().chain(&table.figures).enumerate();
+        let columns = column_schemas
+            .map(|(index, column)| {
+                PlannedColumn::new(column, if is_input(index) { "input" } else { "computed" })
             })
             .collect();
+        let schema = job.described(table.schema(&outputs.main, &mut Vec::new()));
+        let changes = outputs.main.preview(&schema, &[outputs.main.own_source()], true)?;
+        let report = scan.report(job, outputs)?;
+        report.columns = columns;
+        report.changes = changes.map(PlannedChange::list).unwrap_or_default();
         return Ok(());
     }
 
-    let count = |rows: &Rows, tally: &mut Groupings| {
-        let labels: Vec<_> = by.iter().map(|named| rows.printable(named.column)).collect();
-        statistics.add(rows.boards, &labels, &mut tally.asked);
+    let count = |rows: &Rows, aggregate: &mut SummaryAggregate| {
+        let fields = GroupFields::new(&by, rows);
+        statistics.add(rows.boards, &fields, &mut aggregate.asked);
+        if let Some((_, column)) = &statistics.distinct {
+            aggregate.distinct.add(rows.boards, &fields, column);
+        }
         if is_page {
-            tally.charted.add(rows.boards);
+            aggregate.chart_data.add(rows.boards);
         }
     };
-    let Groupings { asked, charted } = reading.run(job, outputs, Counting(&count))?;
-    let mut groups = asked.sort(by.len(), job.threads)?;
-    let names: Vec<_> = table.by.iter().map(|heading| &*heading.name).collect();
+    let buckets = scan.run_with_buckets(job, outputs, CountingStep(&count))?;
+    let (mut groups, chart_data) = sort_buckets(buckets, &by, job.threads)?;
+    let names: Vec<_> = table.by.iter().map(|column| &*column.name).collect();
     let quoted_names: Vec<_> = names.iter().map(quoted).collect();
     outputs.summary.findings.push(format!(
         "{} by {}",
         counted(groups.len() as u64, "group"),
         quoted_names.join(", ")
     ));
-    let mut total = Figures::default();
+    let mut total = GroupStats::default();
     if is_page {
-        (0..groups.len()).for_each(|place| total.add_counts(groups.figures(place)));
+        groups.figures(0..groups.len()).for_each(|figures| total.add_counts(figures));
     }
     if let Some(top) = options.top {
         groups.keep_largest(top, |figures| figures.boards);
@@ -205,7 +252,7 @@ fn write_summary(
                 statistics: &statistics,
                 groups: &groups,
                 total,
-                charted,
+                chart_data,
                 rejected,
             },
         );
@@ -221,29 +268,30 @@ fn write_table(
     outputs: &mut Outputs,
     schema: OutputSchema,
     label_columns: usize,
-    groups: &SortedGroups<Figures>,
+    groups: &SortedGroups<GroupStats>,
     statistics: &Statistics,
 ) -> Result<()> {
     let row_bytes = groups.longest_key() + 8 * schema.fields.len();
     let mut next = 0;
-    let fill = |places: &mut Range<usize>, output_bytes: usize| {
-        *places = next..groups.len().min(next + 1 + output_bytes / row_bytes);
-        next = places.end;
-        Ok(Extent::last_if(next == groups.len()))
+    let fill = |indices: &mut Range<usize>, output_bytes: usize| {
+        *indices = next..groups.len().min(next + 1 + output_bytes / row_bytes);
+        next = indices.end;
+        Ok(BlockKind::last_if(next == groups.len()))
     };
-    make_rows(
+    produce_rows(
         job,
         outputs,
         schema,
         fill,
         || (),
-        |places, (), out| {
-            for first in places.clone().step_by(BATCH_ROWS) {
-                let places = first..places.end.min(first + BATCH_ROWS);
-                let mut columns = groups.label_columns(places.clone(), label_columns);
-                let figures: Vec<_> = places.map(|place| groups.figures(place)).collect();
+        |indices, (), out| {
+            for first in indices.clone().step_by(BATCH_ROWS) {
+                let indices = first..indices.end.min(first + BATCH_ROWS);
+                groups.prefetch(indices.clone());
+                let mut columns = groups.label_columns(indices.clone(), label_columns);
+                let figures: Vec<_> = groups.figures(indices).collect();
                 columns.extend(statistics.columns(&figures).into_iter().map(|(_, values)| values));
-                out.encode(&columns)?;
+                out.write_rows(&columns)?;
             }
             Ok(())
         },

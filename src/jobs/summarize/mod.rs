@@ -1,7 +1,8 @@
 //! One row for each group of boards, or a page about them.
 
+mod distinct;
 mod distribution;
-mod figures;
+mod group_stats;
 mod job;
 mod page;
 

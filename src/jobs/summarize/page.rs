@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::figures::{Figures, Statistics};
+use super::group_stats::{GroupStats, Statistics};
 use crate::base::{counted, grouped};
 use crate::batch::{Boards, ColumnValues, NULL};
 use crate::formats::html::{Bars, Height};
@@ -12,14 +12,16 @@ use crate::pipeline::job::Job;
 
 /// The figures for the page's three charts: by length, by number of moves and by Grundy value.
 #[derive(Default)]
-pub(crate) struct Charted([BTreeMap<u64, [u64; 2]>; 3]);
+pub(crate) struct ChartData([BTreeMap<u64, [u64; 2]>; 3]);
 
-impl Charted {
-    pub(crate) fn add(&mut self, Boards { batch, found, .. }: Boards) {
-        for (chart, numbers) in
-            self.0.iter_mut().zip([&batch.masks.lens[..], found.moves.counts(), &found.values])
-        {
-            for (&number, &value) in numbers.iter().zip(&found.values) {
+impl ChartData {
+    pub(crate) fn add(&mut self, Boards { batch, evaluator, .. }: Boards) {
+        for (chart, numbers) in self.0.iter_mut().zip([
+            &batch.masks.lens[..],
+            evaluator.moves.counts(),
+            &evaluator.values,
+        ]) {
+            for (&number, &value) in numbers.iter().zip(&evaluator.values) {
                 add_to(chart, number, [1, u64::from(value != 0)]);
             }
         }
@@ -38,7 +40,7 @@ fn add_to(chart: &mut BTreeMap<u64, [u64; 2]>, number: u64, [boards, wins]: [u64
     counts[1] += wins;
 }
 
-fn shown(figures: &Figures) -> [(&'static str, String); 7] {
+fn shown(figures: &GroupStats) -> [(&'static str, String); 7] {
     [
         ("boards", grouped(figures.boards)),
         ("wins", grouped(figures.wins)),
@@ -54,10 +56,10 @@ fn shown(figures: &Figures) -> [(&'static str, String); 7] {
 pub(crate) struct Report<'a> {
     pub(crate) by: Vec<&'a str>,
     pub(crate) statistics: &'a Statistics,
-    pub(crate) groups: &'a SortedGroups<Figures>,
+    pub(crate) groups: &'a SortedGroups<GroupStats>,
     /// The figures of all groups, shown or not.
-    pub(crate) total: Figures,
-    pub(crate) charted: Charted,
+    pub(crate) total: GroupStats,
+    pub(crate) chart_data: ChartData,
     pub(crate) rejected: u64,
 }
 
@@ -67,26 +69,27 @@ pub(crate) fn report_page(job: &Job, report: Report) -> Page {
         statistics,
         groups,
         total,
-        charted: Charted([lengths, moves, values]),
+        chart_data: ChartData([lengths, moves, values]),
         rejected,
     } = report;
-    let listed: Vec<_> =
-        (0..groups.len().min(Page::MAX_ROWS)).map(|place| groups.figures(place)).collect();
+    let listed: Vec<_> = groups.figures(0..groups.len().min(Page::MAX_ROWS)).collect();
     let extras = statistics.columns(&listed).split_off(shown(&total).len());
     let mut heads: Vec<String> = by.iter().map(|&name| name.into()).collect();
     heads.extend(shown(&total).map(|(head, _)| head.into()));
-    heads.extend(extras.iter().map(|(heading, _)| heading.name.replacen('_', " ", 1)));
+    heads.extend(extras.iter().map(|(column, _)| column.name.replacen('_', " ", 1)));
     let mut rows = Vec::new();
-    for (place, figures) in listed.iter().enumerate() {
-        let mut row: Vec<String> =
-            groups.labels(place).map(|(text, _)| String::from_utf8_lossy(text).into()).collect();
+    for (index, figures) in listed.iter().enumerate() {
+        let mut row: Vec<String> = groups
+            .labels(index)
+            .map(|label| String::from_utf8_lossy(label.shown()).into())
+            .collect();
         row.resize(by.len(), "all".into());
         row.extend(shown(figures).map(|(_, text)| text));
         row.extend(extras.iter().map(|(_, values)| match values {
-            ColumnValues::Floats(numbers) if !numbers[place].is_nan() => {
-                format!("{:.2}", numbers[place])
+            ColumnValues::Floats(numbers) if !numbers[index].is_nan() => {
+                format!("{:.2}", numbers[index])
             }
-            ColumnValues::Ints(numbers) if numbers[place] != NULL => grouped(numbers[place]),
+            ColumnValues::Ints(numbers) if numbers[index] != NULL => grouped(numbers[index]),
             _ => "–".into(),
         }));
         rows.push(row);

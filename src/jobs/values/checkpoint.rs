@@ -1,4 +1,5 @@
-//! The file that lets `values` go on from where an earlier run stopped. `docs/research.md` has its format.
+//! The file that lets `values` go on from where an earlier run stopped. `docs/internals/formats.md`
+//! describes its format.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, Result};
 use crate::game::Rules;
-use crate::game::values::Cells;
+use crate::game::values::ValueVec;
 use crate::storage::OutputFile;
 
 const FORMAT: &str = "flipgame values checkpoint";
@@ -45,30 +46,30 @@ pub(super) struct Checkpoint<'a> {
 
 impl<'a> Checkpoint<'a> {
     /// Also returns the values that the file holds, if there is one.
-    pub(super) fn open(path: &'a Path, rules: &'a Rules) -> Result<(Self, Option<Cells>)> {
+    pub(super) fn open(path: &'a Path, rules: &'a Rules) -> Result<(Self, Option<ValueVec>)> {
         let known = match File::open(path) {
             Ok(file) => read(file, rules).map(Some),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(Error::io("read", error)),
         };
         let known = known.map_err(|error| error.in_file(&path.display().to_string()))?;
-        // A place that cannot be written should fail now, and not after hours of work.
+        // A path that cannot be written should fail now, and not after hours of work.
         drop(OutputFile::create(path)?);
-        let saved_values = known.as_ref().map_or(0, Cells::len);
+        let saved_values = known.as_ref().map_or(0, ValueVec::len);
         Ok((Self { path, rules, saved_values, next_save: Instant::now() + SHORTEST_PAUSE }, known))
     }
 
-    pub(super) fn save_if_due(&mut self, cells: &Cells, checked: usize) -> Result<()> {
-        if Instant::now() < self.next_save { Ok(()) } else { self.save(cells, checked) }
+    pub(super) fn save_if_due(&mut self, values: &ValueVec, checked: usize) -> Result<()> {
+        if Instant::now() < self.next_save { Ok(()) } else { self.save(values, checked) }
     }
 
     /// Replaces the file with the first `checked` values, unless it has them already.
-    pub(super) fn save(&mut self, cells: &Cells, checked: usize) -> Result<()> {
+    pub(super) fn save(&mut self, values: &ValueVec, checked: usize) -> Result<()> {
         if checked <= self.saved_values {
             return Ok(());
         }
         let (started, mut file) = (Instant::now(), OutputFile::create(self.path)?);
-        let written = write(&mut file, self.rules, cells, checked);
+        let written = write(&mut file, self.rules, values, checked);
         written.map_err(|error| Error::io("write", error).in_file(file.name()))?;
         OutputFile::commit_all(vec![file])?;
         self.saved_values = checked;
@@ -77,19 +78,19 @@ impl<'a> Checkpoint<'a> {
     }
 }
 
-fn write(file: &mut OutputFile, rules: &Rules, cells: &Cells, count: usize) -> io::Result<()> {
+fn write(file: &mut OutputFile, rules: &Rules, values: &ValueVec, count: usize) -> io::Result<()> {
     let header = Header {
         format: FORMAT.into(),
         version: VERSION,
         rules: rules.to_string(),
         values: count as u64,
-        bytes_per_value: cells.bytes_per_value() as u64,
+        bytes_per_value: values.bytes_per_value() as u64,
     };
     let mut summed = CrcWriter::new(file);
     summed.write_all(format!("{}\n", serde_json::to_string(&header)?).as_bytes())?;
-    match cells {
-        Cells::Narrow(values) => summed.write_all(&values[..count])?,
-        Cells::Wide(values) => {
+    match values {
+        ValueVec::Narrow(values) => summed.write_all(&values[..count])?,
+        ValueVec::Wide(values) => {
             for piece in values[..count].chunks(PIECE) {
                 summed.write_all(&Vec::from_iter(
                     piece.iter().flat_map(|value| value.to_le_bytes()),
@@ -101,9 +102,9 @@ fn write(file: &mut OutputFile, rules: &Rules, cells: &Cells, count: usize) -> i
     summed.into_inner().write_all(&checksum.to_le_bytes())
 }
 
-fn read(file: File, rules: &Rules) -> Result<Cells> {
+fn read(file: File, rules: &Rules) -> Result<ValueVec> {
     let refuse = |cause: String| Error::data(cause).help("name another `checkpoint`");
-    let damaged = || Error::data("the checkpoint is damaged").help("delete it to start afresh");
+    let damaged = || Error::data("the checkpoint is damaged").help("delete it to start again");
     let unreadable = |error| Error::io("read", error);
     let size = file.metadata().map_err(unreadable)?.len();
     let mut summed = CrcReader::new(BufReader::new(file));
@@ -128,19 +129,19 @@ fn read(file: File, rules: &Rules) -> Result<Cells> {
     {
         return Err(damaged());
     }
-    let cells = read_cells(&mut summed, &header).map_err(unreadable)?;
+    let values = read_values(&mut summed, &header).map_err(unreadable)?;
     let (expected, mut checksum) = (summed.crc().sum(), [0; CHECKSUM_BYTES as usize]);
     summed.read_exact(&mut checksum).map_err(unreadable)?;
-    if u32::from_le_bytes(checksum) == expected { Ok(cells) } else { Err(damaged()) }
+    if u32::from_le_bytes(checksum) == expected { Ok(values) } else { Err(damaged()) }
 }
 
-fn read_cells(file: &mut impl Read, header: &Header) -> io::Result<Cells> {
+fn read_values(file: &mut impl Read, header: &Header) -> io::Result<ValueVec> {
     let count = header.values as usize;
     let mut bytes = Vec::new();
     if header.bytes_per_value == 1 {
         bytes.try_reserve_exact(count)?;
         file.take(header.values).read_to_end(&mut bytes)?;
-        return Ok(Cells::Narrow(bytes));
+        return Ok(ValueVec::Narrow(bytes));
     }
     let mut values = Vec::new();
     values.try_reserve_exact(count)?;
@@ -149,5 +150,5 @@ fn read_cells(file: &mut impl Read, header: &Header) -> io::Result<Cells> {
         file.read_exact(&mut bytes)?;
         values.extend(bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)));
     }
-    Ok(Cells::Wide(values))
+    Ok(ValueVec::Wide(values))
 }

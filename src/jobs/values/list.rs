@@ -8,10 +8,10 @@ use crate::game::quotient::Effort;
 use crate::game::values::Sequence;
 use crate::game::{Evaluator, GenusSearch, MAX_BOARD_CELLS, Masks, Needs};
 use crate::pipeline::job::Job;
-use crate::pipeline::made_rows::make_rows;
 use crate::pipeline::output::outputs::Outputs;
-use crate::pipeline::relay::Extent;
-use crate::pipeline::row_writer::RowWriter;
+use crate::pipeline::output::row_writer::RowWriter;
+use crate::pipeline::parallel::block_queue::BlockKind;
+use crate::pipeline::produce::produce_rows;
 
 const VALUE_FIELDS: [(&str, Kind); 3] =
     [("length", Kind::Int), ("outcome", Kind::Word), ("grundy", Kind::Int)];
@@ -32,7 +32,7 @@ fn for_lengths<S>(
     let read = |lengths: &mut Range<usize>, output_bytes: usize| {
         *lengths = next..(last + 1).min(next + output_bytes / ROW_BYTES);
         next = lengths.end;
-        Ok(Extent::last_if(next > last))
+        Ok(BlockKind::last_if(next > last))
     };
     let work = |lengths: &mut Range<usize>, state: &mut S, out: &mut RowWriter| {
         for first in lengths.clone().step_by(step) {
@@ -44,7 +44,7 @@ fn for_lengths<S>(
         Ok(())
     };
     job.progress.start(last as u64 + 1);
-    make_rows(job, outputs, OutputSchema::of(fields), read, new_state, work)
+    produce_rows(job, outputs, OutputSchema::of(fields), read, new_state, work)
 }
 
 struct Lengths {
@@ -79,7 +79,7 @@ fn write_every_length<S>(
             values.push(value_of(state, length)?);
         }
         out.counts.wins += count_wins(&values);
-        out.encode(&value_columns(lengths, values))
+        out.write_rows(&value_columns(lengths, values))
     })
 }
 
@@ -89,9 +89,12 @@ pub(super) fn write_values(
     sequence: &Sequence,
     up_to: usize,
 ) -> Result<()> {
-    let value = |(): &mut (), length| match job.engine.variant.circular {
-        true => Ok(sequence.of_ring(length).into()),
-        false => Ok(sequence.of_run(length).into()),
+    let value = |(): &mut (), length| {
+        if job.engine.variant.circular {
+            Ok(sequence.of_ring(length).into())
+        } else {
+            Ok(sequence.of_run(length).into())
+        }
     };
     write_every_length(job, outputs, Lengths { last: up_to, step: BATCH_ROWS }, || (), value)
 }
@@ -161,7 +164,7 @@ pub(super) fn write_genera(
 pub(super) fn records(sequence: &Sequence, up_to: usize) -> Vec<(usize, u16)> {
     let mut records = vec![(0, 0)];
     // Past the table the values only repeat.
-    for run in 1..sequence.cells().len().min(up_to + 1) {
+    for run in 1..sequence.values().len().min(up_to + 1) {
         if sequence.of_run(run) > records[records.len() - 1].1 {
             records.push((run, sequence.of_run(run)));
         }
@@ -206,7 +209,7 @@ pub(super) fn write_rare(
     let rare_among =
         |lengths: Range<usize>| lengths.map(|run| (run, sequence.of_run(run))).filter(is_rare);
     // A table that proves a period holds it twice. If it has all rare runs, no later run is rare.
-    let table_end = sequence.cells().len().min(up_to + 1);
+    let table_end = sequence.values().len().min(up_to + 1);
     let last = if rare_among(0..table_end).count() == count { table_end - 1 } else { up_to };
     let all = Lengths { last, step: 16 * BATCH_ROWS };
     for_lengths(
@@ -215,7 +218,7 @@ pub(super) fn write_rare(
         &SELECTION_FIELDS,
         all,
         || (),
-        |(), lengths, out| out.encode(&selection_columns(&Vec::from_iter(rare_among(lengths)))),
+        |(), lengths, out| out.write_rows(&selection_columns(&Vec::from_iter(rare_among(lengths)))),
     )?;
     outputs.summary.boards = up_to as u64 + 1;
     outputs.summary.findings.push(counted(count as u64, "rare run"));

@@ -13,15 +13,16 @@ use crate::base::option_values::{not_offered, number};
 use crate::base::{Error, Result};
 use crate::formats::format::Format;
 use crate::game::quotient::Effort;
-use crate::game::{GameOptions, Rules, RunGames, SolverKind};
+use crate::game::{Rules, RunGames};
+use crate::game_options::{GameOptions, SolverKind};
 use crate::pipeline::job::Job;
-use crate::pipeline::options::RunOptions;
+use crate::pipeline::job::options::RunOptions;
+use crate::pipeline::job::setup::JobSetup;
+use crate::pipeline::job::summary::{Subject, Summary};
 use crate::pipeline::output::destination::Destination;
 use crate::pipeline::output::options::{Output, OutputOptions};
 use crate::pipeline::output::outputs::Outputs;
-use crate::pipeline::setup::JobSetup;
-use crate::pipeline::summary::{Subject, Summary};
-use periods::Scanned;
+use periods::PeriodSearch;
 
 /// The options of [`values`].
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -59,8 +60,8 @@ pub struct Values {
     /// The most elements that a quotient may have on the way: 8,192 by default, and up to 65,535.
     #[arg(long, value_name = "N", value_parser = number::<u64>, hide_short_help = true)]
     pub max_order: Option<u64>,
-    /// Takes the place of the game's own rules. It may name games that split a run without flipping,
-    /// and with `period` several games.
+    /// Takes the place of the game's own rules. It may name games that split a run without
+    /// flipping, and with `period` several games.
     #[arg(skip)]
     pub games: Option<RunGames>,
     /// How to write.
@@ -84,7 +85,7 @@ fn takes_several_games(rules: clap::Arg) -> clap::Arg {
 
 /// What the job writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Product {
+enum ValuesOutput {
     List,
     Period,
     Records,
@@ -103,48 +104,50 @@ impl Values {
         (game, if games.is_list() { games.codes() } else { &[] })
     }
 
-    /// The one product that the options ask for.
-    fn product(&self) -> Result<Product> {
+    /// The one kind of output that the options ask for.
+    fn wanted_output(&self) -> Result<ValuesOutput> {
         let flags = [
-            (self.quotient, "quotient", Product::Quotient),
-            (self.presentation, "presentation", Product::Presentation),
-            (self.genus, "genus", Product::Genus),
-            (self.period, "period", Product::Period),
-            (self.records, "records", Product::Records),
-            (self.rare, "rare", Product::Rare),
-            (self.b_file, "b_file", Product::BFile),
+            (self.quotient, "quotient", ValuesOutput::Quotient),
+            (self.presentation, "presentation", ValuesOutput::Presentation),
+            (self.genus, "genus", ValuesOutput::Genus),
+            (self.period, "period", ValuesOutput::Period),
+            (self.records, "records", ValuesOutput::Records),
+            (self.rare, "rare", ValuesOutput::Rare),
+            (self.b_file, "b_file", ValuesOutput::BFile),
         ];
         let mut given = flags.into_iter().filter(|flag| flag.0);
-        let Some((_, name, product)) = given.next() else { return Ok(Product::List) };
+        let Some((_, name, wanted)) = given.next() else { return Ok(ValuesOutput::List) };
         let GameOptions { misere, circular, solver, .. } = self.game;
         let is_plain = !misere && !circular && solver == SolverKind::Auto;
-        Err(match (product, given.next()) {
+        Err(match (wanted, given.next()) {
             (_, Some((_, other, _))) => {
                 Error::usage(format!("`{name}` and `{other}` ask for different outputs"))
                     .help("pass one of them")
             }
-            (Product::Quotient | Product::Presentation | Product::Genus, _) if !misere => {
+            (ValuesOutput::Quotient | ValuesOutput::Presentation | ValuesOutput::Genus, _)
+                if !misere =>
+            {
                 Error::usage(format!("`{name}` describes misère play")).help("pass `misere`")
             }
-            (Product::Presentation, _) if circular => {
+            (ValuesOutput::Presentation, _) if circular => {
                 Error::usage("a `presentation` is that of runs, not of rings")
                     .help("leave `circular` out")
             }
-            (Product::Records | Product::Rare | Product::BFile, _) if !is_plain => {
+            (ValuesOutput::Records | ValuesOutput::Rare | ValuesOutput::BFile, _) if !is_plain => {
                 Error::usage(format!("`{name}` is for the values of runs in normal play"))
                     .help("leave out `misere`, `circular` and `solver`")
             }
-            _ => return Ok(product),
+            _ => return Ok(wanted),
         })
     }
 
-    /// Refuses the options that `product` would leave without effect.
-    fn check(&self, product: Product, output: &Destination) -> Result<()> {
+    /// Refuses the options that `wanted` would leave without effect.
+    fn check(&self, wanted: ValuesOutput, output: &Destination) -> Result<()> {
         let (game, codes) = self.games();
         let uses_values = !game.misere && game.solver == SolverKind::Auto;
-        let builds_quotient = matches!(product, Product::Quotient | Product::Presentation);
+        let builds_quotient = matches!(wanted, ValuesOutput::Quotient | ValuesOutput::Presentation);
         let splits = codes.iter().chain([&game.rules]).any(Rules::splits_without_flipping);
-        let (cause, help) = if !codes.is_empty() && product != Product::Period {
+        let (cause, help) = if !codes.is_empty() && wanted != ValuesOutput::Period {
             ("several `rules` are scanned for their periods alone", "pass `period`, or one code")
         } else if splits && (game.circular || game.solver != SolverKind::Auto) {
             (
@@ -161,13 +164,15 @@ impl Values {
         } else if self.max_order.is_some_and(|order| !(1..=u16::MAX.into()).contains(&order)) {
             ("`max_order` is out of range", "give a number from 1 to 65,535")
         } else if output.format == Format::Html
-            && (product != Product::List || !uses_values || game.circular)
+            && (wanted != ValuesOutput::List || !uses_values || game.circular)
         {
             (
                 "the page shows all values of runs in normal play",
                 "write csv, tsv, jsonl or parquet, or give only `rules` and `up_to`",
             )
-        } else if output.is_typed && matches!(product, Product::BFile | Product::Presentation) {
+        } else if output.is_typed
+            && matches!(wanted, ValuesOutput::BFile | ValuesOutput::Presentation)
+        {
             (
                 "a `b_file` or a `presentation` is text, not a table",
                 "give `output` a .txt or .json file",
@@ -199,25 +204,25 @@ pub fn values(output: Output, options: &Values) -> Result<Summary, Error> {
     let _unsaved = keeps_rows.then(|| options.run.progress.hold_unsaved_work());
     let mut setup = JobSetup::new(output, &game, &options.output, &options.run);
     setup.other_file = options.checkpoint.as_deref().zip(Some("the checkpoint"));
-    setup.may_be_page = true;
+    setup.allows_html = true;
     setup.recipe = Some(format!("values {}", options.up_to));
     let (job, _, mut outputs) = setup.open()?;
-    let worked = write_product(options, &job, &mut outputs);
-    outputs.finish(worked)
+    let result = write_output(options, &job, &mut outputs);
+    outputs.finish(result)
 }
 
-fn write_product(options: &Values, job: &Job, outputs: &mut Outputs) -> Result<()> {
+fn write_output(options: &Values, job: &Job, outputs: &mut Outputs) -> Result<()> {
     let (game, codes) = options.games();
-    let product = options.product()?;
-    options.check(product, &outputs.main)?;
+    let wanted = options.wanted_output()?;
+    options.check(wanted, &outputs.main)?;
     let up_to = options.up_to.min(i64::MAX as u64 / 4) as usize;
     outputs.summary.subject = Subject::Lengths;
     if !codes.is_empty() {
         periods::scan(job, outputs, &game, codes, up_to)
     } else if game.misere {
-        misere_play(job, outputs, options, product, up_to)
+        misere_play(job, outputs, options, wanted, up_to)
     } else {
-        normal_play(job, outputs, options, product, up_to)
+        normal_play(job, outputs, options, wanted, up_to)
     }
 }
 
@@ -225,22 +230,22 @@ fn normal_play(
     job: &Job,
     outputs: &mut Outputs,
     options: &Values,
-    product: Product,
+    wanted: ValuesOutput,
     up_to: usize,
 ) -> Result<()> {
-    let by_search = product == Product::List && !job.engine.uses_theory;
+    let by_search = wanted == ValuesOutput::List && !job.engine.uses_theory;
     if by_search {
         list::check_search_limit(job, up_to)?;
     }
     let sequence = sequence::compute(job, options.checkpoint.as_deref(), up_to)?;
-    let found = Scanned::of_values(&job.engine.variant, &sequence, up_to);
-    outputs.summary.findings.push(found.sentence(&job.engine.variant));
-    match product {
+    let period = PeriodSearch::of_values(&job.engine.variant, &sequence, up_to);
+    outputs.summary.findings.push(period.sentence(&job.engine.variant));
+    match wanted {
         _ if by_search => list::write_searched(job, outputs, up_to),
-        Product::Period => found.write(job, outputs, up_to),
-        Product::Records => list::write_records(job, outputs, &sequence, up_to),
-        Product::Rare => list::write_rare(job, outputs, &sequence, up_to),
-        Product::BFile => list::write_b_file(job, outputs, &sequence, up_to),
+        ValuesOutput::Period => period.write(job, outputs, up_to),
+        ValuesOutput::Records => list::write_records(job, outputs, &sequence, up_to),
+        ValuesOutput::Rare => list::write_rare(job, outputs, &sequence, up_to),
+        ValuesOutput::BFile => list::write_b_file(job, outputs, &sequence, up_to),
         _ if outputs.main.format == Format::Html => page::write(job, outputs, &sequence, up_to),
         _ => list::write_values(job, outputs, &sequence, up_to),
     }
@@ -250,25 +255,25 @@ fn misere_play(
     job: &Job,
     outputs: &mut Outputs,
     options: &Values,
-    product: Product,
+    wanted: ValuesOutput,
     up_to: usize,
 ) -> Result<()> {
     let engine = &job.engine;
     if let Some(order) = options.max_order {
         engine.quotient_builder(false).max_order = order as usize;
     }
-    match product {
-        Product::Period => {}
-        Product::Quotient => quotients::write_sizes(job, outputs, up_to)?,
-        Product::Presentation => quotients::write_presentation(job, outputs, up_to)?,
-        Product::Genus => list::write_genera(job, outputs, options.game.search_limit, up_to)?,
+    match wanted {
+        ValuesOutput::Period => {}
+        ValuesOutput::Quotient => quotients::write_sizes(job, outputs, up_to)?,
+        ValuesOutput::Presentation => quotients::write_presentation(job, outputs, up_to)?,
+        ValuesOutput::Genus => list::write_genera(job, outputs, options.game.search_limit, up_to)?,
         _ => {
             list::check_search_limit(job, up_to)?;
             list::write_searched(job, outputs, up_to)?;
         }
     }
-    let effort = if product == Product::Period { Effort::FULL } else { Effort::QUICK };
-    let found = Scanned::of_quotient(engine, up_to, effort)?;
-    outputs.summary.findings.push(found.sentence(&engine.variant));
-    if product == Product::Period { found.write(job, outputs, up_to) } else { Ok(()) }
+    let effort = if wanted == ValuesOutput::Period { Effort::FULL } else { Effort::QUICK };
+    let period = PeriodSearch::of_quotient(engine, up_to, effort)?;
+    outputs.summary.findings.push(period.sentence(&engine.variant));
+    if wanted == ValuesOutput::Period { period.write(job, outputs, up_to) } else { Ok(()) }
 }

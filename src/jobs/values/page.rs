@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::list::records;
-use super::periods::Scanned;
+use super::periods::PeriodSearch;
 use crate::base::{Result, grouped};
 use crate::formats::html::Lines;
 use crate::formats::html::Page;
@@ -14,8 +14,8 @@ use crate::pipeline::output::outputs::Outputs;
 
 const MAX_DOTS: usize = 4000;
 
-/// All lengths if they are few, and else one from each of `MAX_DOTS` equal stretches. Its place in
-/// the stretch varies, since equal steps could hit the same phase of a period every time.
+/// All lengths if they are few, and else one from each of `MAX_DOTS` equal stretches. Its position
+/// in the stretch varies, since equal steps could hit the same phase of a period every time.
 fn sampled_lengths(up_to: usize) -> impl Iterator<Item = usize> {
     let stretch = (up_to + 1).div_ceil(MAX_DOTS);
     let offset = move |index: usize| (index.wrapping_mul(0x9e37_79b9) >> 8) % stretch;
@@ -42,7 +42,7 @@ pub(super) fn write(
         introduction: format!(
             "The game is {variant}, on runs of up to {} cells: {}.",
             grouped(up_to),
-            Scanned::of_values(variant, sequence, up_to).sentence(variant)
+            PeriodSearch::of_values(variant, sequence, up_to).sentence(variant)
         ),
         cards: vec![
             ("Largest value", grouped(largest)),

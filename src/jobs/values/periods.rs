@@ -6,12 +6,13 @@ use super::sequence;
 use crate::base::{Result, grouped};
 use crate::batch::{ColumnValues, Kind, NULL, OutputSchema, words};
 use crate::game::quotient::Effort;
-use crate::game::values::{Cells, Period, Sequence};
-use crate::game::{Engine, GameOptions, Rules, Variant};
+use crate::game::values::{Period, Sequence, ValueVec};
+use crate::game::{Engine, Rules, Variant};
+use crate::game_options::GameOptions;
 use crate::pipeline::job::Job;
+use crate::pipeline::job::summary::Subject;
 use crate::pipeline::output::outputs::Outputs;
-use crate::pipeline::relay::pool;
-use crate::pipeline::summary::Subject;
+use crate::pipeline::parallel::block_queue::pool;
 
 const FIELDS: [(&str, Kind); 5] = [
     ("rules", Kind::Word),
@@ -22,7 +23,7 @@ const FIELDS: [(&str, Kind); 5] = [
 ];
 
 /// What the lengths up to some limit show.
-pub(super) struct Scanned {
+pub(super) struct PeriodSearch {
     period: Option<Period>,
     /// The last length that the proof needs, or else that was looked at.
     searched_to: usize,
@@ -30,7 +31,7 @@ pub(super) struct Scanned {
     max_value: u64,
 }
 
-impl Scanned {
+impl PeriodSearch {
     pub(super) fn of_values(variant: &Variant, sequence: &Sequence, up_to: usize) -> Self {
         let (rules, period) = (&variant.rules, sequence.period(up_to));
         let of_rings = |period: Period| period.of_rings(rules, |ring| sequence.of_ring(ring));
@@ -62,7 +63,7 @@ impl Scanned {
             return Self::of_quotient(engine, up_to, Effort::FULL);
         }
         let mut sequence = sequence::start(engine, None, up_to)?;
-        sequence.reach(up_to, true, |_: &Cells, _| engine.interrupt.check())?;
+        sequence.reach(up_to, true, |_: &ValueVec, _| engine.interrupt.check())?;
         Ok(Self::of_values(&engine.variant, &sequence, up_to))
     }
 
@@ -111,19 +112,19 @@ pub(super) fn scan(
 ) -> Result<()> {
     let scan_one = |rules: &Rules| {
         let game = GameOptions { rules: rules.clone(), ..game.clone() };
-        let found = Scanned::of_game(&Engine::new(&game, 1, job.engine.interrupt.clone()), up_to);
+        let search = PeriodSearch::of_game(&game.engine(1, job.engine.interrupt.clone()), up_to);
         job.progress.advance(1);
-        found
+        search
     };
     job.progress.start(codes.len() as u64);
-    let found: Vec<_> =
+    let searches: Vec<_> =
         pool(job.threads)?.install(|| codes.par_iter().with_max_len(1).map(scan_one).collect());
     let mut encoder = outputs.main.start(&job.described(OutputSchema::of(&FIELDS)))?.encoder();
     let mut solved = 0;
-    for (rules, found) in codes.iter().zip(found) {
-        let found = found?;
-        solved += u64::from(found.period.is_some());
-        encoder.encode(&found.columns(rules))?;
+    for (rules, search) in codes.iter().zip(searches) {
+        let search = search?;
+        solved += u64::from(search.period.is_some());
+        encoder.encode(&search.columns(rules))?;
     }
     outputs.summary.subject = Subject::Codes;
     outputs.summary.boards = codes.len() as u64;

@@ -7,7 +7,7 @@ use crate::batch::{ColumnValues, Kind, OutputSchema};
 use crate::game::quotient::{Effort, Presentation, Quotient};
 use crate::pipeline::job::Job;
 use crate::pipeline::output::outputs::Outputs;
-use crate::pipeline::relay::pool;
+use crate::pipeline::parallel::block_queue::pool;
 
 const SIZE_FIELDS: [(&str, Kind); 4] = [
     ("length", Kind::Int),
@@ -37,8 +37,8 @@ fn quotient_up_to(job: &Job, length: usize) -> Result<Arc<Quotient>> {
     Err(Error::limit(cause).help(help))
 }
 
-/// The next row may take for ever. So text shows each row as soon as it is proved, and a job that
-/// is stopped keeps its rows.
+/// The next row may take forever. So text shows each row as soon as it is proved, and a job that is
+/// stopped keeps its rows.
 pub(super) fn write_sizes(job: &Job, outputs: &mut Outputs, up_to: usize) -> Result<()> {
     let variant = &job.engine.variant;
     let mut encoder = outputs.main.start(&job.described(OutputSchema::of(&SIZE_FIELDS)))?.encoder();

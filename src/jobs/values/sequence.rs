@@ -5,20 +5,21 @@ use std::path::Path;
 use super::checkpoint::Checkpoint;
 use crate::base::{ErrorKind, Result};
 use crate::game::Engine;
-use crate::game::values::{Cells, MAX_LONG_RUN, Sequence};
+use crate::game::values::{MAX_LONG_RUN, Sequence, ValueVec};
 use crate::pipeline::job::Job;
-use crate::pipeline::relay::pool;
+use crate::pipeline::parallel::block_queue::pool;
 
 /// Refuses a request that is too long or too large, unless an early period will cut it short.
-pub(super) fn start(engine: &Engine, known: Option<Cells>, up_to: usize) -> Result<Sequence> {
+pub(super) fn start(engine: &Engine, known: Option<ValueVec>, up_to: usize) -> Result<Sequence> {
     let mut sequence = Sequence::new(engine.variant.rules.clone(), known);
     if up_to > MAX_LONG_RUN {
         sequence.require_quick_period(up_to, MAX_LONG_RUN, &engine.interrupt)?;
     } else if let Err(too_large) = sequence.reserve(up_to) {
-        let hunted = sequence.require_quick_period(up_to, MAX_LONG_RUN, &engine.interrupt);
-        hunted.map_err(
-            |error| if error.kind() == ErrorKind::Interrupted { error } else { too_large },
-        )?;
+        match sequence.require_quick_period(up_to, MAX_LONG_RUN, &engine.interrupt) {
+            Ok(()) => {}
+            Err(error) if error.kind() == ErrorKind::Interrupted => return Err(error),
+            Err(_) => return Err(too_large),
+        }
     }
     Ok(sequence)
 }
@@ -28,15 +29,15 @@ pub(super) fn compute(job: &Job, checkpoint: Option<&Path>, up_to: usize) -> Res
     let opened = checkpoint.map(|path| Checkpoint::open(path, &job.engine.variant.rules));
     let (mut checkpoint, known) = opened.transpose()?.unzip();
     let mut sequence = start(&job.engine, known.flatten(), up_to)?;
-    let watch = |cells: &Cells, checked: usize| {
+    let watch = |values: &ValueVec, checked: usize| {
         job.progress.set_values(checked, up_to);
         job.engine.interrupt.check()?;
-        checkpoint.iter_mut().try_for_each(|file| file.save_if_due(cells, checked))
+        checkpoint.iter_mut().try_for_each(|file| file.save_if_due(values, checked))
     };
     let reached = pool(job.threads)?.install(|| sequence.reach(up_to, true, watch));
     job.progress.set_values(0, 0);
     if let Some(checkpoint) = &mut checkpoint {
-        checkpoint.save(sequence.cells(), sequence.cells().len())?;
+        checkpoint.save(sequence.values(), sequence.values().len())?;
     }
     reached.map(|()| sequence)
 }

@@ -82,7 +82,8 @@ impl Encoder {
         Ok(is_encoded)
     }
 
-    /// Whether the block has given so much more than it should that its rows have to go out now.
+    /// Whether the block has given so much more than it should that its rows have to be flushed
+    /// now.
     pub(crate) fn is_full(&self) -> bool {
         match self {
             Self::Nothing => false,
@@ -106,7 +107,7 @@ impl Encoder {
         }
     }
 
-    /// Does all that can be done before it is this thread's turn to write.
+    /// Finishes encoding and compressing, so that little is left for this thread's turn to write.
     pub(crate) fn seal(&mut self) -> Result<()> {
         match self {
             Self::Nothing => Ok(()),

@@ -1,4 +1,4 @@
-//! A folder as output: a table writer for each part of the input at hand.
+//! A folder as output: a table writer for each part of the current input.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -7,10 +7,12 @@ use std::sync::Arc;
 use super::encoding::Encoder;
 use super::partition::{MAX_PARTITIONS, too_many_partitions};
 use crate::base::Result;
-use crate::formats::writing::{Channel, Sink, TableWriter};
-use crate::storage::{FolderRules, PartSource, PartsFolder, TableForm};
+use crate::formats::writing::{Sink, SinkTarget, TableWriter};
+use crate::storage::{
+    FolderRules, InputChanges, PartSource, PartsFolder, TableSignature, stored_column_names,
+};
 
-/// With more parts than this under way, each is opened only while it is written to.
+/// With more parts than this unfinished, each is opened only while it is written to.
 const MAX_OPEN_FILES: usize = 32;
 
 const IS_STARTED: &str = "a folder is started before it is written to";
@@ -22,7 +24,7 @@ pub(crate) struct Folder {
     stored: Option<PartsFolder>,
     writer: Option<Arc<dyn TableWriter>>,
     is_partitioned: bool,
-    /// The unfinished parts of the input at hand, by their partition's folder.
+    /// The unfinished parts of the current input, by their partition's folder.
     parts: BTreeMap<String, Sink<'static>>,
     pub(crate) guarded: u64,
 }
@@ -42,10 +44,33 @@ impl Folder {
         })
     }
 
+    /// Whether the job adds to the table that the folder holds.
+    pub(crate) fn is_added_to(&self) -> bool {
+        self.rules.mode.adds()
+    }
+
+    /// The columns of the table that the job adds to, in their order.
+    pub(crate) fn column_names(&self) -> Option<Vec<String>> {
+        self.is_added_to().then(|| stored_column_names(&self.root))?
+    }
+
+    pub(crate) fn preview(
+        &self,
+        table: &TableSignature,
+        sources: &[PartSource],
+    ) -> Result<InputChanges> {
+        PartsFolder::preview(&self.root, &self.rules, table, sources)
+    }
+
+    /// What the job does with the folder's inputs. `None` before it has started.
+    pub(crate) fn list_changes(&self) -> Option<InputChanges> {
+        self.stored.as_ref().map(PartsFolder::list_changes)
+    }
+
     pub(crate) fn start(
         &mut self,
         writer: Arc<dyn TableWriter>,
-        table: &TableForm,
+        table: &TableSignature,
         sources: &[PartSource],
     ) -> Result<()> {
         self.writer = Some(writer);
@@ -58,9 +83,13 @@ impl Folder {
         self.stored.as_mut().expect(IS_STARTED)
     }
 
-    /// What an earlier run counted for an input, if its parts are kept.
+    /// What an input adds to the summary, if its parts are kept.
     pub(crate) fn kept_counts(&self, input: usize) -> Option<&[u64]> {
         self.stored.as_ref()?.kept_counts(input)
+    }
+
+    pub(crate) fn start_input(&mut self, input: usize) {
+        self.stored().start_input(input);
     }
 
     pub(crate) fn write(&mut self, encoder: &mut Encoder, input: usize) -> Result<()> {
@@ -88,16 +117,16 @@ impl Folder {
                 return Err(too_many_partitions());
             }
             let file = self.stored().create_part(input, &partition)?;
-            let mut part = Sink::new(Channel::File(file));
+            let mut part = Sink::new(SinkTarget::File(file));
             self.writer.as_ref().expect(IS_STARTED).write_header(&mut part)?;
             self.parts.insert(partition.clone(), part);
         }
         Ok(self.parts.get_mut(&partition).expect("the part is there by now"))
     }
 
-    /// Ends an input's parts. Without `counts` a later run will redo them.
-    pub(crate) fn finish_input(&mut self, input: usize, counts: Option<Vec<u64>>) -> Result<()> {
-        if !self.is_partitioned {
+    /// Ends an input's parts. `counts` go into its receipt.
+    pub(crate) fn finish_input(&mut self, input: usize, counts: Vec<u64>) -> Result<()> {
+        if !self.is_partitioned && self.stored().fits() {
             // An input without rows still gets a part, so that the folder always has its columns.
             self.part(String::new(), input)?;
         }
@@ -119,7 +148,8 @@ impl Folder {
         self.stored().skip_input(input)
     }
 
+    /// A dry run never starts its folder, and so publishes nothing.
     pub(crate) fn publish(&mut self) -> Result<()> {
-        self.stored().publish()
+        self.stored.as_mut().map_or(Ok(()), PartsFolder::publish)
     }
 }

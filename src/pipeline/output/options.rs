@@ -70,7 +70,7 @@ impl Output<'_> {
 #[non_exhaustive]
 pub struct OutputOptions {
     /// The format, if the file's name does not tell it. The default is csv.
-    #[arg(long, hide_short_help = true)]
+    #[arg(long)]
     pub format: Option<Format>,
     /// Which fields get a ' so that spreadsheets show them as text.
     #[arg(long, value_name = "WHICH", default_value = "auto", hide_short_help = true)]
@@ -87,9 +87,12 @@ pub struct OutputOptions {
     /// In a folder: keep each finished part whose input and options are unchanged.
     #[arg(long, hide_short_help = true)]
     pub resume: bool,
-    /// In a folder: keep the parts of inputs that this job does not name.
+    /// In a folder: add the new inputs, and keep every part. A changed input stops the job.
     #[arg(long, hide_short_help = true)]
     pub append: bool,
+    /// In a folder: append, but let a changed input replace its earlier parts.
+    #[arg(long, hide_short_help = true)]
+    pub update: bool,
     /// In a folder: remove the parts of inputs that this job does not name.
     #[arg(long, hide_short_help = true)]
     pub overwrite: bool,
@@ -101,7 +104,7 @@ pub struct OutputOptions {
 impl OutputOptions {
     /// Whether they hold one that only [`Output::Folder`] can take.
     pub fn needs_folder(&self) -> bool {
-        self.resume || self.append || self.overwrite || !self.partition_by.is_empty()
+        self.resume || self.append || self.update || self.overwrite || !self.partition_by.is_empty()
     }
 }
 
@@ -115,6 +118,7 @@ impl Default for OutputOptions {
             partition_by: Vec::new(),
             resume: false,
             append: false,
+            update: false,
             overwrite: false,
             replace: false,
         }

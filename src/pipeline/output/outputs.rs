@@ -5,9 +5,9 @@ use super::options::OutputOptions;
 use super::rejects::Rejects;
 use super::summary_file::{SummaryFile, report_failure};
 use crate::base::{Error, ErrorKind, OptionStyle, Result, counted, grouped, spelled};
-use crate::pipeline::options::MaxRejects;
+use crate::pipeline::job::options::MaxRejects;
+use crate::pipeline::job::summary::{FolderSummary, Summary};
 use crate::pipeline::plan::request::OutputKind;
-use crate::pipeline::summary::Summary;
 use crate::storage::OutputFile;
 
 /// The job's open outputs and its summary. Only the worker whose turn it is to write has them.
@@ -52,7 +52,7 @@ impl<'a> Outputs<'a> {
         }
     }
 
-    /// Ends the job. If it has `worked`, its files get their names together.
+    /// Ends the job. If it has succeeded, its files get their names together.
     pub(crate) fn finish(mut self, worked: Result<()>) -> Result<Summary> {
         let style = self.option_style;
         let Summary { notices, findings, warnings, .. } = &mut self.summary;
@@ -62,7 +62,7 @@ impl<'a> Outputs<'a> {
         let mut summary_file = self.summary_file.take();
         let committed = self.commit(worked, summary_file.as_mut());
         let summary = std::mem::take(&mut self.summary);
-        // The unfinished files go before the summary tells of a failure.
+        // The unfinished files are removed before the summary reports a failure.
         drop(self);
         match committed {
             Ok(()) => Ok(summary),
@@ -120,13 +120,19 @@ impl<'a> Outputs<'a> {
         };
         let rejects =
             self.rejects.take().filter(|_| keeps_rejects).map(Rejects::finish).transpose()?;
-        let mut files = Vec::from_iter(rejects.flatten());
-        match tables {
-            Ok(tables) => files.extend(tables),
-            Err(error) => return OutputFile::commit_all(files).and(Err(error)),
-        }
+        let mut rejects = Vec::from_iter(rejects.flatten());
+        let mut files = match tables {
+            Ok(tables) => tables,
+            Err(error) => return OutputFile::commit_all(rejects).and(Err(error)),
+        };
+        let changes = self.main.folder().and_then(|folder| folder.list_changes());
+        self.summary.folder = changes.as_ref().map(FolderSummary::of);
         // The summary is written before any file is replaced, and gets its name last.
         files.extend(summary_file.map(|file| file.report_success(&self.summary)).transpose()?);
+        // The rejects get their name first. Once a folder has an input, no later `append` reads its
+        // bad rows again, so a kill in between would lose them.
+        rejects.iter_mut().chain(&mut files).try_for_each(OutputFile::complete)?;
+        OutputFile::commit_all(rejects)?;
         self.publish(files)
     }
 

@@ -21,9 +21,12 @@ const SPECIAL: &str = "\"#%'*/:=?\\{[]^<>|";
 /// Percent-encodes the characters that `is_special` picks, which must be ASCII. Spark takes each
 /// `%XX` for a whole character, and would garble encoded UTF-8.
 fn escaped(text: &str, is_special: impl Fn(usize, char) -> bool) -> String {
-    let spelt = |(place, character): (usize, char)| match is_special(place, character) {
-        true => format!("%{:02X}", u32::from(character)),
-        false => character.to_string(),
+    let spelt = |(index, character): (usize, char)| {
+        if is_special(index, character) {
+            format!("%{:02X}", u32::from(character))
+        } else {
+            character.to_string()
+        }
     };
     text.chars().enumerate().map(spelt).collect()
 }
@@ -31,18 +34,22 @@ fn escaped(text: &str, is_special: impl Fn(usize, char) -> bool) -> String {
 /// DuckDB and Polars do not decode names, so these are escaped only where they have to be. Readers
 /// skip a folder whose name begins with a dot or an underscore.
 fn escaped_name(name: &str) -> String {
-    escaped(name, |place, character| {
+    escaped(name, |index, character| {
         character.is_ascii_control()
             || SPECIAL.contains(character)
-            || (place == 0 && "._".contains(character))
+            || (index == 0 && "._".contains(character))
     })
 }
 
-/// DuckDB 1.4 takes the word NULL for a null, unless a letter of it is escaped.
+/// DuckDB 1.4 takes the word NULL for a null, unless a letter of it is escaped. Windows drops a dot
+/// at the end of a name.
 fn escaped_value(value: &str) -> String {
-    escaped(value, |place, character| {
-        let is_plain = character.is_ascii_alphanumeric() || "-_.".contains(character);
-        (character.is_ascii() && !is_plain) || (place == 0 && value.eq_ignore_ascii_case("null"))
+    let length = value.chars().count();
+    escaped(value, |index, character| {
+        let is_inner_dot = character == '.' && index + 1 < length;
+        let is_plain =
+            character.is_ascii_alphanumeric() || "-_".contains(character) || is_inner_dot;
+        (character.is_ascii() && !is_plain) || (index == 0 && value.eq_ignore_ascii_case("null"))
     })
 }
 
@@ -78,7 +85,8 @@ impl Partitioning {
                 b"" => NULL_PARTITION.into(),
                 _ => escaped_value(&String::from_utf8_lossy(value)),
             };
-            // Polars and pyarrow would read a field that holds this very text as null, even escaped.
+            // Polars and pyarrow would read a field that holds this very text as null, even
+            // escaped.
             let is_reserved = value == NULL_PARTITION.as_bytes();
             if is_reserved || name.is_empty() || name.len() + 1 + escaped.len() > MAX_FOLDER_NAME {
                 let cause = format!(
@@ -133,7 +141,7 @@ impl Partitioning {
     }
 }
 
-/// One encoder for each partition that the block at hand has rows for.
+/// One encoder for each partition that the current block has rows for.
 pub(crate) struct Partitioner {
     partitioning: Arc<Partitioning>,
     /// An encoder for each partition, by its folder's name, which ends in `/`.

@@ -8,13 +8,13 @@ use std::time::Instant;
 use serde::Serialize;
 
 use crate::base::{Error, ErrorKind, Result, lock};
-use crate::game::GameOptions;
-use crate::pipeline::progress::Progress;
-use crate::pipeline::summary::Summary;
+use crate::game_options::GameOptions;
+use crate::pipeline::job::progress::Progress;
+use crate::pipeline::job::summary::Summary;
 use crate::storage::{OutputFile, is_summary_file, remove_temporary_files};
 
 /// The runs whose summary is still to be written.
-static RUNNING: Mutex<Vec<Weak<Run>>> = Mutex::new(Vec::new());
+static RUNNING: Mutex<Vec<Weak<RunInfo>>> = Mutex::new(Vec::new());
 
 /// For a program that is about to die of a signal: writes `interrupted` to the summary file of
 /// every running job, and removes the temporary file of every output that is not yet whole.
@@ -30,7 +30,7 @@ pub fn remove_unfinished_files() -> impl Sized {
     remove_temporary_files()
 }
 
-struct Run {
+struct RunInfo {
     path: PathBuf,
     started: Instant,
     game: GameOptions,
@@ -38,7 +38,7 @@ struct Run {
 }
 
 #[derive(Serialize)]
-struct Contents<'a> {
+struct SummaryJson<'a> {
     status: &'a str,
     error: Option<String>,
     #[serde(flatten)]
@@ -48,7 +48,7 @@ struct Contents<'a> {
     game: &'a GameOptions,
 }
 
-impl Run {
+impl RunInfo {
     fn write(
         &self,
         mut file: OutputFile,
@@ -62,7 +62,7 @@ impl Run {
             }
             Some(_) => "failed",
         };
-        let contents = Contents {
+        let contents = SummaryJson {
             status,
             error: error.map(Error::to_string),
             summary,
@@ -90,10 +90,10 @@ impl Run {
 }
 
 pub(crate) struct SummaryFile {
-    run: Arc<Run>,
+    run: Arc<RunInfo>,
     /// Created at the start, so that a path that cannot be written fails before any work is done.
     file: Option<OutputFile>,
-    /// The last run's summary, which must not pass for this run's if this one is killed.
+    /// The last run's summary, which must not be taken for this run's if this one is killed.
     earlier: Option<OutputFile>,
 }
 
@@ -102,7 +102,7 @@ impl SummaryFile {
         let file = Some(OutputFile::create(path)?);
         // If it cannot be moved it cannot be replaced either, and the job reports that.
         let earlier = is_summary_file(path).then(|| OutputFile::set_aside(path).ok()).flatten();
-        let run = Arc::new(Run {
+        let run = Arc::new(RunInfo {
             path: path.into(),
             started: Instant::now(),
             game: game.clone(),
@@ -134,7 +134,8 @@ impl SummaryFile {
     }
 }
 
-/// Writes a job's failure to its summary file, if it has one. Returns the error to end the job with.
+/// Writes a job's failure to its summary file, if it has one. Returns the error to end the job
+/// with.
 pub(crate) fn report_failure(file: Option<SummaryFile>, summary: &Summary, error: Error) -> Error {
     match file.map(|file| file.write_failure(summary, &error)) {
         // A closed pipe counts as success, so it must not hide that the summary is missing.

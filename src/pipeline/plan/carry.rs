@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::metadata::carried_metadata;
-use super::names::Resolver;
 use super::request::{OutputKind, PlanRequest, RowKind};
+use super::resolver::Resolver;
 use crate::base::{Error, Result, quoted};
-use crate::batch::{Batch, ColumnRef, Heading, Kind, NamedColumn, OutputSchema};
+use crate::batch::{Batch, ColumnRef, ColumnSchema, Kind, NamedColumn, OutputSchema};
 use crate::formats::binding::{LateKeys, Purpose};
 use crate::formats::column_names::ColumnPath;
 use crate::formats::format::Format;
@@ -17,10 +17,12 @@ pub(crate) fn output_columns(
     target: OutputKind,
     resolver: &mut Resolver,
 ) -> Result<(Vec<ColumnRef>, OutputSchema)> {
-    let mut columns = carried(request.keep, resolver)?;
+    let mut columns = carried(request, resolver)?;
     let mut results = request.results.clone();
-    let partitions = target.partition_by.iter().map(|name| resolver.find(name, "partition_by"));
-    let partitions = partitions.collect::<Result<Vec<_>>>()?;
+    let mut partitions = Vec::new();
+    for name in target.partition_by {
+        partitions.push(resolver.find(name, "partition_by", Purpose::Label)?.named);
+    }
     let partitions = add_partitions(partitions, &mut columns, &mut results, resolver)?;
     if columns.len() + results.len() == partitions.len() {
         return Err(Error::usage("the output would have no columns")
@@ -29,7 +31,7 @@ pub(crate) fn output_columns(
     if target.replaces {
         replace_inputs(&mut columns, &mut results, target.is_typed);
     }
-    let fields_of = |columns: &[NamedColumn]| -> Vec<Heading> {
+    let fields_of = |columns: &[NamedColumn]| -> Vec<ColumnSchema> {
         columns.iter().map(|named| named.field.clone()).collect()
     };
     let (mut fields, result_fields) = (fields_of(&columns), fields_of(&results));
@@ -38,22 +40,22 @@ pub(crate) fn output_columns(
 
     let mut metadata = Vec::new();
     if target.format == Format::Parquet {
-        let is_unchanged = |(named, field): &(&NamedColumn, &Heading)| {
+        let is_unchanged = |(named, field): &(&NamedColumn, &ColumnSchema)| {
             named.field.name == field.name && keeps_its_type(named.column, resolver)
         };
         let unchanged =
             columns.iter().zip(&fields).filter(is_unchanged).map(|(_, field)| &*field.name);
         let keeps_row_order = request.row_kind == RowKind::Board && partitions.is_empty();
-        metadata = carried_metadata(resolver.survey, &unchanged.collect(), keeps_row_order);
+        metadata = carried_metadata(resolver.sample, &unchanged.collect(), keeps_row_order);
     }
-    let may_have_json = resolver.survey.files.len() > 1
-        || resolver.survey.layouts().any(|(_, layout)| layout.is_json());
+    let may_have_json = resolver.sample.files.len() > 1
+        || resolver.sample.layouts().any(|(_, layout)| layout.is_json());
     if target.format == Format::Jsonl && !target.is_typed && resolver.carries_all && may_have_json {
         let taken_names =
             fields.iter().chain(&result_fields).map(|field| field.name.to_string()).collect();
         resolver.late_keys = LateKeys::Passed { taken_names };
         output.push(ColumnRef::Input(resolver.slots.len()));
-        fields.push(Heading::new("", Kind::Members));
+        fields.push(ColumnSchema::new("", Kind::Members));
     }
     output.extend(results.iter().map(|named| named.column));
     fields.extend(result_fields);
@@ -64,8 +66,8 @@ pub(crate) fn output_columns(
     Ok((output, OutputSchema { fields, metadata, partitions, ..OutputSchema::default() }))
 }
 
-fn carried(keep: Option<&[String]>, resolver: &mut Resolver) -> Result<Vec<NamedColumn>> {
-    let Some(keep) = keep else {
+fn carried(request: &PlanRequest, resolver: &mut Resolver) -> Result<Vec<NamedColumn>> {
+    let Some(keep) = request.keep else {
         resolver.carries_all = true;
         resolver.late_keys = LateKeys::Refused;
         let table = resolver.table;
@@ -85,13 +87,17 @@ fn carried(keep: Option<&[String]>, resolver: &mut Resolver) -> Result<Vec<Named
         }
         columns.push(resolver.input(path, Purpose::Carry));
     }
+    let source = request.input.source_column.as_deref().map(ColumnPath::whole);
+    if let Some(path) = source.filter(|path| !seen.contains(path)) {
+        columns.push(resolver.input(path, Purpose::Carry));
+    }
     Ok(columns)
 }
 
 #[cfg_attr(not(feature = "arrow"), allow(unused_variables))]
 fn keeps_its_type(column: ColumnRef, resolver: &Resolver) -> bool {
     #[cfg(feature = "arrow")]
-    return matches!(column, ColumnRef::Input(slot) if resolver.slots[slot].typed.is_some());
+    return matches!(column, ColumnRef::Input(slot) if resolver.slots[slot].stays_typed());
     #[cfg(not(feature = "arrow"))]
     false
 }
@@ -139,24 +145,24 @@ fn comparable(name: &str, ignores_case: bool) -> String {
     if ignores_case { name.to_ascii_lowercase() } else { name.into() }
 }
 
-/// Moves each result to the place of the input column that has its name.
+/// Moves each result to the position of the input column that has its name.
 fn replace_inputs(carried: &mut [NamedColumn], results: &mut Vec<NamedColumn>, ignores_case: bool) {
     for column in carried {
         let name = comparable(&column.field.name, ignores_case);
-        if let Some(place) = results.iter().position(|result| *result.field.name == name) {
-            *column = results.remove(place);
+        if let Some(index) = results.iter().position(|result| *result.field.name == name) {
+            *column = results.remove(index);
         }
     }
 }
 
 /// Renames each carried column whose name a result needs, to `input_NAME`.
 pub(crate) fn rename_clashes(
-    carried: &mut [Heading],
-    results: &[Heading],
+    carried: &mut [ColumnSchema],
+    results: &[ColumnSchema],
     ignores_case: bool,
     notices: &mut Vec<String>,
 ) {
-    let names_of = |fields: &[Heading]| -> FxHashSet<_> {
+    let names_of = |fields: &[ColumnSchema]| -> FxHashSet<_> {
         fields.iter().map(|field| comparable(&field.name, ignores_case)).collect()
     };
     let (needed, mut taken) = (names_of(results), names_of(carried));

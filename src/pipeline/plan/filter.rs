@@ -3,17 +3,19 @@
 use std::cmp::Ordering;
 use std::str::FromStr;
 
+use super::compared::WrittenValue;
 use crate::base::{Error, Result, quoted};
 
 /// A condition on a column, parsed from a text such as `outcome=win` or `length<=64`.
 ///
-/// The operators are `=`, `!=`, `<`, `<=`, `>` and `>=`. The value may name another column. A job
-/// compares by the column's type, and refuses a value that the column cannot hold.
+/// The operators are `=`, `!=`, `<`, `<=`, `>` and `>=`. The value may name another column, unless
+/// it is in quotes. A job compares by the column's type, and refuses a value that the column cannot
+/// hold.
 #[derive(Clone, Debug)]
 pub struct Filter {
     pub(crate) column: String,
     pub(crate) operator: Operator,
-    pub(crate) value: String,
+    pub(crate) value: WrittenValue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,11 +75,13 @@ impl FromStr for Filter {
             return Err(Error::usage(format!("{} is no condition", quoted(text)))
                 .help("write COLUMN=VALUE, or compare with !=, <, <=, > or >="));
         };
-        Ok(Self {
-            column: text[..at].trim().into(),
-            operator,
-            value: text[at + sign.len()..].trim().into(),
-        })
+        let value = &text[at + sign.len()..];
+        if value.trim_start().starts_with(['=', '<', '>', '!']) {
+            return Err(Error::usage(format!("{} has an unknown sign", quoted(text)))
+                .help("compare with =, !=, <, <=, > or >=")
+                .or_help("put a value that begins with such a sign in quotes"));
+        }
+        Ok(Self { column: text[..at].trim().into(), operator, value: WrittenValue::new(value) })
     }
 }
 
@@ -89,8 +93,13 @@ impl Filter {
 
     /// The further conditions that the value seems to hold, as in `1 and length<9`.
     pub(crate) fn hidden_conditions(&self) -> Vec<Self> {
+        let WrittenValue { text, is_quoted } = &self.value;
+        // The value of `u='a' or u='b'` only seems to be in quotes.
+        if *is_quoted && !text.contains(['\'', '"']) {
+            return Vec::new();
+        }
         let joiners = [" and ", " AND ", " or ", " OR ", "&", "|", ",", ";"];
-        let parts = joiners.iter().flat_map(|joiner| self.value.split(joiner).skip(1));
+        let parts = joiners.iter().flat_map(|joiner| text.split(joiner).skip(1));
         parts.filter_map(|part| part.parse().ok()).collect()
     }
 }

@@ -3,25 +3,25 @@
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
-use crate::pipeline::input::survey::Survey;
+use crate::pipeline::input::sample::InputSample;
 
 /// The notes on which all inputs agree, about the columns that keep their name and their type.
 /// `keeps_row_order` says that rows are neither repeated nor sorted into partitions.
 pub(crate) fn carried_metadata(
-    survey: &Survey,
+    sample: &InputSample,
     unchanged: &FxHashSet<&str>,
     keeps_row_order: bool,
 ) -> Vec<(String, String)> {
-    let pandas = notes_of_all(survey, "pandas")
+    let pandas = notes_of_all(sample, "pandas")
         .and_then(|all| pandas_notes(&all, unchanged, keeps_row_order));
     let hub =
-        notes_of_all(survey, "huggingface").and_then(|all| huggingface_notes(&all, unchanged));
+        notes_of_all(sample, "huggingface").and_then(|all| huggingface_notes(&all, unchanged));
     let notes = [("pandas", pandas), ("huggingface", hub)].into_iter();
     notes.filter_map(|(key, notes)| Some((key.into(), notes?.to_string()))).collect()
 }
 
-fn notes_of_all(survey: &Survey, key: &str) -> Option<Vec<Value>> {
-    survey.layouts().map(|(_, layout)| serde_json::from_str(layout.metadata(key)?).ok()).collect()
+fn notes_of_all(sample: &InputSample, key: &str) -> Option<Vec<Value>> {
+    sample.layouts().map(|(_, layout)| serde_json::from_str(layout.metadata(key)?).ok()).collect()
 }
 
 /// pandas keeps its index and its nullable types here. An index that is a mere range of numbers

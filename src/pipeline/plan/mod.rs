@@ -3,13 +3,17 @@
 //! Nothing in this folder touches a file, so its tests need none.
 
 pub(crate) mod carry;
-pub(crate) mod comparison;
+#[cfg(feature = "arrow")]
+mod common_types;
+pub(crate) mod compared;
 pub(crate) mod condition;
 pub(crate) mod filter;
 pub(crate) mod metadata;
-pub(crate) mod names;
+mod names;
 pub(crate) mod report;
 pub(crate) mod request;
 pub(crate) mod resolved;
+pub(crate) mod resolver;
 #[cfg(test)]
 mod tests;
+pub(crate) mod value_type;

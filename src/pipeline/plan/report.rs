@@ -6,12 +6,12 @@ use serde::Serialize;
 
 use super::resolved::Plan;
 use crate::base::printable;
-use crate::batch::{Batch, ColumnRef, Heading};
+use crate::batch::{Batch, ColumnRef, ColumnSchema, Kind};
 use crate::formats::binding::{InputFile, Purpose};
 use crate::formats::column_names::ColumnNames;
-use crate::formats::field_types::FieldType;
 use crate::formats::layout::Syntax;
-use crate::pipeline::input::survey::Survey;
+use crate::pipeline::input::sample::InputSample;
+use crate::storage::InputChanges;
 
 /// What a job would read and write. It displays as the text of `--dry-run`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -27,6 +27,31 @@ pub struct PlanReport {
     pub board_position: Option<usize>,
     /// The positions of the input columns whose values matter. The others are at most copied.
     pub examined_positions: Vec<usize>,
+    /// For an output folder: what would become of each of its inputs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<PlannedChange>,
+}
+
+/// What would become of one input of an output folder.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct PlannedChange {
+    /// `add`, `keep`, `replace` or `remove`.
+    pub action: String,
+    /// The input's name, or the path of its first part if the job does not name it.
+    pub input: String,
+}
+
+impl PlannedChange {
+    pub(crate) fn list(InputChanges { added, kept, replaced, removed }: InputChanges) -> Vec<Self> {
+        let mut changes = Vec::new();
+        for (action, inputs) in
+            [("add", added), ("keep", kept), ("replace", replaced), ("remove", removed)]
+        {
+            changes.extend(inputs.into_iter().map(|input| Self { action: action.into(), input }));
+        }
+        changes
+    }
 }
 
 /// How one input would be read.
@@ -57,7 +82,7 @@ pub struct PlannedColumn {
 }
 
 impl PlannedColumn {
-    pub(crate) fn new(field: &Heading, source: &str) -> Self {
+    pub(crate) fn new(field: &ColumnSchema, source: &str) -> Self {
         Self { name: field.name.to_string(), type_name: field.type_name(), source: source.into() }
     }
 }
@@ -85,43 +110,54 @@ impl PlannedInput {
 }
 
 impl Plan {
-    pub(crate) fn report(&self, survey: &Survey) -> PlanReport {
-        let (slots, names) = (&self.selection.slots, ColumnNames::new(&self.selection.names));
+    pub(crate) fn report(&self, sample: &InputSample) -> PlanReport {
+        let names = ColumnNames::new(&self.selection.names);
+        let board = &self.selection.slots[Batch::BOARD].path;
+        let filters = self.board_filters.iter().chain(&self.row_filters);
+        PlanReport {
+            inputs: sample.files.iter().map(PlannedInput::new).collect(),
+            filters: filters.map(|filter| filter.description()).collect(),
+            columns: self.planned_columns(),
+            board_position: if board.steps.is_empty() { names.exact(&board.column) } else { None },
+            examined_positions: self.examined_positions(&names),
+            changes: Vec::new(),
+        }
+    }
+
+    fn planned_columns(&self) -> Vec<PlannedColumn> {
         let mut columns = Vec::new();
-        for (index, (field, column)) in self.schema.fields.iter().zip(&self.output).enumerate() {
-            let slot =
-                if let ColumnRef::Input(slot) = *column { Some(slots.get(slot)) } else { None };
-            let source = match slot {
-                _ if self.schema.partitions.contains(&index) => "partition",
-                Some(Some(_)) => "input",
-                // The late keys of JSON are no column.
-                Some(None) => continue,
-                None => "computed",
-            };
-            let mut planned = PlannedColumn::new(field, source);
-            if let Some(name) = slot.flatten().and_then(|slot| slot.field_type).map(FieldType::name)
-            {
-                planned.type_name = name.into();
+        for (index, (field, &column)) in self.schema.fields.iter().zip(&self.output).enumerate() {
+            // The late keys of JSON are written too, but are no column.
+            if field.kind == Kind::Members {
+                continue;
+            }
+            let mut planned = PlannedColumn::new(field, "computed");
+            if let ColumnRef::Input(slot) = column {
+                planned.source = "input".into();
+                if let Some(field_type) = self.selection.slots[slot].field_type {
+                    planned.type_name = field_type.name().into();
+                }
+            }
+            if self.schema.partitions.contains(&index) {
+                planned.source = "partition".into();
             }
             columns.push(planned);
         }
-        let examined = slots.iter().enumerate().filter(|&(index, slot)| {
-            index == Batch::BOARD
-                || slot.purpose != Purpose::Carry
-                || !slot.path.steps.is_empty()
-                || slot.field_type.is_some()
-        });
-        let board = &slots[Batch::BOARD].path;
-        let conditions = self.board_filters.iter().chain(&self.row_filters);
-        PlanReport {
-            inputs: survey.files.iter().map(PlannedInput::new).collect(),
-            filters: conditions.map(|condition| condition.description()).collect(),
-            columns,
-            board_position: names.exact(&board.column).filter(|_| board.steps.is_empty()),
-            examined_positions: examined
-                .filter_map(|(_, slot)| names.exact(&slot.path.column))
-                .collect(),
+        columns
+    }
+
+    fn examined_positions(&self, names: &ColumnNames) -> Vec<usize> {
+        let mut positions = Vec::new();
+        for (index, slot) in self.selection.slots.iter().enumerate() {
+            let is_only_copied = index != Batch::BOARD
+                && slot.purpose == Purpose::Carry
+                && slot.path.steps.is_empty()
+                && slot.field_type.is_none();
+            if !is_only_copied {
+                positions.extend(names.exact(&slot.path.column));
+            }
         }
+        positions
     }
 }
 
@@ -140,16 +176,18 @@ impl fmt::Display for PlanReport {
         for filter in &self.filters {
             writeln!(f, "keep rows where {}", printable(filter))?;
         }
+        if !self.changes.is_empty() {
+            writeln!(f, "inputs of the output folder:")?;
+        }
+        for PlannedChange { action, input } in &self.changes {
+            writeln!(f, "  {action:7}  {}", printable(input))?;
+        }
         writeln!(f, "output columns:")?;
-        let width = self
-            .columns
-            .iter()
-            .map(|column| column.name.chars().count())
-            .max()
-            .unwrap_or(0)
-            .min(40);
-        self.columns.iter().try_for_each(|PlannedColumn { name, type_name, source }| {
-            writeln!(f, "  {:width$}  {:12}  {source}", printable(name), printable(type_name))
-        })
+        let name_lengths = self.columns.iter().map(|column| column.name.chars().count());
+        let width = name_lengths.max().unwrap_or(0).min(40);
+        for PlannedColumn { name, type_name, source } in &self.columns {
+            writeln!(f, "  {:width$}  {:12}  {source}", printable(name), printable(type_name))?;
+        }
+        Ok(())
     }
 }

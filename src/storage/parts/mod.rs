@@ -1,11 +1,19 @@
 //! An output folder: parts that appear whole, and that no later job loses.
 
-pub(super) mod earlier;
+mod changes;
+mod commit;
+mod content;
+mod directory;
 pub(super) mod folder;
 pub(super) mod origin;
+pub(super) mod reading;
 pub(super) mod receipt;
-pub(super) mod shelf;
+mod rules;
+mod table;
 
-pub(crate) use earlier::EarlierParts;
-pub(crate) use folder::{FolderRules, PartSource, PartsFolder, TableForm};
-pub(crate) use origin::Origin;
+pub(crate) use changes::InputChanges;
+pub(crate) use content::modification_time;
+pub(crate) use folder::PartsFolder;
+pub(crate) use origin::{Origin, PartSource};
+pub(crate) use rules::{FolderRules, WriteMode};
+pub(crate) use table::{TableSignature, stored_column_names};

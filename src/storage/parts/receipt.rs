@@ -1,10 +1,11 @@
-//! What an output folder remembers about the parts of one input. `docs/formats.md` describes this
-//! stored format.
+//! What an output folder remembers about the parts of one input. `docs/internals/formats.md`
+//! describes this stored format.
 //!
 //! A receipt is an empty file, and its facts are in its name: Polars refuses a folder that holds
 //! any file with content other than its parts. Creating a name is also atomic, so no kill can leave
 //! half a receipt.
 
+use super::content::ContentHashes;
 use crate::base::fnv_hash;
 
 /// The folder of the receipts, inside an output folder.
@@ -12,15 +13,21 @@ pub(crate) const RECEIPTS: &str = "_flipgame";
 /// The empty file that says that a folder's last job has finished.
 pub(crate) const SUCCESS: &str = "_SUCCESS";
 
+/// The indices of the rejected and of the written rows among a receipt's counts.
+const REJECTED: usize = 2;
+const WRITTEN: usize = 9;
+
 /// Written just before an input's parts get their names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Receipt {
-    /// Stands for the input, and is in the names of its parts too.
+    /// Identifies the input, and is in the names of its parts too.
     pub(super) id: u64,
     /// `None` in a receipt of version 1.
-    pub(super) form: Option<PartForm>,
+    pub(super) signature: Option<PartSignature>,
     /// A hash of all that the parts' bytes depend on, or 0 if they must be redone.
     pub(super) fingerprint: u64,
+    /// `None` in a receipt of version 1 or 2.
+    pub(super) content: Option<ContentHashes>,
     pub(super) parts: u64,
     pub(super) bytes: u64,
     /// What the input added to the summary.
@@ -28,7 +35,7 @@ pub(super) struct Receipt {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct PartForm {
+pub(super) struct PartSignature {
     /// A hash of the settings that all parts of one table share.
     pub(super) table: u64,
     /// The `pattern_of` each of the parts.
@@ -38,32 +45,48 @@ pub(super) struct PartForm {
 impl Receipt {
     pub(super) fn file_name(&self) -> String {
         let mut numbers = vec![self.id];
-        let mut name = String::new();
-        if let Some(form) = self.form {
-            name.push_str("v2.");
-            numbers.extend([form.table, form.pattern]);
+        let mut prefix = "";
+        if let Some(signature) = self.signature {
+            prefix = "v2.";
+            numbers.extend([signature.table, signature.pattern]);
+        }
+        if let Some(content) = self.content {
+            prefix = "v3.";
+            numbers.extend([content.stamp, content.checksum]);
         }
         numbers.extend([self.fingerprint, self.parts, self.bytes]);
         numbers.extend(&self.counts);
         let digits: Vec<_> = numbers.iter().map(|number| format!("{number:x}")).collect();
-        name + &digits.join(".")
+        prefix.to_string() + &digits.join(".")
     }
 
     pub(super) fn parse(name: &str) -> Option<Self> {
-        let of_version_2 = name.strip_prefix("v2.");
-        let mut numbers = Vec::new();
-        for digits in of_version_2.unwrap_or(name).split('.') {
-            numbers.push(u64::from_str_radix(digits, 16).ok()?);
-        }
-        let (id, form, rest) = match (of_version_2, &numbers[..]) {
-            (Some(_), &[id, table, pattern, ref rest @ ..]) => {
-                (id, Some(PartForm { table, pattern }), rest)
-            }
-            (None, &[id, ref rest @ ..]) => (id, None, rest),
-            _ => return None,
+        let (version, fields) = match name.split_once('.')? {
+            ("v2", fields) => (2, fields),
+            ("v3", fields) => (3, fields),
+            _ => (1, name),
         };
-        let &[fingerprint, parts, bytes, ref counts @ ..] = rest else { return None };
-        Some(Self { id, form, fingerprint, parts, bytes, counts: counts.to_vec() })
+        let numbers = fields.split('.').map(|digits| u64::from_str_radix(digits, 16).ok());
+        let mut numbers = numbers.collect::<Option<Vec<_>>>()?.into_iter();
+        let id = numbers.next()?;
+        let (mut signature, mut content) = (None, None);
+        if version >= 2 {
+            signature = Some(PartSignature { table: numbers.next()?, pattern: numbers.next()? });
+        }
+        if version >= 3 {
+            content = Some(ContentHashes { stamp: numbers.next()?, checksum: numbers.next()? });
+        }
+        let (fingerprint, parts, bytes) = (numbers.next()?, numbers.next()?, numbers.next()?);
+        Some(Self { id, signature, fingerprint, content, parts, bytes, counts: numbers.collect() })
+    }
+
+    /// Whether it is known that its parts hold no row.
+    pub(super) fn has_no_rows(&self) -> bool {
+        self.parts == 0 || self.counts.get(WRITTEN) == Some(&0)
+    }
+
+    pub(super) fn had_bad_rows(&self) -> bool {
+        self.counts.get(REJECTED).is_some_and(|&rows| rows > 0)
     }
 }
 

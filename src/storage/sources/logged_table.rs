@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::base::Error;
-use crate::storage::parts::receipt::{RECEIPTS, SUCCESS};
+use crate::storage::extensions::is_partition_folder;
+use crate::storage::parts::reading::{is_finished, is_own_folder};
 
 pub(crate) struct LoggedTable {
     root: PathBuf,
@@ -32,7 +33,7 @@ impl LoggedTable {
         Some(Self { root: folder.into(), log: log? })
     }
 
-    /// A log that also speaks for the folders inside this one.
+    /// A log that also applies to the folders inside this one.
     fn log_of_whole(folder: &Path) -> Option<Log> {
         Some(if folder.join("_delta_log").is_dir() {
             Log::OfRows("Delta", "DeltaTable(path).scan()")
@@ -42,15 +43,16 @@ impl LoggedTable {
             Log::OfRows("Hudi", "pyarrow.Table.from_batches(table.read())")
         } else if folder.join("_spark_metadata").is_dir() {
             Log::SparkSink
-        } else if folder.join(RECEIPTS).is_dir() && !folder.join(SUCCESS).exists() {
+        } else if is_own_folder(folder) && !is_finished(folder) {
             Log::Unfinished
         } else {
             return None;
         })
     }
 
-    /// The Delta, Iceberg or Hudi table that a path lies in. The folders between need not be named
-    /// `name=value`: Hudi names them by the value alone, and Delta and Iceberg may use random names.
+    /// The Delta, Iceberg or Hudi table that a path is in. The folders between need not be named
+    /// `name=value`: Hudi names them by the value alone, and Delta and Iceberg may use random
+    /// names.
     pub(crate) fn with_deleted_rows_around(path: &Path) -> Option<Self> {
         for root in fs::canonicalize(path).ok()?.ancestors().skip(1) {
             if let Some(log @ Log::OfRows(..)) = Self::log_of_whole(root) {
@@ -63,9 +65,7 @@ impl LoggedTable {
     /// The table of which this folder is a `name=value` partition.
     pub(crate) fn above_partition(folder: &Path) -> Option<Self> {
         let folder = fs::canonicalize(folder).ok()?;
-        let is_partition =
-            |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains('='));
-        let root = folder.ancestors().find(|path| !is_partition(path))?;
+        let root = folder.ancestors().find(|path| !is_partition_folder(path))?;
         Some(Self { root: root.into(), log: Self::log_of_whole(root)? })
     }
 
@@ -96,7 +96,7 @@ impl LoggedTable {
         };
         error
             .in_file(&self.root.display().to_string())
-            .and_help("`raw_files` reads the files as they lie")
+            .and_help("`raw_files` reads the files anyway")
     }
 }
 

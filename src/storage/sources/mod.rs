@@ -5,3 +5,4 @@ pub(crate) mod input;
 pub(crate) mod listing;
 pub(crate) mod logged_table;
 pub(crate) mod opening;
+pub(crate) mod shared_file;

@@ -6,66 +6,65 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::input::Input;
+use super::shared_file::{SharedFile, shrank};
 use crate::base::os::{Blocking, duplicate};
 use crate::base::{Error, Result, literal};
-use crate::storage::endings::Endings;
+use crate::storage::extensions::Extensions;
 
 pub(crate) type Bytes<'a> = Box<dyn Read + Send + 'a>;
 
 /// An uncompressed stream whose first bytes are known.
-pub(crate) struct Opened<'a> {
+pub(crate) struct OpenedInput<'a> {
     pub(crate) start: Vec<u8>,
     /// Everything, `start` included.
     pub(crate) bytes: Bytes<'a>,
-    /// The same bytes, where they can be read in any order.
-    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
-    pub(crate) file: Option<File>,
-    pub(crate) endings: Endings,
+    /// The same bytes, where they can be read in any order. Its position is that of `bytes`.
+    pub(crate) file: Option<SharedFile>,
+    pub(crate) extensions: Extensions,
     pub(crate) bytes_read: BytesRead,
 }
 
-impl Opened<'_> {
+impl OpenedInput<'_> {
     /// The bytes as a file that can be read in any order. A stream is copied to a temporary one.
     #[cfg(feature = "parquet")]
-    pub(crate) fn into_seekable(mut self) -> Result<File> {
-        let mut file = match self.file {
-            Some(file) => file,
-            None => {
-                let mut file = tempfile::tempfile()
-                    .map_err(|error| Error::io("make a temporary file for it", error))?;
-                io::copy(&mut self.bytes, &mut file).map_err(read_error)?;
-                file
-            }
-        };
-        file.rewind().map_err(read_error)?;
-        Ok(file)
+    pub(crate) fn into_seekable(mut self) -> Result<SharedFile> {
+        if let Some(file) = self.file {
+            return Ok(file);
+        }
+        let mut file = tempfile::tempfile()
+            .map_err(|error| Error::io("make a temporary file for it", error))?;
+        let len = io::copy(&mut self.bytes, &mut file).map_err(read_error)?;
+        Ok(SharedFile { file: file.into(), len })
     }
 }
 
 /// Opens any input that is bytes.
-pub(crate) fn open_bytes(input: Input) -> Result<Opened> {
+pub(crate) fn open_bytes(input: Input) -> Result<OpenedInput> {
     let unopened = |error| Error::io("open it", error);
     match input {
-        Input::Path(path) => open_file(File::open(&path).map_err(unopened)?, Endings::of(&path)),
-        Input::Stdin => open_file(duplicate(&io::stdin()).map_err(unopened)?, Endings::default()),
-        Input::Reader(bytes) => open_stream(bytes, None, Endings::default()),
+        Input::Path(path) => open_file(File::open(&path).map_err(unopened)?, Extensions::of(&path)),
+        Input::Stdin => {
+            open_file(duplicate(&io::stdin()).map_err(unopened)?, Extensions::default())
+        }
+        Input::Reader(bytes) => open_stream(bytes, None, Extensions::default()),
         #[cfg(feature = "arrow")]
         Input::Arrow(_) => unreachable!("a table in memory has no bytes"),
     }
 }
 
-fn open_file(mut file: File, endings: Endings) -> Result<Opened<'static>> {
+fn open_file(mut file: File, extensions: Extensions) -> Result<OpenedInput<'static>> {
     let size =
         file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
     let is_at_start = size.is_some() && file.stream_position().is_ok_and(|position| position == 0);
     let twin = is_at_start.then(|| file.try_clone().ok()).flatten();
-    open_stream(Box::new(Unshrunk(Blocking(file), size)), twin, endings)
+    let shared = twin.zip(size).map(|(file, len)| SharedFile { file: file.into(), len });
+    open_stream(Box::new(SizeCheckedFile(Blocking(file), size)), shared, extensions)
 }
 
 /// A file whose end must not come early, where it would cut a row short.
-struct Unshrunk(Blocking, Option<u64>);
+struct SizeCheckedFile(Blocking, Option<u64>);
 
-impl Read for Unshrunk {
+impl Read for SizeCheckedFile {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Self(file, size) = self;
         let count = file.read(buffer)?;
@@ -73,16 +72,14 @@ impl Read for Unshrunk {
             let now = file.0.metadata()?.len();
             // A file of the system may say that it is empty and still hold text.
             if now < size || (size > 0 && now < file.0.stream_position()?) {
-                let error = Error::data("the file shrank while it was read")
-                    .help("run the job again once nothing writes to it");
-                return Err(io::Error::other(error));
+                return Err(io::Error::other(shrank()));
             }
         }
         Ok(count)
     }
 }
 
-/// Any number of gzip members, and the zeros that tapes and `dd` leave behind them.
+/// Any number of gzip members, and the zeros that tapes and `dd` leave after them.
 struct GzipMembers<'a>(Option<flate2::bufread::GzDecoder<BufReader<Bytes<'a>>>>);
 
 impl Read for GzipMembers<'_> {
@@ -107,7 +104,11 @@ impl Read for GzipMembers<'_> {
     }
 }
 
-fn open_stream<'a>(bytes: Bytes<'a>, file: Option<File>, endings: Endings) -> Result<Opened<'a>> {
+fn open_stream<'a>(
+    bytes: Bytes<'a>,
+    file: Option<SharedFile>,
+    extensions: Extensions,
+) -> Result<OpenedInput<'a>> {
     let bytes_read = BytesRead::default();
     let (start, bytes) = peek(Box::new(CountingReader(bytes, bytes_read.clone())))?;
     let bytes = match start[..] {
@@ -126,13 +127,13 @@ fn open_stream<'a>(bytes: Bytes<'a>, file: Option<File>, endings: Endings) -> Re
                 .map_err(read_error)?;
             unpacked("zstd", decoder)
         }
-        _ if endings.compression.is_some() && start.len() < 4 => {
+        _ if extensions.compression.is_some() && start.len() < 4 => {
             return Err(damaged("compressed", "is cut off"));
         }
-        _ => return Ok(Opened { start, bytes, file, endings, bytes_read }),
+        _ => return Ok(OpenedInput { start, bytes, file, extensions, bytes_read }),
     };
     let (start, bytes) = peek(bytes)?;
-    Ok(Opened { start, bytes, file: None, endings, bytes_read })
+    Ok(OpenedInput { start, bytes, file: None, extensions, bytes_read })
 }
 
 fn peek(mut bytes: Bytes) -> Result<(Vec<u8>, Bytes)> {
@@ -188,7 +189,7 @@ impl Read for CountingReader<'_> {
     }
 }
 
-/// Puts a decoder's complaints into words.
+/// Turns a decompressor's errors into our messages.
 fn unpacked<'a>(compression: &'static str, decoder: impl Read + Send + 'a) -> Bytes<'a> {
     struct Named<R>(&'static str, R);
 

@@ -38,7 +38,8 @@ fn is_assistant(role: &str) -> bool {
 pub(crate) fn assistant_text(field: &str) -> Cow<'_, str> {
     let inside = field.trim_start().trim_start_matches(['[', ' ', '\n']);
     if inside.starts_with("{'") && field.trim_end().ends_with([']', '}']) {
-        // Python's own notation, as pandas writes messages into CSV, does not show which is the reply.
+        // Python's own notation, as pandas writes messages into CSV, does not show which is the
+        // reply.
         return "".into();
     }
     let value = inside.starts_with('{').then(|| serde_json::from_str(field).ok()).flatten();
@@ -80,7 +81,7 @@ fn text_of(value: &Value) -> Option<String> {
     }
 }
 
-/// What is left of a reply without its thinking, its end tokens and any question that it made up.
+/// What is left of a reply without its thinking and its end tokens.
 pub(crate) fn final_words(reply: &str) -> String {
     static END: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
@@ -89,7 +90,7 @@ pub(crate) fn final_words(reply: &str) -> String {
     });
     let reply = final_channel(last_turn(reply));
     let reply = &reply[..END.find(reply).map_or(reply.len(), |token| token.start())];
-    before_next_question(&without_thoughts(reply)).into()
+    without_thoughts(reply)
 }
 
 /// In a transcript that still has its chat template, the text of the model's last turn.
@@ -117,9 +118,9 @@ fn final_channel(text: &str) -> &str {
             .rsplit_once("<|channel|>final")
             .and_then(|(_, rest)| rest.split_once("<|message|>"));
         last.map_or("", |(_, message)| message)
-    } else if text.starts_with("analysis") && !text.starts_with("analysis:") {
-        // The same, decoded without the special tokens.
-        text.rsplit_once("assistantfinal").map_or("", |(_, message)| message)
+    } else if text.starts_with("analysis") {
+        // The same, decoded without the special tokens. Without a final channel it is only a word.
+        text.rsplit_once("assistantfinal").map_or(text, |(_, message)| message)
     } else {
         text
     }
@@ -146,18 +147,14 @@ fn without_thoughts(reply: &str) -> String {
     kept + if is_thinking { "" } else { &reply[at..] }
 }
 
-/// A base model often answers, and then goes on to ask itself another question.
-fn before_next_question(text: &str) -> &str {
+/// Where a line such as `Question:` follows other text. A base model often answers, and then goes
+/// on to ask itself another question.
+pub(crate) fn next_question(text: &str) -> Option<usize> {
     static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?im)^[ #*]*(next |new |another )?(question|q|problem|user|human|example)( ?\d+)?[ *]*:",
         )
     });
-    let mut questions = QUESTION.find_iter(text).map(|question| question.start());
-    match questions.next() {
-        Some(first) if !text[..first].trim().is_empty() => &text[..first],
-        // It begins by repeating a question. If it holds two, either may be the real one.
-        Some(_) if questions.next().is_some() => "",
-        _ => text,
-    }
+    let mut starts = QUESTION.find_iter(text).map(|question| question.start());
+    starts.find(|&start| !text[..start].trim().is_empty())
 }

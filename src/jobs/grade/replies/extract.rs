@@ -5,18 +5,20 @@ use std::str::FromStr;
 
 use regex::Regex;
 
-use super::chat::{assistant_text, final_words};
+use super::chat::{assistant_text, final_words, next_question};
 use super::marks;
 use super::marks::Mark;
-use super::reply::{Claim, Reply};
+use super::reply::{MarkedAnswer, Reply};
 use crate::base::{Error, Result, literal, quoted};
+use crate::formats::csv::guard::without_guard;
 use crate::jobs::answer::{Answer, AnswerForms};
 
-/// Where the answer stands in a reply, parsed from `auto`, `strict`, `off` or a regular expression.
+/// Where to find the answer in a reply, parsed from `auto`, `strict`, `off` or a regular
+/// expression.
 ///
-/// `auto`, the default, knows the ways of chat models. `strict` takes only the whole reply, or an
-/// `<answer>` or a `\boxed{}`. `off` takes the whole field. A pattern takes its match, or that
-/// match's first group. Whichever is used, all answers that a reply marks must agree.
+/// `auto`, the default, understands the formats of chat models. `strict` takes only the whole
+/// reply, or an `<answer>` or a `\boxed{}`. `off` takes the whole field. A pattern takes its match,
+/// or that match's first group. Whichever is used, all answers that a reply marks must agree.
 #[derive(Clone, Debug, Default)]
 pub struct Extract(Mode);
 
@@ -45,7 +47,7 @@ impl Method {
 }
 
 #[derive(Debug)]
-pub(crate) struct Found {
+pub(crate) struct ExtractedAnswer {
     pub(crate) answer: Answer,
     pub(crate) method: Method,
 }
@@ -68,7 +70,7 @@ impl FromStr for Extract {
         let invalid = |error: regex::Error| {
             let complaint = error.to_string();
             let complaint = literal(complaint.rsplit("error: ").next().unwrap_or_default());
-            Error::usage(format!("{} is no regular expression: {complaint}", quoted(text)))
+            Error::usage(format!("{} is not a regular expression: {complaint}", quoted(text)))
                 .help("give auto, strict, off or a pattern such as \"ANSWER=(.*)\"")
         };
         Ok(Self(match text {
@@ -81,28 +83,46 @@ impl FromStr for Extract {
 }
 
 impl Extract {
-    pub(crate) fn find(&self, field: &str, forms: AnswerForms) -> Option<Found> {
+    pub(crate) fn find(&self, field: &str, forms: AnswerForms) -> Option<ExtractedAnswer> {
+        let field = without_guard(field);
         if !matches!(self.0, Mode::Pattern(_))
             && let Some(answer) = forms.read(field)
         {
-            return Some(Found { answer, method: Method::Cell });
+            return Some(ExtractedAnswer { answer, method: Method::Cell });
         } else if matches!(self.0, Mode::Off) {
             return None;
         }
         let text = final_words(&assistant_text(field));
-        let reply = Reply { text: &text, forms };
+        let whole = Reply { text: &text, forms };
+        let Some((before, after)) = next_question(&text).map(|start| text.split_at(start)) else {
+            return self.find_in(whole);
+        };
+        let Some(found) = self.find_in(Reply { text: before, forms }) else {
+            return self.find_in(whole);
+        };
+
+        // The line may begin another question, or a correction. So no later answer may differ.
+        let claims = self.marked_claims(whole);
+        let is_disputed = claims.iter().any(|(_, claim)| whole.disputes(claim, &found.answer));
+        let others = [whole, Reply { text: after, forms }].map(|reply| self.find_in(reply));
+        let all_agree =
+            others.iter().flatten().all(|other| forms.agree(&found.answer, &other.answer));
+        (all_agree && !is_disputed).then_some(found)
+    }
+
+    fn find_in(&self, reply: Reply) -> Option<ExtractedAnswer> {
         let claims = self.marked_claims(reply);
         let (method, chosen) = self.choose(reply, &claims)?;
         let answer = chosen.answer?;
 
         let is_disputed = claims.iter().any(|(_, other)| reply.disputes(other, &answer));
         let list_goes_on = matches!(answer, Answer::Boards(_))
-            && reply.has_other_answer(chosen.inner.end..text.len(), &answer);
-        (!is_disputed && !list_goes_on).then_some(Found { answer, method })
+            && reply.has_other_answer(chosen.inner.end..reply.text.len(), &answer);
+        (!is_disputed && !list_goes_on).then_some(ExtractedAnswer { answer, method })
     }
 
     /// All that a reply marks as its answer.
-    fn marked_claims(&self, reply: Reply) -> Vec<(Method, Claim)> {
+    fn marked_claims(&self, reply: Reply) -> Vec<(Method, MarkedAnswer)> {
         let mut claims = Vec::new();
         if let Mode::Pattern(pattern) = &self.0 {
             let matches = matches_of(pattern, reply.text).into_iter();
@@ -119,11 +139,15 @@ impl Extract {
         claims
     }
 
-    /// The claim that this mode takes for the answer.
-    fn choose(&self, reply: Reply, claims: &[(Method, Claim)]) -> Option<(Method, Claim)> {
+    /// The marked answer that this mode takes for the answer.
+    fn choose(
+        &self,
+        reply: Reply,
+        claims: &[(Method, MarkedAnswer)],
+    ) -> Option<(Method, MarkedAnswer)> {
         let last = |wanted: Method| claims.iter().rfind(|(method, _)| *method == wanted).cloned();
         let unless_doubted =
-            |chosen: (Method, Claim)| (!reply.is_doubted(&chosen.1)).then_some(chosen);
+            |chosen: (Method, MarkedAnswer)| (!reply.is_doubted(&chosen.1)).then_some(chosen);
         if let Mode::Pattern(_) = self.0 {
             return last(Method::Pattern);
         }
@@ -132,7 +156,10 @@ impl Extract {
         }
         if let answer @ Some(_) = reply.bare(reply.text) {
             let whole = 0..reply.text.len();
-            return Some((Method::Cell, Claim { whole: whole.clone(), inner: whole, answer }));
+            return Some((
+                Method::Cell,
+                MarkedAnswer { whole: whole.clone(), inner: whole, answer },
+            ));
         }
         if let Mode::Strict = self.0 {
             return None;

@@ -11,7 +11,7 @@ const DOUBTS: &str = "not no never cannot neither nor or either if whether unles
 const RETRACTIONS: &str = "wrong incorrect mistake blunder actually wait instead oops scratch \
     maybe perhaps unsure kidding";
 
-/// The phrases that may stand before a move or a list of moves.
+/// The phrases that may come before a move or a list of moves.
 const LEAD_INS: [&str; 13] = [
     "i play",
     "i choose",
@@ -83,7 +83,7 @@ pub(crate) fn casts_doubt(before: &str, after: &str) -> bool {
         || next_word.is_some_and(|word| has_word(word, "or not no"))
 }
 
-/// A claim without the "because …" behind it.
+/// An answer without the "because …" after it.
 pub(crate) fn without_reason(claim: &str) -> &str {
     let end = [" because ", " since "].iter().filter_map(|word| claim.find(word)).min();
     claim[..end.unwrap_or(claim.len())].trim_end_matches(',')

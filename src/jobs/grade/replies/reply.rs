@@ -21,7 +21,7 @@ pub(crate) struct Reply<'a> {
 
 /// A stretch of a reply that should hold an answer.
 #[derive(Clone)]
-pub(crate) struct Claim {
+pub(crate) struct MarkedAnswer {
     /// With its mark, if it has one.
     pub(crate) whole: Range<usize>,
     pub(crate) inner: Range<usize>,
@@ -30,48 +30,49 @@ pub(crate) struct Claim {
 }
 
 impl<'a> Reply<'a> {
-    /// The claim in a tag, a box or a match.
-    pub(crate) fn enclosed(self, Mark { whole, inner }: Mark) -> Claim {
+    /// The marked answer in a tag, a box or a match.
+    pub(crate) fn enclosed(self, Mark { whole, inner }: Mark) -> MarkedAnswer {
         let answer = self.marked(&self.text[inner.clone()]);
-        Claim { whole, inner, answer }
+        MarkedAnswer { whole, inner, answer }
     }
 
-    /// The claim behind a label: the rest of its line, or else the lines below it.
-    pub(crate) fn labelled(self, label: Mark) -> Claim {
+    /// The marked answer after a label: the rest of its line, or else the lines below it.
+    pub(crate) fn labelled(self, label: Mark) -> MarkedAnswer {
         let rest = &self.text[label.inner];
         let (line, below) = rest.split_at(rest.find('\n').unwrap_or(rest.len()));
         let on_line = self.range_of(without_reason(line));
-        let inner = match self.undecorated(line).is_empty() {
-            true => self.block(below.lines()).unwrap_or(on_line),
-            false => on_line,
+        let inner = if self.undecorated(line).is_empty() {
+            self.block(below.lines()).unwrap_or(on_line)
+        } else {
+            on_line
         };
         let whole = label.whole.start..inner.end.max(self.range_of(line).end);
         self.enclosed(Mark { whole, inner })
     }
 
-    /// The claim in the last line or code block.
-    pub(crate) fn last_lines(self) -> Option<Claim> {
+    /// The answer in the last line or code block.
+    pub(crate) fn last_lines(self) -> Option<MarkedAnswer> {
         let range = self.block(self.text.lines().rev())?;
         let before = self.text[..range.start].trim_end();
         let before = before.strip_suffix("```text").unwrap_or(before);
         let answer = self.statement(&self.text[range.clone()]).filter(|_| !casts_doubt(before, ""));
-        Some(Claim { whole: range.clone(), inner: range, answer })
+        Some(MarkedAnswer { whole: range.clone(), inner: range, answer })
     }
 
-    pub(crate) fn is_doubted(self, claim: &Claim) -> bool {
+    pub(crate) fn is_doubted(self, claim: &MarkedAnswer) -> bool {
         casts_doubt(&self.text[..claim.whole.start], &self.text[claim.whole.end..])
     }
 
-    /// Whether a claim is an outcome that is written as 0 or 1. It might be a Grundy value.
-    pub(crate) fn is_digit_for_outcome(self, claim: &Claim) -> bool {
+    /// Whether a marked answer is an outcome that is written as 0 or 1. It might be a Grundy value.
+    pub(crate) fn is_digit_for_outcome(self, claim: &MarkedAnswer) -> bool {
         self.forms.task == Task::Outcome
             && self.undecorated(&self.text[claim.inner.clone()]).starts_with(['0', '1'])
             && claim.answer.is_some()
     }
 
-    /// Whether a claim says something else than `answer`. One that cannot be read does so if any of
-    /// its words does.
-    pub(crate) fn disputes(self, claim: &Claim, answer: &Answer) -> bool {
+    /// Whether a marked answer differs from `answer`. One that cannot be read does so if any of its
+    /// words does.
+    pub(crate) fn disputes(self, claim: &MarkedAnswer, answer: &Answer) -> bool {
         match &claim.answer {
             Some(other) => !self.forms.agree(answer, other),
             None => self.has_other_answer(claim.inner.clone(), answer),
@@ -114,9 +115,10 @@ impl<'a> Reply<'a> {
         let mut lines =
             lines.filter(|line| !matches!(line.trim(), "" | "\\[" | "\\]" | "$$")).peekable();
         let first = *lines.peek()?;
-        let taken: Vec<_> = match is_fence(first) {
-            true => lines.skip(1).take_while(|line| !is_fence(line)).collect(),
-            false => lines.take_while(|line| self.bare(line).is_some()).collect(),
+        let taken: Vec<_> = if is_fence(first) {
+            lines.skip(1).take_while(|line| !is_fence(line)).collect()
+        } else {
+            lines.take_while(|line| self.bare(line).is_some()).collect()
         };
         // The lines may have come from the last to the first.
         let one_end = self.range_of(taken.first().unwrap_or(&first));
@@ -124,7 +126,7 @@ impl<'a> Reply<'a> {
         Some(one_end.start.min(other_end.start)..one_end.end.max(other_end.end))
     }
 
-    /// An answer inside a mark, which leaves room for two more forms than a bare one.
+    /// An answer inside a mark, which may have two more forms than a bare one.
     fn marked(self, text: &str) -> Option<Answer> {
         let text = text.replace("\\boxed{", "{");
         if let Some(answer) = self.statement(&text) {
