@@ -106,7 +106,7 @@ fn shortest_board(key: &KeyText, symbols: Symbols, circular: bool) -> Option<Vec
     if circular && !key.is_ring && !cells.is_empty() {
         cells.push(symbols.minus);
     }
-    Some(cells)
+    (cells.len() <= MAX_BOARD_CELLS).then_some(cells)
 }
 
 fn not_a_key(text: &str) -> Error {

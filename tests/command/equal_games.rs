@@ -90,7 +90,14 @@ fn show_takes_a_key_for_its_shortest_board() {
     ] {
         assert_eq!(run(&format!("show {key}")).ok(), run(&format!("show {board}")).ok());
     }
-    for key in ["ring", "ring:3:2", "runs:", "runs:0", "runs:x", "runs:5000000:5000000"] {
+    for key in ["ring", "ring:3:2", "runs:", "runs:0", "runs:x"] {
         run(&format!("show {key}")).fails(1, "is not the key of a board");
+    }
+}
+
+#[test]
+fn the_cells_between_the_runs_of_a_key_count_towards_the_longest_board() {
+    for key in ["runs:5000000:5000000", "runs:10000000 --circular", "ring:10000001"] {
+        run(&format!("show {key}")).fails(1, "a board of up to 10,000,000 cells");
     }
 }
