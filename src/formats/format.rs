@@ -49,3 +49,24 @@ impl Format {
         matches!(self, Self::Csv | Self::Tsv)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use clap::ValueEnum;
+
+    use super::*;
+
+    /// `storage` may not import the formats, so it has its own list of their extensions.
+    #[test]
+    fn a_folder_is_read_for_the_extensions_of_every_format_but_html() {
+        for &format in Format::value_variants() {
+            for extension in format.extensions() {
+                let name = format!("boards.{extension}");
+                let is_read = Extensions::of(Path::new(&name)).are_readable();
+                assert_eq!(is_read, format != Format::Html, "{name}");
+            }
+        }
+    }
+}

@@ -44,7 +44,7 @@ impl Extensions {
     }
 
     /// Whether a file so named is read as part of a folder.
-    pub(super) fn are_readable(&self) -> bool {
+    pub(crate) fn are_readable(&self) -> bool {
         self.extension.is_empty() || READABLE.contains(&&self.extension[..])
     }
 }
