@@ -115,6 +115,15 @@ def test_wrong_arguments():
         flipgame.analyze(pa.table({"a": ["++"], "b": ["--"]}))
 
 
+@pytest.fixture
+def sigint_raises():
+    """A shell starts background jobs with SIGINT ignored, and Python would keep it so."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("sigint_raises")
 @pytest.mark.parametrize("job", ENDLESS)
 def test_it_releases_the_gil_and_can_be_interrupted(job):
     def interrupt(caller):
