@@ -54,11 +54,7 @@ impl<S: Step> Worker<'_, S> {
                 let progress = &mut batches.progress;
 
                 // Filter: a row that fails one condition is not evaluated for the next.
-                for filter in &plan.board_filters {
-                    evaluator.evaluate_for_filter(filter, batch, progress)?;
-                    out.counts.filtered += evaluator.apply_filter(filter, batch);
-                }
-                evaluator.reject_incomparable_rows(batch);
+                evaluator.evaluate_and_apply_filters(batch, progress, &mut out.counts.filtered)?;
 
                 // Evaluate: find the moves, and whatever else the plan needs.
                 evaluator.evaluate(batch, progress)?;

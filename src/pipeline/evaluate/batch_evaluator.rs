@@ -16,7 +16,7 @@ const LONG_BOARD: usize = 1 << 16;
 
 pub(crate) struct BatchEvaluator<'a> {
     job: &'a Job,
-    pub(super) plan: &'a Plan,
+    plan: &'a Plan,
     evaluator: Evaluator,
     limit: RowLimit,
     keeps_rejects: bool,
@@ -28,19 +28,25 @@ impl<'a> BatchEvaluator<'a> {
         Self { job, plan, evaluator: Evaluator::new(&job.engine), limit, keeps_rejects }
     }
 
-    /// Finds just what one filter needs, so that a row that fails it meets no later limit.
-    pub(crate) fn evaluate_for_filter(
+    /// Removes the rows that fail a filter on their board, and adds their number to `filtered`.
+    /// Each filter evaluates just what it needs, so that a row that fails it meets no later limit.
+    pub(crate) fn evaluate_and_apply_filters(
         &mut self,
-        filter: &Condition,
         batch: &mut Batch,
         progress: &mut SegmentProgress,
+        filtered: &mut u64,
     ) -> Result<()> {
-        self.drop_rows_after_fatal_error(batch);
-        self.find(filter.needs(), batch, progress)
+        for filter in &self.plan.board_filters {
+            self.drop_rows_after_fatal_error(batch);
+            self.find(filter.needs(), batch, progress)?;
+            *filtered += self.apply_filter(filter, batch);
+        }
+        self.reject_incomparable_rows(batch);
+        Ok(())
     }
 
     /// Removes the rows that fail a filter, and returns their number.
-    pub(crate) fn apply_filter(&self, filter: &Condition, batch: &mut Batch) -> u64 {
+    fn apply_filter(&self, filter: &Condition, batch: &mut Batch) -> u64 {
         let mut keeps = vec![true; batch.rows];
         let incomparable = filter.apply(&Rows::of_boards(self.boards(batch)), &mut keeps);
         let failed = keeps.iter().filter(|&&keeps| !keeps).count() - incomparable.len();
@@ -49,7 +55,7 @@ impl<'a> BatchEvaluator<'a> {
     }
 
     /// Rejects the rows that have a field which a later filter or a group cannot compare.
-    pub(crate) fn reject_incomparable_rows(&self, batch: &mut Batch) {
+    fn reject_incomparable_rows(&self, batch: &mut Batch) {
         self.drop_rows_after_fatal_error(batch);
         for filter in &self.plan.row_filters {
             self.reject_fields(filter.incomparable_inputs(batch), batch);

@@ -91,7 +91,6 @@ impl SeenValues {
         values: &mut BlockValues,
     ) -> Result<()> {
         let batch = &mut block.batch;
-        let filters = &evaluator.plan.board_filters;
         for (_, segment) in &mut block.segments {
             let Segment::Rows { batches, stored_bytes } = segment else { continue };
             // The slow work is done here, so the progress is reported here.
@@ -99,11 +98,11 @@ impl SeenValues {
             let reads_on = batches.decode_all(batch, |batch, share, buffered| {
                 job.engine.interrupt.check()?;
                 progress.begin_batch(share, batch.rows);
-                for filter in filters {
-                    evaluator.evaluate_for_filter(filter, batch, &mut progress)?;
-                    buffered.filtered += evaluator.apply_filter(filter, batch);
-                }
-                evaluator.reject_incomparable_rows(batch);
+                evaluator.evaluate_and_apply_filters(
+                    batch,
+                    &mut progress,
+                    &mut buffered.filtered,
+                )?;
                 evaluator.evaluate(batch, &mut progress)?;
                 progress.end_batch(0);
                 self.collect_values(evaluator, batch, values, buffered);
@@ -135,7 +134,8 @@ impl SeenValues {
         batch.retain(&keeps);
     }
 
-    /// Most rows have a key that this thread has found in the set before. Returns which have not.
+    /// Collects the keys that the set does not hold yet, and returns which rows have such a key.
+    /// Most keys repeat, so one that is found in the set is noted, and is not looked up again.
     fn collect_new_keys(
         &self,
         by_key: UniqueKey,
@@ -145,7 +145,8 @@ impl SeenValues {
         let mut are_new = Vec::with_capacity(boards.batch.rows);
         for key in boards.evaluator.keys() {
             if !key.is_noted.load(Relaxed) {
-                // No later block can have added to a bucket yet.
+                // Later blocks insert only after this one, so a key in the set is from an earlier
+                // row.
                 let text = by_key.text_of(key);
                 if lock(&self.buckets[bucket_of(text)]).contains(text) {
                     key.is_noted.store(true, Relaxed)
