@@ -118,13 +118,8 @@ impl Rules {
     /// For each weight up to `weight`, the keys that are no heavier and have no run past `longest`.
     /// A run weighs its cells plus `gap`.
     pub(crate) fn count_keys(&self, weight: usize, longest: usize, gap: usize) -> Vec<u64> {
-        let mut counts = vec![1u64; weight + 1];
-        for part in (1..=longest).filter(|&run| self.has_move(run)).map(|run| run + gap) {
-            for total in part..=weight {
-                counts[total] = counts[total].saturating_add(counts[total - part]);
-            }
-        }
-        counts
+        let runs = (1..=longest).filter(|&run| self.has_move(run));
+        count_multisets(weight, runs.map(|run| run + gap))
     }
 
     /// What the moves in a run leave of it.
@@ -147,6 +142,21 @@ impl Rules {
             Some(Split { left: 0, right, moves: if right == 0 { 1 } else { ring } })
         })
     }
+}
+
+/// For each weight up to `max_weight`, the number of multisets of parts that are no heavier. There
+/// is one kind of part for each of `part_weights`.
+pub(super) fn count_multisets(
+    max_weight: usize,
+    part_weights: impl Iterator<Item = usize>,
+) -> Vec<u64> {
+    let mut counts = vec![1u64; max_weight + 1];
+    for part in part_weights {
+        for total in part..=max_weight {
+            counts[total] = counts[total].saturating_add(counts[total - part]);
+        }
+    }
+    counts
 }
 
 impl Rules {

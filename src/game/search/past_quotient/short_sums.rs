@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::MAX_RUN;
 use crate::game::Rules;
 use crate::game::quotient::Quotient;
+use crate::game::rules::count_multisets;
 use crate::game::search::atoms::Atoms;
 use crate::game::search::forms::AtomId;
 
@@ -223,11 +224,6 @@ impl ShortSums {
 /// narrowest move that splits, so no move adds weight.
 fn count_descendants(rules: &Rules, shortest_run: usize) -> Vec<u64> {
     let gap = rules.splitting_widths().next().unwrap_or(1);
-    let mut up_to_weight = vec![1u64; MAX_RUN + gap + 1];
-    for part in shortest_run + gap..up_to_weight.len() {
-        for weight in part..up_to_weight.len() {
-            up_to_weight[weight] = up_to_weight[weight].saturating_add(up_to_weight[weight - part]);
-        }
-    }
-    up_to_weight.split_off(gap)
+    let weights = (shortest_run..=MAX_RUN).map(|run| run + gap);
+    count_multisets(MAX_RUN + gap, weights).split_off(gap)
 }
