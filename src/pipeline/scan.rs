@@ -23,7 +23,7 @@ use super::worker::Worker;
 use crate::base::{Error, Result, counted, lock};
 use crate::batch::Settings;
 use crate::formats::binding::{Binding, HeaderCheck};
-use crate::formats::input_options::{BadFiles, InputOptions};
+use crate::formats::input_options::BadFiles;
 use crate::formats::reading::BlockSize;
 use crate::game::Needs;
 use crate::storage::{Origin, PartSource, Source, modification_time};
@@ -33,7 +33,6 @@ pub(crate) struct Scan<'a> {
     /// If this is set, only the first row with each value in this column is kept.
     pub(crate) unique: Option<ComparedColumn>,
     inputs: SampledInputs<'a>,
-    options: InputOptions,
     input_versions: Vec<InputVersion>,
 }
 
@@ -85,7 +84,7 @@ impl<'a> Scan<'a> {
             headers.check(file, layout).map_err(in_file)?;
             Binding::new(&plan.selection, file, layout).map_err(in_file)?;
         }
-        Ok(Self { plan, unique: None, inputs, options: request.input.clone(), input_versions })
+        Ok(Self { plan, unique: None, inputs, input_versions })
     }
 
     /// Puts the plan into the summary in place of a run, and returns it for the job to add to.
@@ -122,7 +121,7 @@ impl<'a> Scan<'a> {
         outputs: &mut Outputs,
         step: S,
     ) -> Result<Vec<S::Aggregate>> {
-        let (plan, options) = (&self.plan, &self.options);
+        let plan = &self.plan;
         let counts_wins =
             plan.needs.intersects(Needs::VERDICT) && outputs.summary.subject != Subject::Games;
         outputs.summary.wins = counts_wins.then_some(0);
@@ -132,7 +131,7 @@ impl<'a> Scan<'a> {
         self.keep_earlier_rejects(outputs, &kept)?;
 
         let keeps_rejects = outputs.rejects.is_some();
-        let skips_bad_files = options.bad_files == BadFiles::Skip;
+        let skips_bad_files = self.inputs.options.bad_files == BadFiles::Skip;
         let mut sink = OrderedSink::new(job, outputs, skips_bad_files);
         sink.writes_parts = writes_parts;
         for (input, version) in self.input_versions.iter().enumerate() {
@@ -201,7 +200,7 @@ impl<'a> Scan<'a> {
     /// A hash of what the parts depend on beside their table and their input. Threads and side
     /// files do not matter.
     fn job_hash(&self, job: &Job, version: &str) -> u64 {
-        let options = &self.options;
+        let options = &self.inputs.options;
         let mut of_job = Settings::default();
         of_job.add("version", version);
         of_job.add("board_column", self.plan.board_name());
