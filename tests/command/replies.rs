@@ -110,8 +110,9 @@ fn a_marked_answer_may_have_bullets_a_participle_or_an_arrow() {
     check("", "unreadable", &["<answer>--++ → +--+</answer>", "++++ → +--+"]);
 }
 
-/// One skip these takes a second of processor time. A pass for each part would take hours, and so
-/// meet the limit. Unlike the time on the clock, this does not depend on the machine's load.
+/// One pass over these replies takes a second of processor time. A pass for each part would take
+/// hours, and so meet the limit. Unlike the time on the clock, this does not depend on the
+/// machine's load.
 #[cfg(unix)]
 #[test]
 fn a_hostile_reply_is_read_in_one_pass() {

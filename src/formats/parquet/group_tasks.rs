@@ -43,7 +43,7 @@ pub(super) struct ColumnSet {
 }
 
 /// Some rows of a column set that decode without the rows before them. It gives several batches.
-pub(super) struct Segment {
+pub(super) struct ColumnSlice {
     projection: Arc<Projection>,
     /// The position of its next batch.
     position: BatchPosition,
@@ -77,8 +77,8 @@ impl Projection {
         Ok(Arc::new(Self { file: file.clone(), footer: metadata.metadata().clone(), column_sets }))
     }
 
-    /// The segments of a row group. The first is that of its first rows and first columns.
-    pub(super) fn segments(self: &Arc<Self>, group_index: usize) -> Result<Vec<Segment>> {
+    /// The slices of a row group. The first is that of its first rows and first columns.
+    pub(super) fn slices(self: &Arc<Self>, group_index: usize) -> Result<Vec<ColumnSlice>> {
         let group = self.footer.row_group(group_index);
         let rows = usize::try_from(group.num_rows()).unwrap_or(0);
         if rows == 0 {
@@ -96,12 +96,12 @@ impl Projection {
             pages_of_sets.push(pages);
         }
 
-        let mut segments = Vec::new();
+        let mut slices = Vec::new();
         for (column_set, mut pages) in pages_of_sets.into_iter().enumerate() {
-            let mut add_segment = |pages, rows: Range<usize>| {
-                // Batches of equal size avoid a tiny one at the end of each segment.
+            let mut add_slice = |pages, rows: Range<usize>| {
+                // Batches of equal size avoid a tiny one at the end of each slice.
                 let batches = rows.len().div_ceil(row_size.rows_per_batch());
-                segments.push(Segment {
+                slices.push(ColumnSlice {
                     projection: self.clone(),
                     position: BatchPosition { group: group_index, row: rows.start, column_set },
                     end_row: rows.end,
@@ -114,22 +114,22 @@ impl Projection {
             if set.splits_by_page {
                 let chunk = group.column(set.leaves[0]);
                 for (range, rows) in pages.remove(0).split(&self.file, chunk, rows) {
-                    add_segment(vec![range], rows);
+                    add_slice(vec![range], rows);
                 }
             } else {
-                add_segment(pages, 0..rows);
+                add_slice(pages, 0..rows);
             }
         }
-        Ok(segments)
+        Ok(slices)
     }
 
     /// Adds the task for the first batch of a row group. That task adds the others.
     pub(super) fn add_group(self: &Arc<Self>, group: usize, queue: &DecodeQueue) {
         let projection = self.clone();
         queue.add(BatchPosition::start_of(group), BATCH_BYTES, move |queue| {
-            let mut segments = projection.segments(group)?;
-            let first = segments.remove(0);
-            segments.into_iter().for_each(|segment| segment.add_to(queue));
+            let mut slices = projection.slices(group)?;
+            let first = slices.remove(0);
+            slices.into_iter().for_each(|slice| slice.add_to(queue));
             first.decode_and_go_on(queue)
         });
     }
@@ -178,7 +178,7 @@ fn wrong_row_count() -> Error {
     damaged("a row group does not hold the rows that it states")
 }
 
-impl Segment {
+impl ColumnSlice {
     fn add_to(self, queue: &DecodeQueue) {
         let expected_bytes = BATCH_BYTES / self.projection.column_sets.len();
         queue.add(self.position, expected_bytes, |queue| self.decode_and_go_on(queue));
@@ -227,8 +227,8 @@ impl Segment {
     }
 }
 
-/// To the library, a segment looks like a file with one row group.
-impl RowGroups for Segment {
+/// To the library, a slice looks like a file with one row group.
+impl RowGroups for ColumnSlice {
     fn num_rows(&self) -> usize {
         self.end_row - self.position.row
     }

@@ -78,7 +78,7 @@ impl BatchSource for ParquetFile {
     fn sample(&self, column: usize) -> Result<Option<ArrayRef>> {
         let Some((group, _)) = self.filled_groups().next() else { return Ok(None) };
         let projection = Projection::new(&self.file, &self.metadata, &[column])?;
-        let mut first = projection.segments(group)?.swap_remove(0);
+        let mut first = projection.slices(group)?.swap_remove(0);
         first.batch_rows = first.batch_rows.min(SAMPLE_ROWS);
         Ok(first.decode_next()?.columns().first().cloned())
     }

@@ -9,12 +9,12 @@ mod schema;
 mod sorted;
 mod sorting;
 mod table;
+mod task_pool;
 mod versions;
-mod workers;
 
 pub(super) use labels::labels_of;
 pub(super) use schema::GroupTable;
 pub(crate) use sorted::SortedGroups;
 pub(super) use sorting::sort_groups;
 pub(crate) use table::{BucketedGroups, GroupFields, GroupList, Groups};
-pub(super) use workers::Workers;
+pub(super) use task_pool::TaskPool;

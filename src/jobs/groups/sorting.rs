@@ -8,8 +8,8 @@ use std::cmp::Ordering;
 use super::labels::{Label, label_at, labels_of};
 use super::sorted::{GroupId, SortedGroups};
 use super::table::GroupList;
+use super::task_pool::TaskPool;
 use super::versions::check_versions;
-use super::workers::Workers;
 use crate::base::Result;
 use crate::base::buckets::Buckets;
 use crate::base::text_set::{FETCHED_AT_ONCE, TextList};
@@ -78,15 +78,15 @@ pub(crate) fn sort_groups<F: Aggregate>(
         buckets.push(total);
     }
     let groups: usize = buckets.iter().map(GroupList::len).sum();
-    let workers = Workers::new(threads, groups)?;
+    let pool = TaskPool::new(threads, groups)?;
     let keys: Vec<_> = buckets.iter().map(|bucket| &bucket.keys).collect();
-    check_versions(keys.clone(), by, &workers)?;
+    check_versions(keys.clone(), by, &pool)?;
 
     let ranges = (groups / MIN_GROUPS_PER_RANGE).min(RANGES_PER_THREAD * threads).min(MAX_RANGES);
     let bounds = Bounds::from_sample(&buckets, ranges, by);
     let arrivals: Vec<_> = buckets.iter().map(|bucket| &bucket.arrivals[..]).collect();
-    let by_range = workers.map(keys.clone(), |keys| bounds.order_by_range(keys, by));
-    let sorted_ranges = workers.map((0..bounds.ranges()).collect(), |range| {
+    let by_range = pool.map(keys.clone(), |keys| bounds.order_by_range(keys, by));
+    let sorted_ranges = pool.map((0..bounds.ranges()).collect(), |range| {
         let mut entries = entries_of_range(range, &by_range, &keys, by);
         let sorted =
             SortedRange { order: Vec::with_capacity(entries.len()), other_spellings: Vec::new() };

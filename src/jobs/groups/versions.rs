@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::labels::{Label, labels_of};
-use super::workers::Workers;
+use super::task_pool::TaskPool;
 use crate::base::text_set::TextList;
 use crate::base::{Error, Result, literal, quoted};
 use crate::formats::field_value::FieldValue;
@@ -14,7 +14,7 @@ use crate::pipeline::plan::value_type::ValueType;
 pub(super) fn check_versions(
     keys: Vec<&TextList>,
     by: &[ComparedColumn],
-    workers: &Workers,
+    pool: &TaskPool,
 ) -> Result<()> {
     for (index, column) in by.iter().enumerate() {
         if column.value_type != ValueType::Untyped {
@@ -27,7 +27,7 @@ pub(super) fn check_versions(
             numbers.filter(|number| number.zeros > 0).collect::<Vec<_>>()
         };
         let mut with_zeros = FxHashMap::default();
-        for number in workers.map(keys.clone(), find_zeros).into_iter().flatten() {
+        for number in pool.map(keys.clone(), find_zeros).into_iter().flatten() {
             let spelling = (number.text, number.zeros);
             let least = with_zeros.entry(number.identity).or_insert(spelling);
             *least = spelling.min(*least);
@@ -43,8 +43,7 @@ pub(super) fn check_versions(
             };
             labels_at(keys, index).filter_map(pair_with).min()
         };
-        if let Some((one, other)) = workers.map(keys.clone(), find_pair).into_iter().flatten().min()
-        {
+        if let Some((one, other)) = pool.map(keys.clone(), find_pair).into_iter().flatten().min() {
             return Err(one_number_or_two_versions(one, other, &column.named.field.name));
         }
     }

@@ -40,8 +40,8 @@ pub(crate) fn no_list(field: &str, why: &str) -> Error {
         .help("write a list such as [2, 0], or the moves with spaces between them")
 }
 
-/// Whether an item only fills a list up to a fixed length: a null, `-1`, or a pair such as `[-1,
-/// -1]`.
+/// Whether an item only fills a list up to a fixed length: a null, `-1`, or a pair such as
+/// `[-1, -1]`.
 fn is_padding(item: &str) -> bool {
     let is_negative = |text: &str| {
         text.starts_with('-') && text.parse::<f64>().is_ok_and(|number| number <= -1.0)

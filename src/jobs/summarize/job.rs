@@ -14,7 +14,7 @@ use crate::formats::input_options::InputOptions;
 use crate::game::Needs;
 use crate::game_options::GameOptions;
 use crate::jobs::groups::{
-    BucketedGroups, GroupFields, GroupTable, Groups, SortedGroups, Workers, sort_groups,
+    BucketedGroups, GroupFields, GroupTable, Groups, SortedGroups, TaskPool, sort_groups,
 };
 use crate::jobs::shared_flags::{SharedFlags, shared_help};
 use crate::jobs::unique::Unique;
@@ -138,8 +138,8 @@ fn sort_buckets(
         chart_data.merge(bucket.chart_data);
     }
     distinct.retain(|values| values.len() > 0);
-    let workers = Workers::new(threads, distinct.iter().map(DistinctValues::len).sum())?;
-    lists.extend(workers.map(distinct, |values| values.into_groups(by)));
+    let pool = TaskPool::new(threads, distinct.iter().map(DistinctValues::len).sum())?;
+    lists.extend(pool.map(distinct, |values| values.into_groups(by)));
     Ok((sort_groups(lists, by, threads)?, chart_data))
 }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::PastQuotient;
 use super::budget::{Budget, Stop};
-use super::tables::{TableUse, Tables};
+use super::tables::{TableCache, TableUse};
 use crate::base::Result;
 use crate::game::position::moves::Cut;
 use crate::game::search::atoms::List;
@@ -42,7 +42,7 @@ impl Proof {
 #[derive(Default)]
 pub(in crate::game) struct Prover {
     /// The tables of each level.
-    tables: Vec<Tables>,
+    caches: Vec<TableCache>,
     boards: u64,
 }
 
@@ -56,14 +56,14 @@ impl Prover {
         limit: u64,
         interrupt: &Interrupt,
     ) -> Result<Proof> {
-        if self.tables.iter().map(|tables| tables.bytes).sum::<usize>() > MAX_KEPT_BYTES {
-            self.tables.clear();
+        if self.caches.iter().map(|cache| cache.bytes).sum::<usize>() > MAX_KEPT_BYTES {
+            self.caches.clear();
         }
-        self.tables.resize_with(shared.levels.len(), Tables::default);
+        self.caches.resize_with(shared.levels.len(), TableCache::default);
         self.boards += 1;
         let mut search = ProofSearch {
             shared,
-            tables: &mut self.tables,
+            caches: &mut self.caches,
             board: self.boards,
             budget: Budget::new(limit, interrupt),
             known: FxHashMap::default(),
@@ -89,7 +89,7 @@ fn unless_out_of_work<T>(result: Result<T, Stop>) -> Result<Option<T>> {
 
 struct ProofSearch<'a> {
     shared: &'a PastQuotient,
-    tables: &'a mut [Tables],
+    caches: &'a mut [TableCache],
     board: u64,
     budget: Budget<'a>,
     /// Whether the player to move wins, for each position whose moves were searched.
@@ -201,9 +201,9 @@ impl ProofSearch<'_> {
         // A win is quick to prove by its move, so only a likely loss is worth the further levels.
         let levels =
             if shared.atoms.value_of_list(position) == 0 { shared.levels.len() } else { 1 };
-        for (sums, tables) in shared.levels.iter().zip(&mut *self.tables).take(levels) {
+        for (sums, cache) in shared.levels.iter().zip(&mut *self.caches).take(levels) {
             let mut level =
-                TableUse { shared, sums, tables, board: self.board, budget: &mut self.budget };
+                TableUse { shared, sums, cache, board: self.board, budget: &mut self.budget };
             if let Some(wins) = level.verdict(position)? {
                 return Ok(Some(wins));
             }

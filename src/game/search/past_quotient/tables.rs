@@ -29,7 +29,7 @@ const LOST: u8 = MAY_BE_LOST_BIT | PROVED_LOST_BIT;
 
 /// The tables of one level that a thread has found so far.
 #[derive(Default)]
-pub(super) struct Tables {
+pub(super) struct TableCache {
     tables: Vec<Table>,
     by_exact_runs: FxHashMap<List, u32>,
     /// Their approximate size in memory.
@@ -48,7 +48,7 @@ struct Table {
 pub(super) struct TableUse<'a, 'b> {
     pub(super) shared: &'a PastQuotient,
     pub(super) sums: &'a ShortSums,
-    pub(super) tables: &'a mut Tables,
+    pub(super) cache: &'a mut TableCache,
     /// A number that no earlier board of this thread has had.
     pub(super) board: u64,
     pub(super) budget: &'a mut Budget<'b>,
@@ -69,14 +69,14 @@ impl TableUse<'_, '_> {
         }
         let (table, element) =
             (self.table(exact)?, self.sums.element(self.shared.element_of(short)));
-        Ok(match self.tables.tables[table as usize].verdicts[usize::from(element)] {
+        Ok(match self.cache.tables[table as usize].verdicts[usize::from(element)] {
             UNDECIDED => None,
             verdict => Some(verdict == WON),
         })
     }
 
     fn table(&mut self, exact: &[(AtomId, u32)]) -> Result<u32, Stop> {
-        if let Some(&known) = self.tables.by_exact_runs.get(exact) {
+        if let Some(&known) = self.cache.by_exact_runs.get(exact) {
             self.charge_for(known)?;
             return Ok(known);
         }
@@ -87,7 +87,7 @@ impl TableUse<'_, '_> {
             let verdicts = self.read_from_quotient(exact);
             Table { verdicts, sources: Box::default(), charged_to: self.board }
         };
-        let Tables { tables, by_exact_runs, bytes } = self.tables;
+        let TableCache { tables, by_exact_runs, bytes } = self.cache;
         *bytes += size_of::<Table>() + table.verdicts.len() + size_of_val(&*table.sources) + 128;
         let number = tables.len() as u32;
         tables.push(table);
@@ -98,13 +98,13 @@ impl TableUse<'_, '_> {
     /// A board is charged for a cached table as if it had computed it. So no refusal depends on the
     /// boards that came before.
     fn charge_for(&mut self, number: u32) -> Result<(), Stop> {
-        let table = &mut self.tables.tables[number as usize];
+        let table = &mut self.cache.tables[number as usize];
         if std::mem::replace(&mut table.charged_to, self.board) == self.board {
             return Ok(());
         }
         self.budget.spend_on_table(self.sums.order())?;
         for index in 0..table.sources.len() {
-            self.charge_for(self.tables.tables[number as usize].sources[index])?;
+            self.charge_for(self.cache.tables[number as usize].sources[index])?;
         }
         Ok(())
     }
@@ -140,7 +140,7 @@ impl TableUse<'_, '_> {
 
         let mut after_exact_moves = vec![WON; sums.order()];
         for &(table, pieces) in &moves {
-            let verdicts = &self.tables.tables[table as usize].verdicts;
+            let verdicts = &self.cache.tables[table as usize].verdicts;
             for (joined, &next) in after_exact_moves.iter_mut().zip(sums.times(pieces)) {
                 *joined |= verdicts[usize::from(next)];
             }

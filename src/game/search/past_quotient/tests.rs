@@ -1,7 +1,7 @@
 //! Proofs with a quotient that is cut short, so that the search of all positions can check them.
 
 use super::budget::Budget;
-use super::tables::{TableUse, Tables};
+use super::tables::{TableCache, TableUse};
 use super::*;
 use crate::base::mix;
 use crate::game::position::moves::Cut;
@@ -110,8 +110,8 @@ fn every_level_gives_only_true_verdicts() {
     for (code, longest_short_run) in GAMES {
         let (game, never) = (Checked::new(code, longest_short_run), Interrupt::default());
         for sums in &game.shared.levels {
-            let (tables, budget) = (&mut Tables::default(), &mut Budget::new(NO_LIMIT, &never));
-            let mut level = TableUse { shared: &game.shared, sums, tables, board: 1, budget };
+            let (cache, budget) = (&mut TableCache::default(), &mut Budget::new(NO_LIMIT, &never));
+            let mut level = TableUse { shared: &game.shared, sums, cache, board: 1, budget };
             for key in (0..400).map(|draw| game.random_key(draw)) {
                 let verdict = level.verdict(&game.shared.atoms.list(&key)).ok().unwrap();
                 assert!(verdict.is_none_or(|wins| wins == game.wins(&key)), "{code} {key:?}");

@@ -10,9 +10,9 @@ use crate::pipeline::parallel::block_queue::pool;
 const MANY_ITEMS: usize = 20_000;
 
 /// It has no pool if the calling thread does the work alone.
-pub(crate) struct Workers(Option<rayon::ThreadPool>);
+pub(crate) struct TaskPool(Option<rayon::ThreadPool>);
 
-impl Workers {
+impl TaskPool {
     /// `items` is the number of things that all tasks together go through, such as groups.
     pub(crate) fn new(threads: usize, items: usize) -> Result<Self> {
         Ok(Self((items >= MANY_ITEMS).then(|| pool(threads)).transpose()?))
